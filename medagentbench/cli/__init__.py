@@ -1,0 +1,3 @@
+"""Arguments in, text out."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""The published benchmark: its files, its dialect and its grader, with every quirk."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Agents, the runner, result files, statistics and reports."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""An EHR over HTTP."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""The payer and CDS Hooks simulators."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Which tasks and charts make a suite."""
+
+__all__: list[str] = []
