@@ -1,0 +1,3 @@
+"""Charts made on demand from a `ChartPlan`, the same bytes in every process."""
+
+__all__: list[str] = []
