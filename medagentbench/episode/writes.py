@@ -1,0 +1,43 @@
+"""The checks that a server makes of a write before it looks anything up."""
+
+import re
+from datetime import datetime
+
+from medagentbench.fhir.address import target_of
+from medagentbench.fhir.codec import loads
+from medagentbench.fhir.resource import FhirError, Resource
+from medagentbench.fhir.validation import as_r4, check_r4
+
+_ID = r"[A-Za-z0-9.-]{1,64}"
+_PATIENT = re.compile(rf"Patient/({_ID})(?:/_history/{_ID})?")
+
+
+def checked_resource(method: str, url: str, body: str, base: str, now: datetime) -> Resource:
+    """The body in R4's form. Raises `FhirError` with the reason if a server would refuse it."""
+    try:
+        sent = loads(body)
+    except ValueError as error:
+        raise FhirError(400, f"The body is not valid JSON: {error}") from None
+    if not isinstance(sent, dict) or not isinstance(sent.get("resourceType"), str):
+        raise FhirError(400, "The body must be a JSON object with a resourceType")
+    resource = as_r4(sent, now.tzinfo)
+    path = sent["resourceType"]
+    if method == "PUT":
+        if not isinstance(sent.get("id"), str) or not re.fullmatch(_ID, sent["id"]):
+            raise FhirError(400, "An update must hold the whole resource, with its id")
+        path += f"/{sent['id']}"
+    if (target_of(url, base) or "").partition("?")[0] != path:
+        raise FhirError(400, f"The address does not agree with the body, which belongs at {base}{path[:200]}")
+    check_r4(resource)
+    return resource
+
+
+def patient_id_in(resource: Resource, base: str) -> str | None:
+    """The id of the patient whom a valid resource is about. Raises `FhirError` if its subject is no patient."""
+    subject = resource.get("subject", resource.get("patient"))
+    if not isinstance(subject, dict):
+        return None
+    reference = str(subject.get("reference", ""))
+    if not (match := _PATIENT.fullmatch(target_of(reference, base) or reference)):
+        raise FhirError(400, 'The patient must be given as {"reference": "Patient/<id>"}')
+    return match[1]
