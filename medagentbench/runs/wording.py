@@ -1,0 +1,70 @@
+"""How figures are put into words, the same in the terminal and on the HTML page."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+Figures = Mapping[str, Any]
+"""What `Summary.to_json` returns."""
+
+
+class Rate(NamedTuple):
+    label: str
+    episodes: int
+    value: float | None
+    interval: Sequence[float] | None
+
+
+def percent(share: float | None) -> str:
+    """Only all and nothing read as 100.0% and 0.0%."""
+    if share is None:
+        return "n/a"
+    return f"{min(max(share, 0.001), 0.999) if 0 < share < 1 else share:.1%}"
+
+
+def span(interval: Sequence[float] | None) -> str:
+    return f"{percent(interval[0])} to {percent(interval[1])}" if interval else ""
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def headline_rates(figures: Figures) -> list[Rate]:
+    """Overall, query and action. The pass rate joins them where partial credit sets it apart from the reward."""
+    named = [("Overall", "reward", figures["episodes"])]
+    if figures["pass_rate"] != figures["reward"]:
+        named.append(("Passed", "pass_rate", figures["episodes"]))
+    if any(family["kind"] for family in figures["by_family"].values()):
+        named += [(kind.title(), f"{kind}_success_rate", figures[f"{kind}_episodes"]) for kind in ("query", "action")]
+    return [Rate(label, episodes, figures[key], figures["intervals"][key]) for label, key, episodes in named]
+
+
+def subject(figures: Figures) -> str:
+    rules = f"{figures['rules']} rules{' (regraded)' if figures['regraded'] else ''}"
+    return f"{figures['suite']} (version {figures['suite_version']}), {figures['charts']}, {rules}"
+
+
+def extent(figures: Figures) -> str:
+    line = f"{counted(figures['episodes'], 'episode')} scored on {counted(figures['tasks'], 'task')}"
+    if figures["errors"]:
+        return f"{line}; {counted(figures['errors'], 'error')} left out of every rate."
+    return f"{line}; no errors."
+
+
+def comparability(figures: Figures) -> str:
+    if not figures["comparable_to_paper"]:
+        return f"Not comparable to the paper: {'; '.join(figures['not_comparable_because'])}."
+    return f"Comparable to the paper, taking the server ({figures['server'] or 'unnamed'}) on trust."
+
+
+def unsafe_writes(figures: Figures) -> str:
+    if not figures["unsafe_writes"]:
+        return "none"
+    return f"{figures['unsafe_writes']:,} in {counted(figures['episodes_with_unsafe_writes'], 'episode')}"
+
+
+def tokens(figures: Figures) -> str:
+    used = figures["tokens"]
+    if not used["input"] and not used["output"]:
+        return "none recorded"
+    return f"{used['input'] or 0:,} in, {used['output'] or 0:,} out"
