@@ -1,0 +1,3 @@
+"""The EHR's side of CDS Hooks 2.0."""
+
+__all__: list[str] = []

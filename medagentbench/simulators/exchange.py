@@ -1,0 +1,126 @@
+"""What goes into a simulator and what comes out, with no web framework.
+
+A simulator is a table of operations. Each is at once an HTTP route and a tool for a model, and a tool call becomes
+the request that a program would have sent, so both kinds of agent leave the same evidence:
+
+    reply = await simulator.handle(operation.request({"memberId": "M1"}))
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+from urllib.parse import parse_qsl, quote, unquote, urlencode
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
+
+Json = dict[str, Any]
+ErrorCode = Literal["not_found", "validation_error", "conflict", "timeout"]
+
+_STATUS = {"not_found": 404, "validation_error": 400, "conflict": 409, "timeout": 504}
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_MAX_PROBLEMS = 5
+
+
+class Request(NamedTuple):
+    method: str
+    target: str  # What follows the simulator's base, percent-encoded: `prior-auths?status=denied`.
+    body: Any = None  # Parsed JSON.
+
+
+class Reply(NamedTuple):
+    status: int
+    body: Json
+    evidence: Json | None = None  # What the log should keep besides. The caller is not shown it.
+
+
+class SimulatorError(Exception):
+    """A request that is refused. The message says what to do next."""
+
+    def __init__(self, code: ErrorCode, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+    @property
+    def reply(self) -> Reply:
+        return Reply(_STATUS[self.code], {"error": self.code, "message": str(self)})
+
+
+class Fields(BaseModel):
+    """Written in camelCase, and read in snake_case too. YAML reads a bare code as a number, so numbers pass as text."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        coerce_numbers_to_str=True,
+        str_strip_whitespace=True,
+        extra="forbid",
+        frozen=True,
+    )
+
+    def as_json(self) -> Json:
+        return self.model_dump(mode="json", exclude_none=True)
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def parse(model: type[Model], data: object) -> Model:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        problems = error.errors()[:_MAX_PROBLEMS]
+    texts = [
+        f"{'.'.join(map(str, problem['loc']))}: {problem['msg'].removeprefix('Value error, ')}".removeprefix(": ")
+        for problem in problems
+    ]
+    if any(problem["type"] == "extra_forbidden" and len(problem["loc"]) == 1 for problem in problems):
+        texts.append(f"The fields are {', '.join(map(to_camel, model.model_fields)) or 'none'}")
+    raise SimulatorError("validation_error", "; ".join(texts))
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    description: str
+    method: str
+    path: str  # `prior-auths/{id}`
+    arguments: type[BaseModel] = Fields  # Those of the path, with those of the query or the body.
+
+    @property
+    def parameters(self) -> Json:
+        return self.arguments.model_json_schema()
+
+    def request(self, arguments: Mapping[str, Any]) -> Request:
+        """The request that a call of this tool stands for."""
+        rest = dict(arguments)
+        path = _PLACEHOLDER.sub(lambda name: quote(str(rest.pop(name[1], "")), safe=""), self.path)
+        if self.method != "GET":
+            return Request(self.method, path, rest)
+        query = urlencode({name: value for name, value in rest.items() if value is not None})
+        return Request("GET", f"{path}?{query}" if query else path)
+
+
+class Simulator(Protocol):
+    @property
+    def operations(self) -> Sequence[Operation]: ...
+
+    async def handle(self, request: Request) -> Reply:
+        """A refusal is a reply too."""
+
+
+def route(operations: Sequence[Operation], request: Request) -> tuple[Operation, Json]:
+    """The operation that a request asks for, and its arguments, not yet validated."""
+    path, _, query = request.target.partition("?")
+    for operation in operations:
+        match = re.fullmatch(_PLACEHOLDER.sub(r"(?P<\1>[^/]+)", operation.path), path.strip("/"))
+        if not match or operation.method != request.method.upper():
+            continue
+        given = dict(parse_qsl(query)) if operation.method == "GET" else request.body
+        if not isinstance(given, dict):
+            raise SimulatorError("validation_error", "The body must be a JSON object")
+        return operation, given | {name: unquote(value) for name, value in match.groupdict().items()}
+    routes = ", ".join(f"{operation.method} {operation.path}" for operation in operations)
+    raise SimulatorError("not_found", f"There is no route {request.method} {path[:100]}. The routes are {routes}")
