@@ -1,0 +1,6 @@
+"""`python -m medagentbench`."""
+
+from medagentbench.cli.main import main
+
+if __name__ == "__main__":
+    main()

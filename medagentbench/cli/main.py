@@ -1,0 +1,49 @@
+"""The `medagentbench` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+from medagentbench.cli.fetch import fetch
+from medagentbench.errors import MedAgentBenchError, UsageError
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """An error that was raised on purpose is one line and an exit code, with no traceback."""
+        try:
+            return super().invoke(ctx)
+        except MedAgentBenchError as error:
+            typer.echo(f"Error: {error}", err=True)
+            raise typer.Exit(2 if isinstance(error, UsageError) else 1) from None
+
+
+app = typer.Typer(
+    cls=_Commands,
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
+app.command()(fetch)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"medagentbench {version('medagentbench')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _describe(
+    version: bool = typer.Option(False, "--version", callback=_show_version, is_eager=True, help="Show the version."),
+) -> None:
+    """Test and train language-model agents on clinical work in a FHIR health record."""
+
+
+def main() -> None:
+    app(prog_name="medagentbench")

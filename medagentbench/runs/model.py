@@ -1,0 +1,155 @@
+"""A model at any OpenAI-compatible endpoint, as an agent.
+
+async with ModelAgent(Endpoint("my-model", "http://localhost:8000/v1")) as agent:
+    await play(episode, agent)
+"""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+import openai
+
+from medagentbench.episode.episode import Episode
+from medagentbench.episode.reply import Message
+from medagentbench.errors import ProviderError, UsageError
+from medagentbench.runs.provider_faults import Fault, diagnose
+
+PAPER_SAMPLING: Mapping[str, Any] = MappingProxyType({"temperature": 0, "max_tokens": 2048})
+
+_DEFAULT_KEY_VAR = "OPENAI_API_KEY"
+_CONNECT_SECONDS = 30
+_NOT_SAMPLING = ("model", "messages", "tools", "stream", "n", "api_key")
+_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """Where a model is and how to ask it. The key is named, never held, so this is safe to save and to show."""
+
+    model: str
+    base_url: str | None = None  # Else OPENAI_BASE_URL, else OpenAI's own.
+    api_key_var: str | None = None  # Else OPENAI_API_KEY, which a server of one's own may do without.
+    sampling: Mapping[str, Any] = field(default_factory=lambda: PAPER_SAMPLING)
+    timeout: float = 600
+    max_retries: int = 4
+
+
+class ModelAgent:
+    """Raises `UsageError` if no call can succeed, `ContextLimitError` on an overflow, and else `ProviderError`."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        if reserved := [name for name in _NOT_SAMPLING if name in endpoint.sampling]:
+            raise UsageError(f"{', '.join(reserved)} is not a sampling setting. Leave it out.")
+        self.endpoint = endpoint
+        self.base_url = _checked_address(endpoint.base_url or os.environ.get("OPENAI_BASE_URL"))
+        self._key = _key_in(endpoint.api_key_var, needed=self.base_url is None)
+        self._has_answered = False
+        self._client = openai.AsyncOpenAI(
+            base_url=self.base_url,
+            api_key=self._key or "unset",
+            timeout=openai.Timeout(endpoint.timeout, connect=min(endpoint.timeout, _CONNECT_SECONDS)),
+            max_retries=endpoint.max_retries,
+            http_client=openai.DefaultAioHttpClient(),
+        )
+
+    async def __call__(self, episode: Episode) -> Message:
+        return await self.complete(episode.messages, episode.tools)
+
+    async def complete(self, messages: Sequence[Message], tools: Sequence[Mapping[str, Any]] | None = None) -> Message:
+        """The assistant's message, with the call's `usage` and `finish_reason` added to it."""
+        body = {"model": self.endpoint.model, "messages": list(map(_as_sent, messages)), **self.endpoint.sampling}
+        if tools:
+            body["tools"] = tools
+        try:
+            # `chat.completions.create` would walk the whole history by its type hints, at many times this cost.
+            answer = await self._client.post("/chat/completions", body=body, cast_to=bytes)
+        except openai.APIStatusError as error:
+            raise self._explain(error.status_code, error.response.text) from None
+        except openai.APITimeoutError:
+            raise ProviderError(f"{self._client.base_url} did not answer in time") from None
+        except openai.OpenAIError as error:
+            cause = self._without_key(str(error.__cause__ or error))
+            raise ProviderError(f"Cannot reach {self._client.base_url}: {cause}") from None
+        if (message := _message_in(answer)) is None:
+            raise self._explain(200, answer.decode(errors="replace"))
+        self._has_answered = True
+        return message
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    def _explain(self, status: int, body: str) -> Exception:
+        fault = Fault(
+            status=status,
+            body=body,
+            address=str(self._client.base_url),
+            model=self.endpoint.model,
+            key_var=self.endpoint.api_key_var or _DEFAULT_KEY_VAR,
+            settings=tuple(self.endpoint.sampling),
+            after_success=self._has_answered,
+        )
+        return diagnose(fault, self._without_key)
+
+    def _without_key(self, text: str) -> str:
+        # Replacing a stand-in such as "x" would only garble the text.
+        return text.replace(self._key, "[key]") if len(self._key) > 3 else text
+
+
+def _checked_address(base_url: str | None) -> str | None:
+    if not base_url:
+        return None
+    try:
+        parts = urlsplit(base_url.strip())
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise UsageError("The model's base URL must be an address such as http://localhost:8000/v1.")
+    if "@" in parts.netloc or parts.query:
+        raise UsageError("Results record the model's base URL, so it must hold no password or query. Use a key.")
+    return parts.geturl().rstrip("/")
+
+
+def _key_in(variable: str | None, needed: bool) -> str:
+    key = os.environ.get(variable or _DEFAULT_KEY_VAR, "").strip()
+    if not key and (variable or needed):
+        # A key that was typed in place of its variable's name must not be shown.
+        named = variable is None or (variable.isidentifier() and variable.isupper())
+        subject = f"The environment variable {variable or _DEFAULT_KEY_VAR}" if named else "The key's variable"
+        raise UsageError(f"{subject} is not set. Put the model's key in a variable, and give that variable's name.")
+    if not (key.isascii() and key.isprintable()):
+        raise UsageError(f"{variable or _DEFAULT_KEY_VAR} holds characters that no key has. Set it again.")
+    return key
+
+
+def _as_sent(message: Message) -> Message:
+    """Providers that return reasoning want it back with a tool call, and some refuse it anywhere else."""
+    if "reasoning_content" not in message or message.get("tool_calls"):
+        return message
+    return {name: value for name, value in message.items() if name != "reasoning_content"}
+
+
+def _message_in(answer: bytes) -> Message | None:
+    """None for anything but a whole completion: a gateway's failure must not pass for an empty reply."""
+    try:
+        completion = json.loads(answer)
+        choice = completion["choices"][0]
+        message = choice["message"]
+    except (ValueError, RecursionError, LookupError, TypeError):
+        return None
+    if completion.get("error") or choice.get("error") or choice.get("finish_reason") in _BROKEN_OFF:
+        return None
+    if not message or not isinstance(message, dict) or not isinstance(message.get("tool_calls") or [], list):
+        return None
+    return message | {"usage": completion.get("usage"), "finish_reason": choice.get("finish_reason")}

@@ -1,0 +1,98 @@
+"""What a run saves: one `RunInfo`, and a `SavedEpisode` for each rollout of each task."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, Field
+
+from medagentbench.checks.environment import Setup
+from medagentbench.checks.verdict import Verdict
+from medagentbench.episode.episode import Episode
+from medagentbench.episode.log import Status
+from medagentbench.episode.reply import Message
+from medagentbench.episode.task import Kind
+from medagentbench.options import Options
+
+FORMAT = 1
+
+SavedReply = str | dict[str, Any] | None
+"""A model's text, or its text and tool calls."""
+
+
+class Player(BaseModel):
+    """Who replied: a scripted `agent`, or a `model` and the sampling settings that were sent to it."""
+
+    agent: str | None = None
+    model: str | None = None
+    base_url: str | None = None
+    sampling: dict[str, Any] = {}
+
+    @property
+    def name(self) -> str:
+        return self.model or self.agent or "unknown"
+
+
+class RunInfo(BaseModel):
+    """A run's `run.json`. `setup.not_comparable_because` holds the run's own reasons too."""
+
+    format: int = FORMAT
+    options: Options
+    setup: Setup
+    player: Player
+    num_tasks: int
+    rollouts: int
+    started: str | None = None
+    versions: dict[str, str] = {}
+
+    @property
+    def planned(self) -> int:
+        return self.num_tasks * self.rollouts
+
+
+class Tokens(BaseModel):
+    """The provider's counts, summed over an episode's calls."""
+
+    input: int = 0
+    output: int = 0
+
+
+class SavedEpisode(BaseModel):
+    """A line of `episodes.jsonl`. The pages that the agent read are in `transcript` and nowhere else."""
+
+    task_id: str
+    rollout: int = Field(default=0, ge=0)
+    family: str
+    kind: Kind | None = None
+    status: Status
+    verdict: Verdict
+    tokens: Tokens | None = None
+    cut_off: int = 0  # Replies that ended at the token limit.
+    seconds: float | None = None
+    replies: list[SavedReply]
+    transcript: list[Message]
+    evidence: dict[str, Any]
+
+    @classmethod
+    def of(cls, episode: Episode, verdict: Verdict, evidence: dict[str, Any], **measures: Any) -> Self:
+        """The record of a graded episode. `measures` are `rollout`, `tokens`, `cut_off` and `seconds`."""
+        return cls(
+            task_id=episode.task.id,
+            family=episode.task.family,
+            kind=episode.task.kind,
+            status=verdict.status,
+            verdict=verdict,
+            replies=replies_in(episode.messages),
+            transcript=episode.messages,
+            evidence=evidence,
+            **measures,
+        )
+
+
+def replies_in(transcript: list[Message]) -> list[SavedReply]:
+    """What the model said, in the form that `replay` takes."""
+    return [
+        {"content": message.get("content"), "tool_calls": message["tool_calls"]}
+        if message.get("tool_calls")
+        else message.get("content")
+        for message in transcript
+        if message["role"] == "assistant"
+    ]
