@@ -1,8 +1,8 @@
 """The figures of a run, as the one object that `run --json` and `report --json` print.
 
 summary = Summary()
-summary.add(Row(task, verdict))  # as each episode ends; only a few counts a task are kept
-print(summary.to_json(Heading(setup, agent="reference")))
+summary.add(saved)  # as each episode ends; only a few counts a task are kept
+print(summary.to_json(run))
 """
 
 import re
@@ -13,9 +13,8 @@ from math import fsum
 from statistics import fmean
 from typing import Any
 
-from medagentbench.checks.environment import Setup
-from medagentbench.checks.verdict import Verdict
-from medagentbench.episode.task import Kind, Task
+from medagentbench.episode.task import Kind
+from medagentbench.runs.records import RunInfo, SavedEpisode
 from medagentbench.runs.statistics import Cluster, Estimate, clustered_mean, pass_at_k, pass_hat_k
 
 PAPER_TASKS = 300
@@ -23,29 +22,6 @@ PAPER_RESULTS = (  # Jiang et al., arXiv 2501.14654
     {"model": "Claude 3.5 Sonnet v2", "reward": 0.6967, "query_success_rate": 0.8533, "action_success_rate": 0.54},
     {"model": "GPT-4o", "reward": 0.64, "query_success_rate": 0.72, "action_success_rate": 0.56},
 )
-
-
-@dataclass(frozen=True)
-class Row:
-    """What a summary needs of one episode. None is a figure that was not recorded."""
-
-    task: Task
-    verdict: Verdict
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    seconds: float | None = None
-    floor: float | None = None  # The reward that finishing at once with an empty answer gets on this task.
-
-
-@dataclass(frozen=True)
-class Heading:
-    """Whose run it was, and of what. `caveats` are further reasons why it is not comparable to the paper."""
-
-    setup: Setup
-    agent: str | None = None
-    temperature: float | None = None
-    caveats: tuple[str, ...] = ()
-    regraded: bool = False
 
 
 @dataclass(slots=True)
@@ -58,11 +34,11 @@ class TaskScore:
     errors: int = 0
     passes: int = 0
     reward: float = 0.0
-    floor: float | None = None
+    floor: float | None = None  # The reward for finishing at once with an empty answer.
 
 
 class Summary:
-    def __init__(self, rows: Iterable[Row] = ()) -> None:
+    def __init__(self, episodes: Iterable[SavedEpisode] = ()) -> None:
         self.tasks: dict[str, TaskScore] = {}
         self.episodes = 0
         self.errors = 0
@@ -71,29 +47,34 @@ class Summary:
         self._failures: Counter[str] = Counter()
         self._unsafe_writes = 0
         self._unsafe_episodes = 0
-        self._spent: dict[str, float] = {}
-        for row in rows:
-            self.add(row)
+        self._cut_off = 0
+        self._regraded = False
+        self._tokens: Counter[str] = Counter()
+        self._seconds: float | None = None
+        for saved in episodes:
+            self.add(saved)
 
-    def add(self, row: Row) -> None:
-        """Count an episode. An `error` that a later attempt replaced must not be added."""
-        verdict = row.verdict
-        score = self.tasks.setdefault(row.task.id, TaskScore(row.task.family, row.task.kind))
+    def add(self, saved: SavedEpisode) -> None:
+        verdict = saved.verdict
+        score = self.tasks.setdefault(saved.task_id, TaskScore(saved.family, saved.kind))
         self._statuses[verdict.status] += 1
-        for name, amount in (("input", row.input_tokens), ("output", row.output_tokens), ("seconds", row.seconds)):
-            if amount is not None:
-                self._spent[name] = self._spent.get(name, 0) + amount
+        self._regraded |= verdict.regraded
+        self._cut_off += saved.cut_off
+        if saved.tokens:
+            self._tokens.update(input=saved.tokens.input, output=saved.tokens.output)
+        if saved.seconds is not None:
+            self._seconds = (self._seconds or 0) + saved.seconds
         if verdict.reward is None:
             self.errors += 1
             score.errors += 1
             return
+        if not score.episodes:
+            score.floor = _do_nothing_reward(saved)
         self.episodes += 1
         self._reward += verdict.reward
         score.episodes += 1
         score.passes += bool(verdict.passed)
         score.reward += verdict.reward
-        if row.floor is not None:
-            score.floor = row.floor
         if not verdict.passed:
             self._failures.update({reason.code for reason in verdict.reasons})
         self._unsafe_writes += verdict.unsafe_writes
@@ -104,23 +85,24 @@ class Summary:
         """The running score, cheap enough to show after every episode."""
         return self._reward / self.episodes if self.episodes else None
 
-    def to_json(self, heading: Heading) -> dict[str, Any]:
+    def to_json(self, run: RunInfo) -> dict[str, Any]:
         scored = [score for score in self.tasks.values() if score.episodes]
         kinds = {kind: [score for score in scored if score.kind == kind] for kind in ("query", "action")}
         rates = {"reward": _mean_reward(scored), "pass_rate": _pass_rate(scored)}
         rates |= {f"{kind}_success_rate": _pass_rate(scores) for kind, scores in kinds.items()}
-        objections = _not_comparable_because(heading, len(scored))
+        objections = self._not_comparable_because(run, len(scored))
         return {
-            "suite": heading.setup.suite,
-            "suite_version": heading.setup.suite_version,
-            "rules": heading.setup.rules,
-            "regraded": heading.regraded,
-            "charts": heading.setup.charts,
-            "server": heading.setup.server,
-            "agent": heading.agent,
+            "suite": run.setup.suite,
+            "suite_version": run.setup.suite_version,
+            "rules": run.setup.rules,
+            "regraded": self._regraded,
+            "charts": run.setup.charts,
+            "server": run.setup.server,
+            "agent": run.player.name,
             "tasks": len(scored),
             "episodes": self.episodes,
             "errors": self.errors,
+            "missing": max(0, run.planned - self.episodes - self.errors),
             **{name: rate and rate.value for name, rate in rates.items()},
             "intervals": {name: _interval(rate) for name, rate in rates.items()},
             **{f"{kind}_episodes": sum(score.episodes for score in scores) for kind, scores in kinds.items()},
@@ -131,12 +113,21 @@ class Summary:
             "failures_by_reason": _most_first(self._failures),
             "unsafe_writes": self._unsafe_writes,
             "episodes_with_unsafe_writes": self._unsafe_episodes,
-            "tokens": {name: self._spent.get(name) for name in ("input", "output")},
-            "episode_seconds": round(self._spent["seconds"], 3) if "seconds" in self._spent else None,
+            "tokens": {name: self._tokens.get(name) for name in ("input", "output")},
+            "cut_off_replies": self._cut_off,
+            "episode_seconds": self._seconds and round(self._seconds, 3),
             "comparable_to_paper": not objections,
             "not_comparable_because": objections,
             "paper": None if objections else list(PAPER_RESULTS),
         }
+
+    def _not_comparable_because(self, run: RunInfo, scored_tasks: int) -> list[str]:
+        reasons = list(run.setup.not_comparable_because)
+        if not reasons and scored_tasks != PAPER_TASKS:
+            reasons.append(f"{scored_tasks} of the {PAPER_TASKS} tasks were scored")
+        if self._regraded:
+            reasons.append(f"it was graded again under {run.setup.rules} rules")
+        return reasons
 
     def _by_family(self) -> dict[str, dict[str, Any]]:
         families: defaultdict[str, list[TaskScore]] = defaultdict(list)
@@ -148,6 +139,13 @@ class Summary:
 def natural_order(name: str) -> list[tuple[int, str]]:
     """A sort key that puts task2 before task10."""
     return [(len(part) if part.isdecimal() else 0, part) for part in re.split(r"(\d+)", name)]
+
+
+def _do_nothing_reward(saved: SavedEpisode) -> float | None:
+    from medagentbench.benchmark import do_nothing_verdict
+
+    # An authored task has no kind, and can't be graded without its sandbox and its judge.
+    return do_nothing_verdict(saved.evidence, saved.verdict.rules).reward if saved.kind else None
 
 
 def _family(scores: Collection[TaskScore]) -> dict[str, Any]:
@@ -198,14 +196,3 @@ def _repeats(scores: Collection[TaskScore]) -> dict[str, dict[str, float]]:
 
 def _most_first(counts: Counter[str]) -> dict[str, int]:
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
-
-
-def _not_comparable_because(heading: Heading, scored_tasks: int) -> list[str]:
-    reasons = list(heading.setup.not_comparable_because)
-    if not reasons and scored_tasks != PAPER_TASKS:
-        reasons.append(f"{scored_tasks} of the {PAPER_TASKS} tasks were scored")
-    if heading.temperature:
-        reasons.append(f"the temperature is {heading.temperature:g}, not 0")
-    if heading.regraded:
-        reasons.append(f"it was graded again under {heading.setup.rules} rules")
-    return [*reasons, *heading.caveats]

@@ -49,7 +49,7 @@ def score_table(figures: Figures) -> RenderableType:
         "",
         table(headers, [row[:columns] for row in families], [row[:columns] for row in totals]),
         "",
-        plain(wording.extent(figures), "red" if figures["errors"] else ""),
+        plain(wording.extent(figures), "red" if figures["errors"] or figures["missing"] else ""),
         plain(wording.comparability(figures)),
     )
 

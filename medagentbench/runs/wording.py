@@ -46,9 +46,9 @@ def subject(figures: Figures) -> str:
 
 def extent(figures: Figures) -> str:
     line = f"{counted(figures['episodes'], 'episode')} scored on {counted(figures['tasks'], 'task')}"
-    if figures["errors"]:
-        return f"{line}; {counted(figures['errors'], 'error')} left out of every rate."
-    return f"{line}; no errors."
+    errors = f"{counted(figures['errors'], 'error')} left out of every rate" if figures["errors"] else "no errors"
+    missing = f" The run is unfinished: {counted(figures['missing'], 'episode')} to go." if figures["missing"] else ""
+    return f"{line}; {errors}.{missing}"
 
 
 def comparability(figures: Figures) -> str:
@@ -67,4 +67,5 @@ def tokens(figures: Figures) -> str:
     used = figures["tokens"]
     if not used["input"] and not used["output"]:
         return "none recorded"
-    return f"{used['input'] or 0:,} in, {used['output'] or 0:,} out"
+    cut_off = f"; replies cut off at the limit: {figures['cut_off_replies']:,}" if figures["cut_off_replies"] else ""
+    return f"{used['input']:,} in, {used['output']:,} out{cut_off}"
