@@ -7,25 +7,12 @@ that key. A search that needs only keys and text then never builds the resource.
 from functools import cached_property
 
 from medagentbench.fhir import elements
+from medagentbench.fhir.clock import time_parameter
 from medagentbench.fhir.elements import Token
 from medagentbench.fhir.parameters import parameters_of
 from medagentbench.fhir.render import render_in_entry
 from medagentbench.fhir.resource import Resource
 from medagentbench.fhir.spans import Span
-
-TIME_PARAMETER = {
-    "AllergyIntolerance": "date",
-    "Condition": "recorded-date",
-    "DiagnosticReport": "date",
-    "DocumentReference": "date",
-    "Encounter": "date",
-    "Immunization": "date",
-    "MedicationRequest": "authoredon",
-    "Observation": "date",
-    "Procedure": "date",
-    "ServiceRequest": "authored",
-}
-"""The search parameter that `Record.time` holds."""
 
 HINTED_PARAMETERS = ("identifier", "birthdate", "encounter", "family", "name", "given")
 """Those that `Record.terms` holds, the most selective first."""
@@ -65,7 +52,7 @@ class Record:
 
     @cached_property
     def time(self) -> Span | None:
-        name = TIME_PARAMETER.get(self.resource_type)
+        name = time_parameter(self.resource_type)
         found = elements.spans(parameters_of(self.resource_type)[name], self.resource) if name else []
         return found[0] if found else None
 

@@ -19,7 +19,7 @@ def render_in_entry(resource: Resource) -> str:
 
 
 def out_of_entry(text: str) -> str:
-    """Turn the text of `render_in_entry` into that of `render`. Line ends within strings are escaped, so this is safe."""
+    """Turn the text of `render_in_entry` into that of `render`. No string holds a raw line end."""
     return text.replace(_ENTRY_MARGIN, "\n")
 
 
