@@ -67,13 +67,11 @@ def t_critical(degrees: int) -> float:
     return fsum(term / degrees**power for power, term in enumerate(terms))
 
 
-def paired_difference(differences: Collection[float]) -> Estimate | None:
+def paired_difference(differences: Collection[float]) -> Estimate:
     """The mean of one difference a task, with Bonett and Price's interval.
 
     It counts one more task won and one more lost, so two runs that agree on a few tasks are not proved equal.
     """
-    if not differences:
-        return None
     padded = [*differences, 1.0, -1.0]
     centre, margin = fmean(padded), _Z * pstdev(padded) / sqrt(len(padded))
     return Estimate(fmean(differences), max(-1.0, centre - margin), min(1.0, centre + margin))

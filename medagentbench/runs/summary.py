@@ -15,6 +15,7 @@ from typing import Any
 
 from medagentbench.episode.task import Kind
 from medagentbench.runs.records import RunInfo, SavedEpisode
+from medagentbench.runs.regrading import do_nothing_reward
 from medagentbench.runs.statistics import Cluster, Estimate, clustered_mean, pass_at_k, pass_hat_k
 
 PAPER_TASKS = 300
@@ -48,7 +49,7 @@ class Summary:
         self._unsafe_writes = 0
         self._unsafe_episodes = 0
         self._cut_off = 0
-        self._regraded = False
+        self.regraded = False
         self._tokens: Counter[str] = Counter()
         self._seconds: float | None = None
         for saved in episodes:
@@ -58,7 +59,7 @@ class Summary:
         verdict = saved.verdict
         score = self.tasks.setdefault(saved.task_id, TaskScore(saved.family, saved.kind))
         self._statuses[verdict.status] += 1
-        self._regraded |= verdict.regraded
+        self.regraded |= verdict.regraded
         self._cut_off += saved.cut_off
         if saved.tokens:
             self._tokens.update(input=saved.tokens.input, output=saved.tokens.output)
@@ -69,7 +70,7 @@ class Summary:
             score.errors += 1
             return
         if not score.episodes:
-            score.floor = _do_nothing_reward(saved)
+            score.floor = do_nothing_reward(saved)
         self.episodes += 1
         self._reward += verdict.reward
         score.episodes += 1
@@ -95,7 +96,7 @@ class Summary:
             "suite": run.setup.suite,
             "suite_version": run.setup.suite_version,
             "rules": run.setup.rules,
-            "regraded": self._regraded,
+            "regraded": self.regraded,
             "charts": run.setup.charts,
             "server": run.setup.server,
             "agent": run.player.name,
@@ -125,7 +126,7 @@ class Summary:
         reasons = list(run.setup.not_comparable_because)
         if not reasons and scored_tasks != PAPER_TASKS:
             reasons.append(f"{scored_tasks} of the {PAPER_TASKS} tasks were scored")
-        if self._regraded:
+        if self.regraded:
             reasons.append(f"it was graded again under {run.setup.rules} rules")
         return reasons
 
@@ -139,13 +140,6 @@ class Summary:
 def natural_order(name: str) -> list[tuple[int, str]]:
     """A sort key that puts task2 before task10."""
     return [(len(part) if part.isdecimal() else 0, part) for part in re.split(r"(\d+)", name)]
-
-
-def _do_nothing_reward(saved: SavedEpisode) -> float | None:
-    from medagentbench.benchmark import do_nothing_verdict
-
-    # An authored task has no kind, and can't be graded without its sandbox and its judge.
-    return do_nothing_verdict(saved.evidence, saved.verdict.rules).reward if saved.kind else None
 
 
 def _family(scores: Collection[TaskScore]) -> dict[str, Any]:

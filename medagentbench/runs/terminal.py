@@ -3,7 +3,8 @@
 Console().print(score_table(figures))
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from rich import box
 from rich.console import Group, RenderableType
@@ -11,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from medagentbench.runs import wording
-from medagentbench.runs.wording import Figures, percent, span
+from medagentbench.runs.wording import Figures, counted, percent, span
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -72,3 +73,60 @@ def full_report(figures: Figures) -> RenderableType:
         parts += ["", table(("Reason for failing", "Episodes"), failures)]
     notes = (f"Unsafe writes: {wording.unsafe_writes(figures)}", f"Tokens: {wording.tokens(figures)}")
     return Group(*parts, "", *map(plain, notes))
+
+
+def comparison_report(comparison: Mapping[str, Any]) -> RenderableType:
+    def cells(name: str, row: Mapping[str, Any]) -> tuple[str, ...]:
+        interval = " to ".join(map(_points, row["interval"]))
+        scores = percent(row["first"]), percent(row["second"])
+        return name, f"{row['tasks']:,}", *scores, _points(row["difference"]), interval
+
+    families = [cells(name, row) for name, row in comparison["by_family"].items()]
+    totals = [cells("Overall", comparison), *(cells(kind.title(), row) for kind, row in comparison["by_kind"].items())]
+    regraded = " (regraded)" if comparison["runs"][0]["regraded"] else ""
+    title = f"{comparison['suite']} (version {comparison['suite_version']}), {comparison['rules']} rules{regraded}"
+    return Group(
+        plain(f"Two runs on {title}", "bold"),
+        *map(_describe_side, ("First", "Second"), comparison["runs"]),
+        *(
+            plain(f"They also differ in {name}: {' and '.join('unset' if v is None else str(v) for v in values)}")
+            for name, values in comparison["other_differences"].items()
+        ),
+        "",
+        table(("Family", "Tasks", "First", "Second", "Difference", "95% interval"), families, totals),
+        "",
+        plain(_conclusion(comparison), "bold"),
+        *(_flipped(comparison["flipped"], change) for change in ("better", "worse")),
+    )
+
+
+def _points(difference: float) -> str:
+    return f"{100 * difference:+z.1f}"
+
+
+def _describe_side(side: str, run: Mapping[str, Any]) -> Text:
+    line = f"{side}: {run['agent']} in {run['folder']}, {counted(run['episodes'], 'episode')} scored"
+    if run["errors"]:
+        line += f", {counted(run['errors'], 'error')} left out"
+    if run["unpaired_tasks"]:
+        line += f"; left out as the other run has no score for them: {counted(run['unpaired_tasks'], 'task')}"
+    return plain(line)
+
+
+def _conclusion(comparison: Mapping[str, Any]) -> str:
+    low, high = comparison["interval"]
+    if low <= 0 <= high:
+        return "The interval includes 0: these tasks don't show that either run is better."
+    direction = "higher" if low > 0 else "lower"
+    return f"The second run scores {100 * abs(comparison['difference']):.1f} points {direction}; the interval excludes 0."
+
+
+def _flipped(flipped: Sequence[Mapping[str, Any]], change: str) -> Text:
+    names = []
+    for flip in flipped:
+        if flip["change"] == change:
+            counts = " to ".join("{passed}/{episodes}".format_map(flip[side]) for side in ("first", "second"))
+            repeated = flip["first"]["episodes"] + flip["second"]["episodes"] > 2
+            names.append(f"{flip['task_id']} ({counts})" if repeated else flip["task_id"])
+    listed = f": {', '.join(names)}" if names else "."
+    return plain(f"{change.title()} in the second run, {counted(len(names), 'task')}{listed}")
