@@ -1,0 +1,53 @@
+"""What a rollout leaves in a harness's own output, under `info`, so that it can be reported and graded again."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from medagentbench.checks.environment import Setup
+from medagentbench.checks.verdict import Verdict
+from medagentbench.episode.reply import encodable
+from medagentbench.episode.task import Task
+from medagentbench.errors import UsageError
+
+_KEY = "medagentbench"
+_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class HarnessRecord:
+    """`evidence` is None for an `error`. `temperature` is None where the request set none."""
+
+    task: Task
+    verdict: Verdict
+    setup: Setup
+    evidence: dict[str, Any] | None = None
+    temperature: float | None = None
+
+    def to_info(self) -> dict[str, Any]:
+        parts = {"task": self.task.to_json(), "verdict": self.verdict.to_json(), "setup": vars(self.setup)}
+        return {
+            "task_id": self.task.id,
+            "status": self.verdict.status,
+            "reasons": [encodable(f"{code}: {message}") for code, message in self.verdict.reasons],
+            # As text, because harnesses pass `info` through Arrow and msgpack, which can't hold all of JSON.
+            _KEY: json.dumps({"format": _FORMAT, **vars(self), **parts}),
+        }
+
+    @classmethod
+    def from_info(cls, info: Mapping[str, Any]) -> Self | None:
+        """None if the rollout left no record."""
+        if _KEY not in info:
+            return None
+        data = json.loads(info[_KEY])
+        if data["format"] > _FORMAT:
+            raise UsageError(
+                f"This rollout was saved in format {data['format']}, and this version reads {_FORMAT}. "
+                "Upgrade medagentbench"
+            )
+        setup: dict[str, Any] = {
+            key: tuple(value) if isinstance(value, list) else value for key, value in data["setup"].items()
+        }
+        task, verdict = Task.from_json(data["task"]), Verdict.from_json(data["verdict"])
+        return cls(task, verdict, Setup(**setup), data["evidence"], data["temperature"])
