@@ -1,0 +1,166 @@
+"""Whose fault is a failed request: the agent's, which is scored, or the server's, which never is?
+
+Both mistakes corrupt a reward. If a bad request were an outage, a policy could escape a zero by sending one. If an
+outage were a bad request, it would cost the policy a turn. So a failure is retried, and is laid on the request only
+if it keeps happening while a request that is known to be good keeps working.
+"""
+
+import asyncio
+import random
+from dataclasses import dataclass
+from time import monotonic
+
+from medagentbench.ehr.remote_http import TIMED_OUT, Answer, Http
+from medagentbench.errors import EhrError
+
+_TRIES_BEFORE_A_PROBE = 3
+_ROUNDS = 3
+_TRIES_WHILE_THROTTLED = 6
+_MALFORMED = (400, 414, 431)
+_MAY_PASS = (401, 403, 408)
+
+
+@dataclass(frozen=True)
+class Patience:
+    """How long to wait, in seconds."""
+
+    reply: float = 60
+    probe: float = 8
+    """A probe fails once the server has answered nobody for this long."""
+    silence: float = 2
+    """A server that has answered nobody for this long is probed, so that a hang is found before `reply` runs out."""
+    pause: float = 0.1
+    """The first pause before a retry. Later ones grow."""
+    retry_after: float = 120
+    """All the waiting that a server may ask of one request."""
+
+
+class Referee:
+    def __init__(self, http: Http, patience: Patience) -> None:
+        self._http = http
+        self._patience = patience
+        self._last_heard = self._last_success = 0.0
+        self._outage: Answer | None = None
+        self._outage_stands_until = 0.0
+        self.known_good = http.url_of("Patient?_count=1&_format=json")
+
+    async def get(self, url: str) -> Answer:
+        """A good answer, or a failure that is the request's own. Raises `EhrError` for any other."""
+        await self._require_recovery()
+        for round_ in range(_ROUNDS):
+            answer = await self._persist(url)
+            if answer.good:
+                return answer
+            if (probe := await self.probe()).good:
+                if _is_refusal(answer):
+                    return answer
+                # The server may have come back just before the probe, so both must repeat.
+                answer = await self._send(url)
+                if answer.good or (probe := await self.probe()).good:
+                    return answer
+            if probe is TIMED_OUT:
+                break
+            await self._pause(round_ + 1)
+        raise self._declare_outage(probe)
+
+    async def probe(self) -> Answer:
+        answer = await self._send(self.known_good, probing=True)
+        if answer.good and not answer.holds("Bundle"):
+            return Answer(502, problem="it answers a search with no Bundle")
+        return answer
+
+    async def _persist(self, url: str) -> Answer:
+        answer = await self._send(url)
+        for tried in range(_TRIES_BEFORE_A_PROBE - 1):
+            # Repeating a request that timed out would only add to the server's load.
+            if answer.good or answer is TIMED_OUT or _is_refusal(answer):
+                break
+            await self._pause(tried)
+            answer = await self._send(url)
+        return answer
+
+    async def _send(self, url: str, *, probing: bool = False) -> Answer:
+        """Send once, and again for as long as the server asks us to wait."""
+        deadline = monotonic() + self._patience.retry_after
+        strikes = 0
+        while True:
+            success = self._last_success
+            answer = await (self._probe_once() if probing else self._watched(url))
+            if answer.status != 429:
+                if answer.status >= 500 and answer.retry_after:
+                    await self._wait_as_asked(answer, deadline, 0)
+                return answer
+            await self._wait_as_asked(answer, deadline, strikes)
+            # While others get through, the server is rationing requests, not refusing them all.
+            strikes = strikes + 1 if self._last_success == success else min(strikes + 1, _TRIES_WHILE_THROTTLED - 3)
+
+    async def _wait_as_asked(self, answer: Answer, deadline: float, strikes: int) -> None:
+        if strikes + 1 >= _TRIES_WHILE_THROTTLED or monotonic() + answer.retry_after > deadline:
+            raise EhrError(
+                f"The FHIR server at {self._http.base} keeps turning requests away: {answer}. "
+                "Try later, or run fewer episodes at once."
+            )
+        await asyncio.sleep(answer.retry_after)
+        await self._pause(strikes)
+
+    async def _watched(self, url: str) -> Answer:
+        async with (await self._http.pools.current()).turns:
+            request = asyncio.create_task(self._get(url))
+            try:
+                while not (await asyncio.wait([request], timeout=self._patience.silence))[0]:
+                    if self._is_silent(self._patience.silence):
+                        probe = await self._probe_once()
+                        if probe is TIMED_OUT and not request.done():
+                            raise self._declare_outage(probe)
+                return request.result()
+            finally:
+                request.cancel()
+
+    async def _probe_once(self) -> Answer:
+        """A server that is working through a queue, perhaps of an agent's costly searches, is slow but not down."""
+        request = asyncio.create_task(self._get(self.known_good))
+        try:
+            while not (await asyncio.wait([request], timeout=self._patience.probe))[0]:
+                if self._is_silent(self._patience.probe):
+                    return TIMED_OUT
+            return request.result()
+        finally:
+            request.cancel()
+
+    def _is_silent(self, seconds: float) -> bool:
+        return monotonic() - self._last_heard >= seconds
+
+    async def _get(self, url: str) -> Answer:
+        answer = await self._http.get(url, self._patience.reply)
+        if answer.resource:
+            self._last_heard = monotonic()
+        if answer.good:
+            self._last_success, self._outage = monotonic(), None
+        return answer
+
+    async def _require_recovery(self) -> None:
+        """Once an outage is established, later episodes need one probe to end, not every retry."""
+        if self._outage is None:
+            return
+        if monotonic() < self._outage_stands_until:
+            raise self._error(self._outage)
+        if not (probe := await self._probe_once()).good:
+            raise self._declare_outage(probe)
+
+    def _declare_outage(self, probe: Answer) -> EhrError:
+        self._outage = probe
+        self._outage_stands_until = monotonic() + (self._patience.probe if probe is TIMED_OUT else 0)
+        return self._error(probe)
+
+    def _error(self, probe: Answer) -> EhrError:
+        return EhrError(f"The FHIR server at {self._http.base} is not working: {probe}")
+
+    async def _pause(self, tried: int) -> None:
+        await asyncio.sleep(self._patience.pause * 2**tried * random.uniform(1, 1.5))
+
+
+def _is_refusal(answer: Answer) -> bool:
+    """Did the server itself read the request and turn it down? A proxy's 404 page says nothing of the request."""
+    if answer.status in _MALFORMED:
+        return True
+    return 400 <= answer.status < 500 and answer.status not in _MAY_PASS and answer.holds("OperationOutcome")
