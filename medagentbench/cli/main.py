@@ -5,7 +5,11 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
+from medagentbench.cli.export import export
 from medagentbench.cli.fetch import fetch
+from medagentbench.cli.replay import replay
+from medagentbench.cli.report import compare, report
+from medagentbench.cli.run import run
 from medagentbench.errors import MedAgentBenchError, UsageError
 
 
@@ -27,6 +31,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
+app.command()(run)
+app.command()(report)
+app.command()(compare)
+app.command()(replay)
+app.command()(export)
 app.command()(fetch)
 
 

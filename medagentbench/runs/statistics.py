@@ -48,9 +48,12 @@ def _effective_size(clusters: Collection[Cluster], episodes: int, mean: float) -
         return if_repeats_agree
     variance = fsum((cluster.total - mean * cluster.episodes) ** 2 for cluster in clusters) / episodes**2
     size = min(episodes, mean * (1 - mean) / variance) if variance else episodes
-    # Few tasks say little about how much tasks differ.
-    size *= (t_critical(episodes - 1) / t_critical(len(clusters) - 1)) ** 2
-    return max(if_repeats_agree, size)
+    return max(if_repeats_agree, size * _doubt(episodes) / _doubt(len(clusters)))
+
+
+def _doubt(count: int) -> float:
+    """What a variance is multiplied by when it is estimated from so few."""
+    return t_critical(count - 1) ** 2 * count / (count - 1)
 
 
 def t_critical(degrees: int) -> float:

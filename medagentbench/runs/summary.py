@@ -69,8 +69,8 @@ class Summary:
             self.errors += 1
             score.errors += 1
             return
-        if not score.episodes:
-            score.floor = do_nothing_reward(saved)
+        if not score.episodes:  # An error may have been saved before its task was known.
+            score.family, score.kind, score.floor = saved.family, saved.kind, do_nothing_reward(saved)
         self.episodes += 1
         self._reward += verdict.reward
         score.episodes += 1
@@ -146,7 +146,7 @@ def _family(scores: Collection[TaskScore]) -> dict[str, Any]:
     scored = [score for score in scores if score.episodes]
     reward = _mean_reward(scored)
     return {
-        "kind": next(iter(scores)).kind,
+        "kind": next(iter(scored or scores)).kind,
         "episodes": sum(score.episodes for score in scores),
         "errors": sum(score.errors for score in scores),
         "passed": sum(score.passes for score in scores),

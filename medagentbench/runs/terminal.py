@@ -118,7 +118,9 @@ def _conclusion(comparison: Mapping[str, Any]) -> str:
     if low <= 0 <= high:
         return "The interval includes 0: these tasks don't show that either run is better."
     direction = "higher" if low > 0 else "lower"
-    return f"The second run scores {100 * abs(comparison['difference']):.1f} points {direction}; the interval excludes 0."
+    return (
+        f"The second run scores {100 * abs(comparison['difference']):.1f} points {direction}; the interval excludes 0."
+    )
 
 
 def _flipped(flipped: Sequence[Mapping[str, Any]], change: str) -> Text:

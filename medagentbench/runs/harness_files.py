@@ -1,0 +1,103 @@
+"""Read what `medarc-eval`, `prime eval` and `vf-eval` saved, as if `run` had saved it.
+
+Scores come from the record that each rollout left, not from the harness's `reward`, which is 0 for an error under v0.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from medagentbench.checks.environment import Setup
+from medagentbench.checks.verdict import Verdict
+from medagentbench.errors import UsageError
+from medagentbench.options import Options
+from medagentbench.runs.files import checked, json_lines
+from medagentbench.runs.harness_layouts import LAYOUTS, V0_METADATA, Json, Rollout
+from medagentbench.runs.records import Player, RunInfo, SavedEpisode, replies_in
+
+
+class HarnessRun:
+    """A harness keeps no description of the whole run, so opening one reads all its rollouts for it."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._metadata = _read_metadata(path.with_name(V0_METADATA))
+        self.info = self._describe()
+
+    def episodes(self) -> Iterator[SavedEpisode]:
+        played: Counter[str] = Counter()
+        for where, rollout in self._rollouts():
+            record = rollout.record
+            verdict = record.verdict if record else None
+            if verdict is None or (rollout.fault and verdict.reward is not None):
+                verdict = Verdict.error(self.info.setup.rules, rollout.fault or "The rollout left no record")
+            fields = {
+                "task_id": rollout.task_id,
+                "rollout": played[rollout.task_id],
+                "family": record.task.family if record else rollout.task_id.partition("_")[0],
+                "kind": record and record.task.kind,
+                "status": verdict.status,
+                "verdict": verdict.to_json(),
+                "tokens": rollout.tokens,
+                "cut_off": rollout.cut_off,
+                "seconds": rollout.seconds,
+                "replies": replies_in(rollout.transcript),
+                "transcript": rollout.transcript,
+                "evidence": (record.evidence or {"task": record.task.to_json()}) if record else {},
+            }
+            played[rollout.task_id] += 1
+            yield checked(SavedEpisode, fields, where)
+
+    def _describe(self) -> RunInfo:
+        played: Counter[str] = Counter()
+        reasons: dict[str, None] = {}
+        first: tuple[Rollout, Setup, float | None] | None = None
+        for where, rollout in self._rollouts():
+            played[rollout.task_id] += 1
+            if not (record := rollout.record):
+                continue
+            first = first or (rollout, record.setup, record.temperature)
+            if (this := _meaning(record.setup)) != (earlier := _meaning(first[1])):
+                raise UsageError(f"{where} is of {this}, and earlier lines of {earlier}. Keep one run to a file.")
+            reasons |= dict.fromkeys(record.setup.not_comparable_because)
+            if record.temperature:
+                reasons[f"the temperature is {record.temperature}, not 0"] = None
+        if first is None:
+            raise UsageError(
+                f"No rollout in {self._path} holds a medagentbench record. It is empty or another environment's, "
+                "or every rollout failed before it began: see the harness's log."
+            )
+        rollout, setup, temperature = first
+        described = {
+            "options": {name: value for name, value in rollout.options.items() if name in Options.model_fields},
+            "setup": replace(setup, not_comparable_because=tuple(reasons)),
+            "player": Player(model=rollout.model, sampling={"temperature": temperature}),
+            "num_tasks": self._metadata.get("num_examples") or len(played),
+            "rollouts": self._metadata.get("rollouts_per_example") or max(played.values()),
+        }
+        return checked(RunInfo, described, str(self._path.parent))
+
+    def _rollouts(self) -> Iterator[tuple[str, Rollout]]:
+        for number, line in json_lines(self._path, may_be_torn=True):
+            where = f"{self._path}, line {number}"
+            try:
+                rollout = LAYOUTS[self._path.name](line, self._metadata)
+            except UsageError as error:
+                raise UsageError(f"{where}: {error}") from None
+            except (LookupError, TypeError, ValueError, AttributeError) as error:
+                raise UsageError(f"{where}: not a rollout as verifiers saves one ({error!r}). Delete it.") from None
+            yield where, rollout
+
+
+def _meaning(setup: Setup) -> str:
+    return f"{setup.suite} (version {setup.suite_version}) under {setup.rules} rules"
+
+
+def _read_metadata(path: Path) -> Json:
+    """Only v0 has it, and an interrupted run may not."""
+    try:
+        return dict(json.loads(path.read_bytes())) if path.exists() else {}
+    except (OSError, TypeError, ValueError) as error:
+        raise UsageError(f"Cannot read {path} as a JSON object: {error}. Restore or delete it.") from None
