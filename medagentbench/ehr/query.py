@@ -194,7 +194,7 @@ def _term_prefixes(criterion: Criterion) -> frozenset[str] | None:
     if kind == "reference":
         return frozenset(whole_term(value.id) for value in values)
     if kind == "token":
-        return frozenset(whole_term(value.code) if value.code else "" for value in values)
+        return frozenset(whole_term(value.code) for value in values) if all(value.code for value in values) else None
     date: DateValue = values[0]
     if date.prefix != "eq" or date.has_time:
         return None

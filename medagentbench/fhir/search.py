@@ -80,7 +80,7 @@ def check_type(path: list[str]) -> str:
     if path[0] not in RESOURCE_TYPES:
         raise FhirError(
             404,
-            f"HAPI-0302: Unknown resource type '{path[0]}' - Server knows how to search: [{', '.join(SEARCHABLE_TYPES)}]",
+            f"HAPI-0302: Unknown resource type '{path[0]}' - Searchable: [{', '.join(SEARCHABLE_TYPES)}]",
         )
     return path[0]
 

@@ -1,0 +1,3 @@
+"""From NDJSON, Bundles and folders of them to a store."""
+
+__all__: list[str] = []
