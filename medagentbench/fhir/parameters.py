@@ -304,10 +304,11 @@ _OWN: dict[str, dict[str, Parameter]] = {
     },
 }
 _PARAMETERS = {resource_type: _COMMON | own for resource_type, own in _OWN.items()}
+_OF_OTHER_TYPES = _COMMON | {"identifier": _token("identifier")}
 
 SEARCHABLE_TYPES = tuple(_OWN)
 
 
 def parameters_of(resource_type: str) -> Mapping[str, Parameter]:
-    """A type that is not one of `SEARCHABLE_TYPES` has only those that every resource has, such as `_id`."""
-    return _PARAMETERS.get(resource_type, _COMMON)
+    """A type that is not one of `SEARCHABLE_TYPES` has only `_id` and the like, and `identifier`."""
+    return _PARAMETERS.get(resource_type, _OF_OTHER_TYPES)

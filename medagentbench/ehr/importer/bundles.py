@@ -52,7 +52,6 @@ class Unpacker:
             raise UsageError(f'{where}: a Bundle\'s "entry" must be a list of objects.')
         numbered = list(enumerate(entries, 1))
         found: list[Found] = []
-        names: dict[str, str] = {}
         for number, entry in _latest_versions(numbered) if bundle.get("type") == "history" else numbered:
             resource, place = entry.get("resource"), f"{where}, entry {number}"
             if resource is None or _text(entry, "search", "mode") == "outcome":
@@ -63,8 +62,7 @@ class Unpacker:
                 url = _text(entry, "fullUrl")
                 resource = self._with_id(resource, place, _id_in(entry, resource["resourceType"]))
                 found.append(Found(resource, url if url.startswith("urn:") else None))
-                names[url] = reference_to(resource)
-        names = {url: reference for url, reference in names.items() if url.startswith("urn:")}
+        names = {urn: reference_to(resource) for resource, urn in found if urn}
         for each in found:
             rewrite_references(each.resource, names.get)
         yield from found
