@@ -90,9 +90,9 @@ class Rule(Fields):
 class PayerConfig(Fields):
     name: str = "Simulated Health Plan"
     today: Day | None = Field(default=None, description="The payer's date. Set it so that results never change.")
-    members: list[Member] = []
-    plans: list[Plan] = []
-    providers: list[Provider] = []
+    members: list[Member] = Field(default=[])
+    plans: list[Plan] = Field(default=[])
+    providers: list[Provider] = Field(default=[])
     rules: list[Rule] = Field(default=[], description="The first that matches a request decides it.")
     default_decision: Decision = Field(default="pending", description="For a request that no rule matches.")
 

@@ -86,7 +86,7 @@ class PriorAuth(Submission):
     status: Decision = "pending"
     reason: str | None = None
     authorization_number: str | None = None
-    information: list[str] = []
+    information: list[str] = Field(default=[])
 
 
 RECORD_TYPES: dict[str, type[Fields]] = {"prior_auth": PriorAuth, "eligibility": Eligibility}
