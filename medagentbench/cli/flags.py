@@ -22,6 +22,11 @@ def flag(kind: Any, metavar: str | None, text: str, *spellings: str) -> Any:
     return Annotated[kind | None, typer.Option(*spellings, metavar=metavar, help=text, show_default=False)]
 
 
+NumTasks = Annotated[
+    int | None,
+    typer.Option("--num-tasks", "-n", min=1, metavar="N", help="Only the first N tasks. They alternate by family."),
+]
+
 OPTION_FLAGS = {
     "suite": flag(str, "builtin|official|extended|train", "Which tasks to run. Default: builtin."),
     "tasks": flag(list[str], "NAME", "A family (task1) or a single task (task1_7). Repeat it for more."),

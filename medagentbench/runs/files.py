@@ -94,5 +94,6 @@ def checked(record: type[_Record], value: object, where: str) -> _Record:
         return record.model_validate(value)
     except ValidationError as error:
         first = error.errors()[0]
-        cause = f"field {first['loc'][0]}: {first['msg']}" if first["loc"] else "not a JSON object"
+        problem = first["msg"].removeprefix("Value error, ")
+        cause = f"field {first['loc'][0]}: {problem}" if first["loc"] else "not a JSON object"
         raise UsageError(f"{where}: {cause}. Mend or delete it.") from None

@@ -5,6 +5,7 @@ async with ModelAgent(Endpoint("my-model", "http://localhost:8000/v1")) as agent
 """
 
 import json
+import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,10 +18,11 @@ import openai
 from medagentbench.episode.episode import Episode
 from medagentbench.episode.reply import Message
 from medagentbench.errors import ProviderError, UsageError
-from medagentbench.runs.provider_faults import Fault, diagnose
+from medagentbench.runs.provider_faults import Fault, diagnose, overflowed
 
 PAPER_SAMPLING: Mapping[str, Any] = MappingProxyType({"temperature": 0, "max_tokens": 2048})
 
+_OPENAI = "https://api.openai.com/v1"
 _DEFAULT_KEY_VAR = "OPENAI_API_KEY"
 _CONNECT_SECONDS = 30
 _NOT_SAMPLING = ("model", "messages", "tools", "stream", "n", "api_key")
@@ -38,24 +40,29 @@ class Endpoint:
     timeout: float = 600
     max_retries: int = 4
 
+    def __post_init__(self) -> None:
+        if not self.model.strip():
+            raise UsageError("The model's name is empty. Give the name that the endpoint knows it by.")
+        if reserved := [name for name in _NOT_SAMPLING if name in self.sampling]:
+            raise UsageError(f"{reserved[0]} is not a sampling setting. Leave it out.")
+        if not 0 < self.timeout < math.inf:
+            raise UsageError(f"The timeout is {self.timeout:g}. Give a number of seconds above 0.")
+        if self.max_retries < 0:
+            raise UsageError(f"The number of retries is {self.max_retries}. Give 0 or more.")
+
 
 class ModelAgent:
     """Raises `UsageError` if no call can succeed, `ContextLimitError` on an overflow, and else `ProviderError`."""
 
-    def __init__(self, endpoint: Endpoint) -> None:
-        if reserved := [name for name in _NOT_SAMPLING if name in endpoint.sampling]:
-            raise UsageError(f"{', '.join(reserved)} is not a sampling setting. Leave it out.")
+    def __init__(self, endpoint: Endpoint, client: openai.AsyncOpenAI | None = None) -> None:
+        """A `client` brings its own address, key, timeout and retries."""
         self.endpoint = endpoint
-        self.base_url = _checked_address(endpoint.base_url or os.environ.get("OPENAI_BASE_URL"))
-        self._key = _key_in(endpoint.api_key_var, needed=self.base_url is None)
+        self._client = client or _client_for(endpoint)
         self._has_answered = False
-        self._client = openai.AsyncOpenAI(
-            base_url=self.base_url,
-            api_key=self._key or "unset",
-            timeout=openai.Timeout(endpoint.timeout, connect=min(endpoint.timeout, _CONNECT_SECONDS)),
-            max_retries=endpoint.max_retries,
-            http_client=openai.DefaultAioHttpClient(),
-        )
+
+    @property
+    def base_url(self) -> str:
+        return str(self._client.base_url).rstrip("/")
 
     async def __call__(self, episode: Episode) -> Message:
         return await self.complete(episode.messages, episode.tools)
@@ -71,10 +78,10 @@ class ModelAgent:
         except openai.APIStatusError as error:
             raise self._explain(error.status_code, error.response.text) from None
         except openai.APITimeoutError:
-            raise ProviderError(f"{self._client.base_url} did not answer in time") from None
+            raise ProviderError(f"{self.base_url} did not answer in time") from None
         except openai.OpenAIError as error:
             cause = self._without_key(str(error.__cause__ or error))
-            raise ProviderError(f"Cannot reach {self._client.base_url}: {cause}") from None
+            raise ProviderError(f"Cannot reach {self.base_url}: {cause}") from None
         if (message := _message_in(answer)) is None:
             raise self._explain(200, answer.decode(errors="replace"))
         self._has_answered = True
@@ -93,7 +100,7 @@ class ModelAgent:
         fault = Fault(
             status=status,
             body=body,
-            address=str(self._client.base_url),
+            address=self.base_url,
             model=self.endpoint.model,
             key_var=self.endpoint.api_key_var or _DEFAULT_KEY_VAR,
             settings=tuple(self.endpoint.sampling),
@@ -103,12 +110,27 @@ class ModelAgent:
 
     def _without_key(self, text: str) -> str:
         # Replacing a stand-in such as "x" would only garble the text.
-        return text.replace(self._key, "[key]") if len(self._key) > 3 else text
+        return text.replace(key, "[key]") if len(key := self._client.api_key) > 3 else text
 
 
-def _checked_address(base_url: str | None) -> str | None:
-    if not base_url:
-        return None
+def is_context_overflow(error: BaseException | None) -> bool:
+    """For callers whose client is a harness's own."""
+    status = getattr(error, "status_code", None)
+    return isinstance(status, int) and overflowed(status, str(error))
+
+
+def _client_for(endpoint: Endpoint) -> openai.AsyncOpenAI:
+    address = endpoint.base_url or os.environ.get("OPENAI_BASE_URL")
+    return openai.AsyncOpenAI(
+        base_url=_checked_address(address or _OPENAI),
+        api_key=_key_in(endpoint.api_key_var, needed=not address) or "-",
+        timeout=openai.Timeout(endpoint.timeout, connect=min(endpoint.timeout, _CONNECT_SECONDS)),
+        max_retries=endpoint.max_retries,
+        http_client=openai.DefaultAioHttpClient(),
+    )
+
+
+def _checked_address(base_url: str) -> str:
     try:
         parts = urlsplit(base_url.strip())
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -118,7 +140,7 @@ def _checked_address(base_url: str | None) -> str | None:
         raise UsageError("The model's base URL must be an address such as http://localhost:8000/v1.")
     if "@" in parts.netloc or parts.query:
         raise UsageError("Results record the model's base URL, so it must hold no password or query. Use a key.")
-    return parts.geturl().rstrip("/")
+    return parts.geturl()
 
 
 def _key_in(variable: str | None, needed: bool) -> str:

@@ -59,13 +59,18 @@ def diagnose(fault: Fault, redact: Callable[[str], str]) -> Exception:
     details = _details_in(fault.body)
     searched = " ".join(details)[:_SEARCHED_CHARS]
     quoted = encodable(" ".join(redact(details[0]).split())[:_QUOTED_CHARS]).rstrip(".")
-    if fault.status not in (401, 429) and _OVERFLOW.search(searched):
+    if overflowed(fault.status, searched):
         return ContextLimitError(f"The conversation outgrew the model's context: {quoted}")
     what = "with no completion" if fault.status == 200 else fault.status
     said = f"{fault.address} answered {what}: {quoted or 'an empty body'}"
     if remedy := _remedy(fault, searched):
         return UsageError(f"{said}. {remedy}")
     return ProviderError(said)
+
+
+def overflowed(status: int, text: str) -> bool:
+    """A rate limit may also speak of too many tokens, but a retry can cure it."""
+    return status not in (401, 429) and bool(_OVERFLOW.search(text))
 
 
 def _remedy(fault: Fault, text: str) -> str | None:

@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationInfo, field_validator
 
 from medagentbench.checks.environment import Setup
 from medagentbench.checks.verdict import Verdict
@@ -40,6 +40,7 @@ class RunInfo(BaseModel):
     player: Player
     num_tasks: int
     rollouts: int
+    checksums: dict[str, str] = {}  # The SHA-256 of each input file, by path.
     started: str | None = None
     versions: dict[str, str] = {}
 
@@ -70,6 +71,18 @@ class SavedEpisode(BaseModel):
     replies: list[SavedReply]
     transcript: list[Message]
     evidence: dict[str, Any]
+
+    @field_validator("verdict")
+    @classmethod
+    def _fits_status(cls, verdict: Verdict, info: ValidationInfo) -> Verdict:
+        unscored = verdict.status == "error"
+        if verdict.status != info.data.get("status"):
+            raise ValueError("its status is not the episode's")
+        if (verdict.reward is None) != unscored or (verdict.passed is None) != unscored:
+            raise ValueError("reward and passed must be null for an error, and only then")
+        if not 0 <= (verdict.reward or 0) <= 1:
+            raise ValueError("reward must be from 0 to 1")
+        return verdict
 
     @classmethod
     def of(cls, episode: Episode, verdict: Verdict, evidence: dict[str, Any], **measures: Any) -> Self:

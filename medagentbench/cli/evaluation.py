@@ -1,0 +1,104 @@
+"""`medagentbench run`: what it does and says, from the start-up line to the score."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from secrets import token_hex
+from typing import TYPE_CHECKING, NamedTuple
+
+import typer
+from rich.console import Console
+
+from medagentbench.cli.players import seated
+from medagentbench.cli.progress import RunProgress
+from medagentbench.cli.startup import announce, note, opened
+from medagentbench.options import Options
+from medagentbench.runs.folder import RunFolder
+from medagentbench.runs.plan import plan_run
+from medagentbench.runs.records import RunInfo, SavedEpisode
+from medagentbench.runs.runner import jobs_for, run_episodes
+from medagentbench.runs.summary import Summary
+from medagentbench.runs.terminal import score_table
+from medagentbench.runs.wording import Figures
+
+if TYPE_CHECKING:
+    from medagentbench.runs.model import Endpoint
+
+
+class Schedule(NamedTuple):
+    num_tasks: int | None
+    rollouts: int
+    concurrency: int
+    out: Path | None
+
+
+async def evaluate(options: Options, choice: "Endpoint | str", schedule: Schedule) -> Figures:
+    async with opened(options) as environment, seated(choice, environment) as (agent, player):
+        run = plan_run(environment, player, schedule.num_tasks, schedule.rollouts)
+        announce(run.setup)
+        summary = Summary()
+        cut_off = 0
+        with _saving(run, schedule.out, summary) as (folder, done), RunProgress(summary, run.planned) as progress:
+
+            def save(saved: SavedEpisode) -> None:
+                nonlocal cut_off
+                if folder:
+                    folder.append(saved)
+                summary.add(saved)
+                progress.advance(saved)
+                cut_off += saved.cut_off
+
+            jobs = jobs_for(islice(environment.stream(), run.num_tasks), run.rollouts, done)
+            await run_episodes(environment, agent, jobs, save, schedule.concurrency)
+    if cut_off:
+        note(f"Warning: replies cut off at the token limit: {cut_off:,}. A higher --max-tokens may change the score.")
+    return summary.to_json(run)
+
+
+def show(figures: Figures, as_json: bool) -> None:
+    if as_json:
+        typer.echo(json.dumps(figures, indent=2))
+    else:
+        Console().print(score_table(figures))
+
+
+def shortfall(figures: Figures, fail_under: float | None) -> str | None:
+    """Why the run should exit 1, if it should."""
+    if figures["errors"]:
+        return f"Episodes that ended in an error and are not scored: {figures['errors']:,}."
+    # Rounded, since a mean of exactly 0.7 can come out a hair under it.
+    if fail_under is not None and not round(figures["reward"], 9) >= fail_under:
+        return f"The mean reward, {figures['reward']:g}, is under {fail_under:g}."
+    return None
+
+
+@contextmanager
+def _saving(
+    run: RunInfo, out: Path | None, summary: Summary
+) -> Iterator[tuple[RunFolder | None, set[tuple[str, int]]]]:
+    """The open folder, and what it holds already. A model's episodes cost tokens, so they are always saved."""
+    if out is None and run.player.agent:
+        yield None, set()
+        return
+    with RunFolder(out or _new_folder(run)) as folder:
+        done = folder.resume(run, on_kept=summary.add)
+        note(
+            f"Resuming {folder.path}: {len(done):,} of {run.planned:,} are done."
+            if done
+            else f"Saving to {folder.path}."
+        )
+        try:
+            yield folder, done
+        finally:
+            if 0 < summary.episodes < run.planned:
+                note(f"To finish the run, repeat the command with --out {folder.path}")
+
+
+def _new_folder(run: RunInfo) -> Path:
+    name = re.sub(r"[^\w.-]+", "-", f"{run.setup.suite}-{run.player.name}")[:100]
+    # Two runs may start within a second, and the later must not resume the earlier.
+    return Path("outputs") / f"{datetime.now().astimezone():%Y%m%d-%H%M%S}-{name}-{token_hex(2)}"

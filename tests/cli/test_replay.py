@@ -1,0 +1,83 @@
+import json
+
+import pytest
+
+from medagentbench.runs.files import read_episodes
+from tests.support.commands import invoke, lines_of
+
+
+def replay_of(tmp_path, text, *flags):
+    path = tmp_path / "replies.jsonl"
+    path.write_text(text, encoding="utf-8")
+    return invoke("replay", path, *flags)
+
+
+def line(task_id="task1_1", replies=("FINISH([])",)):
+    return json.dumps({"task_id": task_id, "replies": replies}) + "\n"
+
+
+def test_the_conformance_episodes_get_their_verdicts(published, conformance):
+    episodes = conformance / "episodes.jsonl"
+    result = invoke(
+        "replay", episodes, "--test-data-path", conformance / "tasks.json", "--ehr", conformance / "charts.ndjson"
+    )
+    assert result.exit_code == 0
+    for got, recorded in zip(lines_of(result.stdout), lines_of(episodes.read_text()), strict=True):
+        expected = {name: value for name, value in recorded["expect"].items() if value is not None}
+        assert {name: got[name] for name in expected} == expected, recorded["why"]
+        assert {reason["rules"] for reason in got["reasons"]} == {
+            rules for rules in ("paper", "clinical") if not got[rules]
+        }
+
+
+@pytest.mark.parametrize("protocol", ["text", "tools"])
+def test_a_runs_lines_replay_as_they_are_with_the_options_beside_them(tmp_path, protocol):
+    invoke("run", "--suite", "train", "--seed", 3, "-n", 4, "--protocol", protocol, "--out", tmp_path)
+    replayed = lines_of(invoke("replay", tmp_path / "episodes.jsonl").stdout)
+    assert len(replayed) == 4
+    for got, saved in zip(replayed, read_episodes(tmp_path), strict=True):
+        assert (got["task_id"], got["paper"], got["clinical"], got["reasons"]) == (saved.task_id, None, True, [])
+        assert len(got["observations"]) == len(saved.replies) - (protocol == "text")
+        assert '"resourceType"' in got["observations"][0]
+
+
+def test_a_flag_overrides_the_runs_option(tmp_path):
+    invoke("run", "-n", 2, "--out", tmp_path)
+    [got] = lines_of(invoke("replay", tmp_path, "--max-turns", 1, "--tasks", "task2").stdout)
+    assert (got["task_id"], got["status"]) == ("task2_1", "turn_limit")
+
+
+@pytest.mark.parametrize("replies", [[], ["GET http://localhost:8080/fhir/Patient?_count=1"]])
+def test_replies_that_run_out_fail(tmp_path, replies):
+    got = json.loads(replay_of(tmp_path, line(replies=replies)).stdout)
+    assert (got["status"], got["clinical"], len(got["observations"])) == ("turn_limit", False, len(replies))
+    assert "ran out" in got["reasons"][0]["message"]
+
+
+def test_a_file_from_another_editor_reads_the_same(tmp_path):
+    clean = replay_of(tmp_path, line() * 2).stdout
+    assert len(lines_of(clean)) == 2
+    assert replay_of(tmp_path, f"\ufeff{line().strip()}\r\n\r\n{line().strip()}").stdout == clean
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no episodes"),
+        (line() + "{oops", "line 2: not JSON"),
+        (line() + '{"task_id": "task1_1"}', "line 2: field replies"),
+        (line() + line(replies="FINISH([])"), "line 2: field replies"),
+        (line() + line(replies=[{"tool_calls": 3}]), "line 2: field replies"),
+        (line() + line("task99_1"), "Line 2"),
+    ],
+)
+def test_a_bad_file_is_refused_before_any_verdict(tmp_path, text, cause):
+    result = replay_of(tmp_path, text)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert cause in result.stderr
+
+
+def test_a_missing_file_is_named(tmp_path):
+    result = invoke("replay", tmp_path / "absent.jsonl")
+    assert result.exit_code == 2
+    assert "absent.jsonl" in result.stderr
