@@ -7,9 +7,11 @@ from typer.core import TyperGroup
 
 from medagentbench.cli.export import export
 from medagentbench.cli.fetch import fetch
+from medagentbench.cli.importing import import_charts
 from medagentbench.cli.replay import replay
 from medagentbench.cli.report import compare, report
 from medagentbench.cli.run import run
+from medagentbench.cli.serve import serve
 from medagentbench.errors import MedAgentBenchError, UsageError
 
 
@@ -36,6 +38,8 @@ app.command()(report)
 app.command()(compare)
 app.command()(replay)
 app.command()(export)
+app.command()(serve)
+app.command("import")(import_charts)
 app.command()(fetch)
 
 

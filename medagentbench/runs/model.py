@@ -82,7 +82,7 @@ class ModelAgent:
         except openai.OpenAIError as error:
             cause = self._without_key(str(error.__cause__ or error))
             raise ProviderError(f"Cannot reach {self.base_url}: {cause}") from None
-        if (message := _message_in(answer)) is None:
+        if (message := message_in(answer)) is None:
             raise self._explain(200, answer.decode(errors="replace"))
         self._has_answered = True
         return message
@@ -162,7 +162,7 @@ def _as_sent(message: Message) -> Message:
     return {name: value for name, value in message.items() if name != "reasoning_content"}
 
 
-def _message_in(answer: bytes) -> Message | None:
+def message_in(answer: bytes) -> Message | None:
     """None for anything but a whole completion: a gateway's failure must not pass for an empty reply."""
     try:
         completion = json.loads(answer)
