@@ -12,10 +12,12 @@ from time import monotonic
 
 from medagentbench.ehr.remote_http import TIMED_OUT, Answer, Http
 from medagentbench.errors import EhrError
+from medagentbench.fhir.resource import FhirError
 
 _TRIES_BEFORE_A_PROBE = 3
 _ROUNDS = 3
 _TRIES_WHILE_THROTTLED = 6
+_STRIKES_WHILE_RATIONED = 3
 _MALFORMED = (400, 414, 431)
 _MAY_PASS = (401, 403, 408)
 
@@ -45,63 +47,73 @@ class Referee:
         self.known_good = http.url_of("Patient?_count=1&_format=json")
 
     async def get(self, url: str) -> Answer:
-        """A good answer, or a failure that is the request's own. Raises `EhrError` for any other."""
+        """A good answer, or a failure that is the request's own (some raise `FhirError`). Any other is `EhrError`."""
         await self._require_recovery()
+        deadline = monotonic() + self._patience.retry_after
         for round_ in range(_ROUNDS):
-            answer = await self._persist(url)
+            if round_:
+                await self._pause(round_ + 1)
+            answer = await self._persist(url, deadline)
             if answer.good:
                 return answer
-            if (probe := await self.probe()).good:
+            if (probe := await self._send(None, deadline)).good:
                 if _is_refusal(answer):
                     return answer
                 # The server may have come back just before the probe, so both must repeat.
-                answer = await self._send(url)
-                if answer.good or (probe := await self.probe()).good:
+                answer = await self._send(url, deadline)
+                if answer.good or (probe := await self._send(None, deadline)).good:
                     return answer
             if probe is TIMED_OUT:
                 break
-            await self._pause(round_ + 1)
         raise self._declare_outage(probe)
 
     async def probe(self) -> Answer:
-        answer = await self._send(self.known_good, probing=True)
+        """Send the known-good request. A server that is working through a queue is slow, not down."""
+        request = asyncio.create_task(self._get(self.known_good))
+        try:
+            while not (await asyncio.wait([request], timeout=self._patience.probe))[0]:
+                if self._is_silent(self._patience.probe):
+                    return TIMED_OUT
+            answer = request.result()
+        finally:
+            request.cancel()
         if answer.good and not answer.holds("Bundle"):
             return Answer(502, problem="it answers a search with no Bundle")
         return answer
 
-    async def _persist(self, url: str) -> Answer:
-        answer = await self._send(url)
+    async def _persist(self, url: str, deadline: float) -> Answer:
+        answer = await self._send(url, deadline)
         for tried in range(_TRIES_BEFORE_A_PROBE - 1):
             # Repeating a request that timed out would only add to the server's load.
             if answer.good or answer is TIMED_OUT or _is_refusal(answer):
                 break
             await self._pause(tried)
-            answer = await self._send(url)
+            answer = await self._send(url, deadline)
         return answer
 
-    async def _send(self, url: str, *, probing: bool = False) -> Answer:
-        """Send once, and again for as long as the server asks us to wait."""
-        deadline = monotonic() + self._patience.retry_after
+    async def _send(self, url: str | None, deadline: float) -> Answer:
+        """Send the URL, or with None the probe, and wait for as long as the server asks."""
         strikes = 0
         while True:
-            success = self._last_success
-            answer = await (self._probe_once() if probing else self._watched(url))
+            last_success = self._last_success
+            answer = await (self._watched(url) if url else self.probe())
+            too_long = monotonic() + answer.retry_after > deadline
             if answer.status != 429:
-                if answer.status >= 500 and answer.retry_after:
-                    await self._wait_as_asked(answer, deadline, 0)
-                return answer
-            await self._wait_as_asked(answer, deadline, strikes)
-            # While others get through, the server is rationing requests, not refusing them all.
-            strikes = strikes + 1 if self._last_success == success else min(strikes + 1, _TRIES_WHILE_THROTTLED - 3)
-
-    async def _wait_as_asked(self, answer: Answer, deadline: float, strikes: int) -> None:
-        if strikes + 1 >= _TRIES_WHILE_THROTTLED or monotonic() + answer.retry_after > deadline:
-            raise EhrError(
-                f"The FHIR server at {self._http.base} keeps turning requests away: {answer}. "
-                "Try later, or run fewer episodes at once."
-            )
-        await asyncio.sleep(answer.retry_after)
-        await self._pause(strikes)
+                break
+            strikes += 1
+            if self._last_success != last_success:  # Others get through: requests are rationed, not all refused.
+                strikes = min(strikes, _STRIKES_WHILE_RATIONED)
+            if too_long or strikes == _TRIES_WHILE_THROTTLED:
+                raise EhrError(f"The FHIR server at {self._http.base} keeps answering HTTP 429, too many requests")
+            await asyncio.sleep(answer.retry_after)
+            await self._pause(strikes - 1)
+        if answer.status >= 500 and answer.retry_after:
+            if too_long:
+                if not (probe := await self.probe() if url else answer).good:
+                    raise self._declare_outage(probe)
+                raise FhirError(answer.status, "The server has put this request off. Try another.", "transient")
+            await asyncio.sleep(answer.retry_after)
+        return answer
 
     async def _watched(self, url: str) -> Answer:
         async with (await self._http.pools.current()).turns:
@@ -109,23 +121,12 @@ class Referee:
             try:
                 while not (await asyncio.wait([request], timeout=self._patience.silence))[0]:
                     if self._is_silent(self._patience.silence):
-                        probe = await self._probe_once()
+                        probe = await self.probe()
                         if probe is TIMED_OUT and not request.done():
                             raise self._declare_outage(probe)
                 return request.result()
             finally:
                 request.cancel()
-
-    async def _probe_once(self) -> Answer:
-        """A server that is working through a queue, perhaps of an agent's costly searches, is slow but not down."""
-        request = asyncio.create_task(self._get(self.known_good))
-        try:
-            while not (await asyncio.wait([request], timeout=self._patience.probe))[0]:
-                if self._is_silent(self._patience.probe):
-                    return TIMED_OUT
-            return request.result()
-        finally:
-            request.cancel()
 
     def _is_silent(self, seconds: float) -> bool:
         return monotonic() - self._last_heard >= seconds
@@ -144,7 +145,7 @@ class Referee:
             return
         if monotonic() < self._outage_stands_until:
             raise self._error(self._outage)
-        if not (probe := await self._probe_once()).good:
+        if not (probe := await self.probe()).good:
             raise self._declare_outage(probe)
 
     def _declare_outage(self, probe: Answer) -> EhrError:

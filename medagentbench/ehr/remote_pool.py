@@ -1,10 +1,11 @@
 """One pooled HTTP session for each event loop that asks, closed when that loop ends.
 
-A harness checks the server on one loop and plays episodes on others, and never tells us when it is done.
+A harness checks the server on one loop and plays episodes on others, and never tells us when it is done. So a session
+belongs to its loop, and outlives an owner that is dropped; its idle connections expire by themselves.
 """
 
 import asyncio
-import weakref
+import atexit
 from collections.abc import AsyncGenerator
 from typing import NamedTuple
 
@@ -19,33 +20,28 @@ class Pool(NamedTuple):
     lifetime: AsyncGenerator[None, None]
 
 
+_open: dict[tuple["Pools", asyncio.AbstractEventLoop], Pool] = {}
+
+
 class Pools:
     def __init__(self, headers: dict[str, str]) -> None:
         self._headers = headers
-        self._by_loop: dict[asyncio.AbstractEventLoop, Pool] = {}
-        weakref.finalize(self, _abandon, self._by_loop)
 
     async def current(self) -> Pool:
-        loop = asyncio.get_running_loop()
-        if (pool := self._by_loop.get(loop)) is None:
-            self._forget_closed_loops()
+        key = self, asyncio.get_running_loop()
+        if (pool := _open.get(key)) is None:
+            _forget_closed_loops()
             # Callers queue on `turns`, not in the connector, so that waiting uses up no time-out.
-            connector = _QuietConnector(limit=0)
             session = aiohttp.ClientSession(
-                connector=connector, headers=self._headers, cookie_jar=aiohttp.DummyCookieJar()
+                connector=_QuietConnector(limit=0), headers=self._headers, cookie_jar=aiohttp.DummyCookieJar()
             )
-            pool = self._by_loop[loop] = Pool(session, asyncio.Semaphore(MAX_IN_FLIGHT), _lifetime(connector))
+            pool = _open[key] = Pool(session, asyncio.Semaphore(MAX_IN_FLIGHT), _lifetime(session))
             await anext(pool.lifetime)
         return pool
 
     async def close(self) -> None:
-        if pool := self._by_loop.pop(asyncio.get_running_loop(), None):
+        if pool := _open.pop((self, asyncio.get_running_loop()), None):
             await pool.lifetime.aclose()
-
-    def _forget_closed_loops(self) -> None:
-        for loop in list(self._by_loop):
-            if loop.is_closed() and (pool := self._by_loop.pop(loop, None)):
-                pool.session.detach()
 
 
 class _QuietConnector(aiohttp.TCPConnector):
@@ -53,14 +49,23 @@ class _QuietConnector(aiohttp.TCPConnector):
         """A loop that was dropped without a shutdown leaves idle sockets to the system, which is no fault."""
 
 
-async def _lifetime(connector: aiohttp.TCPConnector) -> AsyncGenerator[None, None]:
+async def _lifetime(session: aiohttp.ClientSession) -> AsyncGenerator[None, None]:
     """A loop closes its suspended generators as it shuts down: the one hook that asyncio has for this."""
     try:
         yield
     finally:
-        await connector.close()
+        await session.close()
 
 
-def _abandon(pools: dict[asyncio.AbstractEventLoop, Pool]) -> None:
-    for pool in list(pools.values()):
+def _forget_closed_loops() -> None:
+    for owner, loop in list(_open):
+        if loop.is_closed() and (pool := _open.pop((owner, loop), None)):
+            pool.session.detach()
+
+
+@atexit.register
+def _leave_to_the_system() -> None:
+    for pool in list(_open.values()):
         pool.session.detach()
+        # With its session detached, the generator ends at once, and no loop is asked to end it.
+        next(pool.lifetime.aclose().__await__(), None)
