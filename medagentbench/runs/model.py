@@ -18,7 +18,7 @@ import openai
 from medagentbench.episode.episode import Episode
 from medagentbench.episode.reply import Message
 from medagentbench.errors import ProviderError, UsageError
-from medagentbench.runs.provider_faults import Fault, diagnose, overflowed
+from medagentbench.runs.provider_faults import Fault, diagnose
 
 PAPER_SAMPLING: Mapping[str, Any] = MappingProxyType({"temperature": 0, "max_tokens": 2048})
 
@@ -54,10 +54,9 @@ class Endpoint:
 class ModelAgent:
     """Raises `UsageError` if no call can succeed, `ContextLimitError` on an overflow, and else `ProviderError`."""
 
-    def __init__(self, endpoint: Endpoint, client: openai.AsyncOpenAI | None = None) -> None:
-        """A `client` brings its own address, key, timeout and retries."""
+    def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
-        self._client = client or _client_for(endpoint)
+        self._client = _client_for(endpoint)
         self._has_answered = False
 
     @property
@@ -111,12 +110,6 @@ class ModelAgent:
     def _without_key(self, text: str) -> str:
         # Replacing a stand-in such as "x" would only garble the text.
         return text.replace(key, "[key]") if len(key := self._client.api_key) > 3 else text
-
-
-def is_context_overflow(error: BaseException | None) -> bool:
-    """For callers whose client is a harness's own."""
-    status = getattr(error, "status_code", None)
-    return isinstance(status, int) and overflowed(status, str(error))
 
 
 def _client_for(endpoint: Endpoint) -> openai.AsyncOpenAI:

@@ -59,7 +59,7 @@ def diagnose(fault: Fault, redact: Callable[[str], str]) -> Exception:
     details = _details_in(fault.body)
     searched = " ".join(details)[:_SEARCHED_CHARS]
     quoted = encodable(" ".join(redact(details[0]).split())[:_QUOTED_CHARS]).rstrip(".")
-    if overflowed(fault.status, searched):
+    if is_overflow(fault.status, searched):
         return ContextLimitError(f"The conversation outgrew the model's context: {quoted}")
     what = "with no completion" if fault.status == 200 else fault.status
     said = f"{fault.address} answered {what}: {quoted or 'an empty body'}"
@@ -68,7 +68,7 @@ def diagnose(fault: Fault, redact: Callable[[str], str]) -> Exception:
     return ProviderError(said)
 
 
-def overflowed(status: int, text: str) -> bool:
+def is_overflow(status: int, text: str) -> bool:
     """A rate limit may also speak of too many tokens, but a retry can cure it."""
     return status not in (401, 429) and bool(_OVERFLOW.search(text))
 
