@@ -49,7 +49,7 @@ def hospital_diagnoses(history: History) -> Iterator[Entry]:
     problems = _problem_list(history)
     for stay in history.stays:
         illness = stay.illness
-        diagnoses = [(illness.code, illness.title), *problems[:7], *draws.sample(OF_THE_STAY, 2)]
+        diagnoses = [(illness.code, illness.title), *problems[:7], *draws.sample(OF_THE_STAY, 3)]
         for minute in range(stay.start + 2 * HOUR, history.end_of(stay), DAY):
             for code, title in diagnoses:
                 yield minute, code, title
@@ -62,8 +62,12 @@ def _problem_list(history: History) -> list[tuple[str, str]]:
 def procedures(history: History) -> Iterator[Entry]:
     for minute in history.visits:
         yield minute, "99214", "Office visit, established patient"
+        yield minute + 10, "1160F", "Medication review"
     for stay in history.stays:
         yield stay.start + 50, "99223", "Hospital care, admission"
+        yield stay.start + 80, "1160F", "Medication review"
+        for minute in range(stay.start // DAY * DAY + DAY + 14 * HOUR, history.end_of(stay) - HOUR, DAY):
+            yield minute + minute // DAY * 7 % HOUR, "97530", "Physical therapy"
         if stay.end < history.clock.now:
             yield stay.end - 30, "99238", "Hospital discharge"
     for minute, act in _work_up(history):

@@ -8,7 +8,7 @@ import re
 from base64 import b64encode
 from collections.abc import Iterable
 from datetime import UTC
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import blake2b
 from typing import TypeVar
 
@@ -78,13 +78,13 @@ class Filing:
         return [(str(base + slot), row) for slot, row in zip(slots, shuffled, strict=True)]
 
     def filed(self, record_id: str, draft: Resource) -> Resource:
-        """The draft as a whole resource, with the patient where R4's order of fields puts it."""
-        resource = {"resourceType": draft["resourceType"], "id": record_id, "meta": self.meta}
-        field = _PATIENT_FIELDS.get(draft["resourceType"], "subject")
-        before = next((key for key in _BEFORE_THE_PATIENT if key in draft), None)
-        for key, value in draft.items():
-            resource.setdefault(key, value)
-            if key == before:
-                resource[field] = self.subject
-        resource[field] = self.subject
-        return resource
+        field, blank = _layout(draft["resourceType"], tuple(draft))
+        return {**blank, **draft, "id": record_id, "meta": self.meta, field: self.subject}
+
+
+@lru_cache(maxsize=256)
+def _layout(resource_type: str, keys: tuple[str, ...]) -> tuple[str, dict[str, None]]:
+    """The field that refers to the patient, and all the keys with that one where R4's order of fields puts it."""
+    field = _PATIENT_FIELDS.get(resource_type, "subject")
+    place = next((keys.index(key) + 1 for key in _BEFORE_THE_PATIENT if key in keys), len(keys))
+    return field, dict.fromkeys(("resourceType", "id", "meta", *keys[:place], field, *keys[place:]))

@@ -63,15 +63,16 @@ class History:
         # Bloods are drawn at every third visit, counted back from the last.
         taken = [(minute + 25, IN_CLINIC, 0.0) for minute in self.visits[:: -3 * every]] if every else []
         if panel.stay_days:
-            for blood_draws in self._blood_draws:
-                taken += blood_draws[:: panel.stay_days]
+            for stay, blood_draws in zip(self.stays, self._blood_draws, strict=True):
+                if not panel.prompted_by or panel.prompted_by in stay.illness.shifts:
+                    taken += blood_draws[:: panel.stay_days]
         return taken
 
     def fingersticks(self) -> list[Occasion]:
-        """Glucose checks before meals, which only a patient with diabetes has."""
+        """Glucose checks before lunch and dinner, which only a patient with diabetes has."""
         if "diabetes" not in self.problems:
             return []
-        return self._daily(self.draws("fingersticks"), (7 * HOUR, 11 * HOUR + 30, 17 * HOUR), 40)
+        return self._daily(self.draws("fingersticks"), (11 * HOUR + 30, 17 * HOUR), 40)
 
     @cached_property
     def _rounds(self) -> list[Occasion]:
@@ -90,13 +91,13 @@ class History:
         random = draws.random
         taken = []
         for place, stay in enumerate(self.stays):
-            first, last, fading = stay.start + HOUR, self.end_of(stay), stay.severity / (stay.end - stay.start)
+            first, last, length = stay.start + HOUR, self.end_of(stay), stay.end - stay.start
             for midnight in range(stay.start // DAY * DAY, last, DAY):
                 for time in times:
                     minute = midnight + time + int(random() * leeway)
                     if first < minute < last:
-                        left = stay.end - minute
-                        taken.append((minute, place, fading * left * left / (stay.end - stay.start)))
+                        left = (stay.end - minute) / length
+                        taken.append((minute, place, stay.severity * left * left))
         return taken
 
     def _draw_problems(self, draws: Draws) -> list[str]:
@@ -146,7 +147,7 @@ class History:
             (not illness.needs or illness.needs in self.problems)
             and self.mentions(illness.topic)
             and (not illness.from_age or self.age >= illness.from_age)
-            and not (illness.bleeds and "atrial_fibrillation" in self.problems)
+            and not (illness.bleeds and ("atrial_fibrillation" in self.problems or "coronary_disease" in self.problems))
         )
 
     def _draw_visits(self, draws: Draws) -> list[int]:

@@ -101,7 +101,7 @@ ILLNESSES = (
         "K85.90", "Acute pancreatitis without necrosis or infection, unspecified",
         ("lactated ringers", "hydromorphone"),
         (Act("83690", "Lipase level"), _abdominal_ct("Interstitial pancreatitis. No necrosis.")),
-        {"WBC": 1.8, "HR": 1.3, "CRP": 18, "CA": 0.9, "GLU": 1.2, "PAIN": 5.5},
+        {"WBC": 1.8, "NEUT": 1.3, "HR": 1.3, "CRP": 18, "CA": 0.9, "GLU": 1.2, "PAIN": 5.5},
     ),
     Illness(
         "K56.600", "Partial intestinal obstruction, unspecified as to cause", ("lactated ringers", "ondansetron"),
@@ -113,7 +113,7 @@ ILLNESSES = (
         (Act("83935", "Urine osmolality", 2), _CLEAR_CHEST), {"NA": 0.905}, from_age=55,
     ),
     Illness(
-        "R55", "Syncope and collapse", ("lactated ringers",), (_head_ct(), _ECHO), {"BP": 0.86, "BUN": 1.3},
+        "R55", "Syncope and collapse", ("lactated ringers",), (_head_ct(), _ECHO), {"BP": 0.86, "BUN": 1.3, "TNI": 1.2},
     ),
     Illness(
         "N20.1", "Calculus of ureter", ("hydromorphone|oxycodone", "tamsulosin"),
@@ -154,7 +154,7 @@ ILLNESSES = (
     Illness(
         "J44.1", "Chronic obstructive pulmonary disease with (acute) exacerbation",
         ("prednisone", "azithromycin|doxycycline"), (_chest_film("Hyperinflation. No consolidation."), _NEBULIZER),
-        {"SPO2": 0.945, "RR": 1.45, "HR": 1.25, "CO2": 1.12, "GLU": 1.25, "WBC": 1.4}, "copd", 5,
+        {"SPO2": 0.945, "RR": 1.45, "HR": 1.25, "CO2": 1.12, "GLU": 1.25}, "copd", 5,
     ),
     Illness(
         "J45.41", "Moderate persistent asthma with (acute) exacerbation", ("prednisone",), (_CLEAR_CHEST, _NEBULIZER),
@@ -171,11 +171,11 @@ ILLNESSES = (
     Illness(
         "K50.918", "Crohn's disease, unspecified, with other complication", ("methylprednisolone", "lactated ringers"),
         (_abdominal_ct("Active inflammation of the terminal ileum."), Act("45380", "Colonoscopy with biopsy", 44)),
-        {"CRP": 8, "WBC": 1.6, "HGB": 0.9, "K": 0.9, "MG": 0.9, "PAIN": 4.5}, "crohns_disease", 5,
+        {"CRP": 8, "WBC": 1.6, "NEUT": 1.25, "HGB": 0.9, "K": 0.9, "MG": 0.9, "PAIN": 4.5}, "crohns_disease", 5,
     ),
     Illness(
         "R56.9", "Unspecified convulsions", ("lorazepam",), (_head_ct(), Act("95816", "Electroencephalogram", 16)),
-        {"LAC": 3, "HR": 1.25, "WBC": 1.4}, "epilepsy", 4,
+        {"LAC": 3, "HR": 1.25, "GCS": 0.88}, "epilepsy", 4,
     ),
     Illness(
         "S72.001A", "Fracture of unspecified part of neck of right femur, initial encounter for closed fracture",

@@ -16,6 +16,8 @@ class Panel(NamedTuple):
     """In clinic it is taken at every so many visits with a blood draw; never, if 0."""
     monitors: str = ""
     """With this problem it is taken at every such visit."""
+    prompted_by: str = ""
+    """In hospital it is taken only for an illness that moves this measure."""
 
 
 CHEMISTRY = Panel("80048", "Basic metabolic panel", 1, 1)
@@ -30,10 +32,10 @@ LIPIDS = Panel("80061", "Lipid panel", 0, 3)
 IRON = Panel("82728", "Ferritin level", 0, 9, "anemia")
 VITAMIN_D = Panel("82306", "Vitamin D level", 0, 7)
 URATE = Panel("84550", "Uric acid level", 0, 0, "gout")
-LACTATE = Panel("83605", "Lactate level", ON_ADMISSION, 0)
-INFLAMMATION = Panel("86140", "C-reactive protein", ON_ADMISSION, 0, "crohns_disease")
-NATRIURETIC = Panel("83880", "B-type natriuretic peptide", ON_ADMISSION, 0, "heart_failure")
-TROPONIN = Panel("84484", "Troponin I level", ON_ADMISSION, 0)
+LACTATE = Panel("83605", "Lactate level", ON_ADMISSION, 0, prompted_by="LAC")
+INFLAMMATION = Panel("86140", "C-reactive protein", 3, 0, "crohns_disease", "CRP")
+NATRIURETIC = Panel("83880", "B-type natriuretic peptide", 3, 0, "heart_failure", "BNP")
+TROPONIN = Panel("84484", "Troponin I level", 2, 0, prompted_by="TNI")
 ECG = Panel("93000", "Electrocardiogram, 12 leads", 5, 6)
 # Flowsheet rows are taken at the bedside and at visits, and leave no procedure behind.
 ROUNDS = Panel("", "Vital signs", 1, 1)
@@ -71,7 +73,7 @@ MEASURES = {
     "BUN": Measure("Urea nitrogen", "3094-0", "mg/dL", CHEMISTRY, 0, 14, 0.16, (7, 22), (4, 110), 1.1),
     "CR": Measure("Creatinine", "2160-0", "mg/dL", CHEMISTRY, 2, 0.74, 0.06, (0.5, 1.2), (0.4, 6), 1.27),
     "EGFR": Measure("Estimated GFR", "98979-8", "mL/min/1.73m2", CHEMISTRY, 0, 88, 0.07, (60, 200), (5, 135)),
-    "GLU": Measure("Glucose", "2345-7", "mg/dL", CHEMISTRY, 0, 97, 0.11, (70, 140), (64, 324)),
+    "GLU": Measure("Glucose", "2345-7", "mg/dL", CHEMISTRY, 0, 95, 0.11, (70, 140), (64, 324)),
     "CA": Measure("Calcium", "17861-6", "mg/dL", CHEMISTRY, 1, 9.2, 0.033, (8.4, 10.5), (7.2, 11)),
     "MG": Measure("Magnesium", "19123-9", "mg/dL", MAGNESIUM, 1, 2.1, 0.08, (1.7, 2.6), (1.6, 2.7)),
     "PHOS": Measure("Phosphorus", "2777-1", "mg/dL", PHOSPHORUS, 1, 3.4, 0.12, (2.5, 4.5), (1.6, 7)),
@@ -117,6 +119,7 @@ MEASURES = {
     "TEMP": Measure("Temperature", "8310-5", "Cel", ROUNDS, 1, 36.7, 0.006, (36, 37.9), (35.7, 40)),
     "SPO2": Measure("Oxygen saturation", "59408-5", "%", ROUNDS, 0, 97.5, 0.011, (92, 100), (84, 100)),
     "PAIN": Measure("Pain score", "72514-3", "{score}", ROUNDS, 0, 1, 0.5, (0, 3), (0, 10)),
+    "GCS": Measure("Glasgow coma score", "9269-2", "{score}", ROUNDS, 0, 15, 0, (15, 15), (12, 15)),
     "WT": Measure("Weight", "29463-7", "kg", WEIGHING, 1, 66, 0.009, (0, 300), (40, 190), 1.2),
     "HT": Measure("Height", "8302-2", "cm", HEIGHT, 0, 163, 0.002, (0, 300), (145, 200), 1.08),
 }

@@ -1,6 +1,7 @@
 """A chart's drug orders: renewals of what the patient takes at home, and the orders of each stay."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import zip_longest
 
 from medagentbench.ehr.generated.draws import Draws
@@ -13,6 +14,7 @@ from medagentbench.fhir.resource import Resource
 
 _FEWEST_AT_HOME, _MOST_AT_HOME = 5, 9
 _MOST_ACTIVE = 12
+_HELD_IN_HOSPITAL = ("metformin", "empagliflozin", "naproxen", "meloxicam", "alendronate")
 
 
 def drug_orders(history: History) -> Iterator[Resource]:
@@ -20,7 +22,7 @@ def drug_orders(history: History) -> Iterator[Resource]:
     draws = history.draws("drugs")
 
     def order(name: str, minute: int, status: str) -> Resource:
-        return medication_request(DRUGS[name].product, DRUGS[name].dosage, history.clock.text(minute), status)
+        return {**_undated_order(name, status), "authoredOn": history.clock.text(minute)}
 
     at_home = _home_drugs(history, draws)
     for name in at_home:
@@ -28,15 +30,21 @@ def drug_orders(history: History) -> Iterator[Resource]:
         for place, minute in enumerate(renewals):
             yield order(name, minute + 20, "completed" if place else "active")
 
+    continued = [name for name in at_home if name not in _HELD_IN_HOSPITAL]
     for stay in history.stays:
         is_over = stay.end < history.clock.now
         added = _chosen(history, _needs_of(stay, history), at_home, draws)
-        for name in [*added, *at_home] if is_over else added[: _MOST_ACTIVE - len(at_home)]:
+        for name in [*added, *continued] if is_over else added[: _MOST_ACTIVE - len(at_home)]:
             minute = stay.start + draws.integer(HOUR, 4 * HOUR)
             if DRUGS[name].dosage.frequency == "ONCE":
                 yield order(name, minute, "completed")
             else:
                 yield order(name, minute, draws.choice(("completed", "stopped")) if is_over else "active")
+
+
+@cache
+def _undated_order(name: str, status: str) -> Resource:
+    return medication_request(DRUGS[name].product, DRUGS[name].dosage, "", status)
 
 
 def _home_drugs(history: History, draws: Draws) -> list[str]:
@@ -73,6 +81,9 @@ def _chosen(history: History, choices: Iterable[str], beside: list[str], draws: 
 
 
 def _fits(history: History, name: str) -> bool:
-    drug = DRUGS[name]
-    topics = (name, *name.replace("-", " ").split(), *drug.topics)
-    return all(map(history.mentions, topics)) and not any(problem in history.problems for problem in drug.unless)
+    return _topics_of(name).isdisjoint(history.plan.silent) and set(DRUGS[name].unless).isdisjoint(history.problems)
+
+
+@cache
+def _topics_of(name: str) -> frozenset[str]:
+    return frozenset((name, *name.replace("-", " ").split(), *DRUGS[name].topics))

@@ -59,6 +59,7 @@ def _measured(history: History, control: Series, occasions: list[Occasion], draw
         rises = [stay.illness.shifts.get(name, 1) - 1 for stay in history.stays] + [0.0]
     else:
         level, low, high = control.level, min(low, control.level * 0.7), max(high, control.level * 1.3)
+        high = min(high, 100) if measure.unit == "%" else high
         rises = [0.0] * (len(history.stays) + 1)
 
     # The difference of two draws has a standard deviation of 1 / 2.45. Each result keeps half of the last one's drift.

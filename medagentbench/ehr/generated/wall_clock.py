@@ -48,7 +48,8 @@ class WallClock:
     def span(self, minute: int) -> Span:
         written = minute * spans.MINUTE
         start = written - self._offset * spans.MINUTE
-        return Span(start, start + spans.SECOND, written, written + spans.SECOND)
+        # Every row of a cold series comes through here, and this takes half the time of calling `Span`.
+        return tuple.__new__(Span, (start, start + spans.SECOND, written, written + spans.SECOND))
 
 
 _SIXTY = [f"{number:02}" for number in range(60)]
