@@ -138,8 +138,8 @@ class Query:
             named = (self._source.read(scope.resource_type, resource_id) for resource_id in set(self._ids))
             found = filter(scope.holds, self._allowance.spend_on(filter(None, named)))
             records = iter(sorted(found, key=SORT_KEYS[scope.order]))
-        for date in self._dates:
-            records = _within(records, date)
+        if self._dates:
+            records = _within(records, self._dates)
         for criterion in self._checks:
             records = _matching(records, criterion)
         return records
@@ -175,9 +175,13 @@ class Query:
                 yield from Query(self._source, search, self).records()
 
 
-def _within(records: Iterator[Record], date: DateValue) -> Iterator[Record]:
-    admits = date.admits
-    return (record for record in records if (time := record.time) and admits(time))
+def _within(records: Iterator[Record], dates: list[DateValue]) -> Iterator[Record]:
+    # Most records lie well inside every limit, which one comparison shows.
+    lows, highs = zip(*(date.surely_admitted() for date in dates), strict=True)
+    low, high = max(lows), min(highs)
+    for record in records:
+        if (time := record.time) and ((low <= time[0] and time[1] <= high) or all(date.admits(time) for date in dates)):
+            yield record
 
 
 def _matching(records: Iterator[Record], criterion: Criterion) -> Iterator[Record]:

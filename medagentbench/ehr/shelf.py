@@ -9,12 +9,15 @@ A source picks the shelves that may hold matches, and leaves exact filtering, or
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 
-from medagentbench.ehr.source import Scope, merged, skipping
+from medagentbench.ehr.source import MAX_EXAMINED, SORT_KEYS, Scope, merged, skipping
 from medagentbench.fhir.elements import Token
 from medagentbench.fhir.record import Record
+
+_QUICKLY_SORTED = 200
+_QUICKLY_MERGED = 4
 
 
 class Shelf:
@@ -35,19 +38,22 @@ class Shelf:
 
     def in_order(self, scope: Scope) -> Iterator[Record]:
         """All its records in the scope's order, less most of those outside the time limits."""
-        record_at = self.records.__getitem__
         if scope.order == "id" and not scope.is_timed:
             return iter(self.records)
         timeline = self._timeline
+        size = len(timeline.starts)
         first = bisect_left(timeline.starts, scope.after - timeline.longest)
         last = bisect_left(timeline.starts, scope.before)
-        if scope.order == "id":
-            return map(record_at, sorted(timeline.oldest[first:last]))
-        size = len(timeline.starts)
-        positions = (
-            timeline.oldest[first:last] if scope.order == "oldest" else timeline.newest[size - last : size - first]
-        )
-        return map(record_at, chain(positions, () if scope.is_timed else timeline.undated))
+        positions: Iterable[int]
+        if scope.order == "oldest":
+            positions = map(timeline.oldest.__getitem__, range(first, last))
+        elif scope.order == "newest":
+            positions = map(timeline.newest.__getitem__, range(size - last, size - first))
+        elif last - first <= _QUICKLY_SORTED:
+            positions = sorted(timeline.oldest[first:last])
+        else:
+            positions = (at for at, rank in enumerate(timeline.ranks) if first <= rank < last)
+        return map(self.records.__getitem__, positions if scope.is_timed else chain(positions, timeline.undated))
 
     @cached_property
     def _timeline(self) -> "_Timeline":
@@ -90,14 +96,30 @@ class _Timeline:
         self.oldest = sorted(times, key=lambda at: times[at].start)
         self.newest = sorted(times, key=lambda at: -times[at].start)
         self.undated = [at for at in range(len(records)) if at not in times]
+        self.ranks = [-1] * len(records)
+        for rank, at in enumerate(self.oldest):
+            self.ranks[at] = rank
         self.starts = [times[at].start for at in self.oldest]
         self.longest = max((time.end - time.start for time in times.values()), default=0)
 
 
 def scan_shelves(shelves: Iterable[Shelf], scope: Scope, skip: int = 0) -> Iterator[Record]:
     """`Source.scan` over shelves that share no record."""
-    scans = [part.in_order(scope) for shelf in shelves for part in shelf.narrowed(scope)]
+    parts = [part for shelf in _fewer(tuple(shelves)) for part in shelf.narrowed(scope)]
+    scans = [part.in_order(scope) for part in (parts if scope.hint else _fewer(tuple(parts)))]
     return skipping(merged(scans, scope.order), skip, scope)
+
+
+def _fewer(shelves: tuple[Shelf, ...]) -> tuple[Shelf, ...]:
+    return shelves if len(shelves) <= _QUICKLY_MERGED else _joined(shelves)
+
+
+@lru_cache(maxsize=32)
+def _joined(shelves: tuple[Shelf, ...]) -> tuple[Shelf, ...]:
+    """To merge the dozens of series of a chart for each of its pages would cost more than the page."""
+    if sum(len(shelf.records) for shelf in shelves) > MAX_EXAMINED:
+        return shelves
+    return (Shelf(sorted(chain.from_iterable(shelf.records for shelf in shelves), key=SORT_KEYS["id"])),)
 
 
 def count_shelves(shelves: Iterable[Shelf], scope: Scope) -> int:

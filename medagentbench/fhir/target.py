@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from urllib.parse import quote, unquote_plus
+from urllib.parse import unquote_plus
 
 from medagentbench.fhir.resource import FhirError
 
@@ -11,6 +11,7 @@ MAX_URL_BYTES = 16 * 1024
 Pairs = list[tuple[str, str]]
 
 _NEEDS_ESCAPE = re.compile(r"[^A-Za-z0-9_.*-]").search
+_ESCAPES = [f"%{byte:02X}" if _NEEDS_ESCAPE(chr(byte)) else chr(byte) for byte in range(256)]
 
 
 def split_target(target: str) -> tuple[list[str], Pairs]:
@@ -33,7 +34,7 @@ def query_text(pairs: Iterable[tuple[str, str]]) -> str:
 
 
 def _escaped(text: str) -> str:
-    return quote(text, safe="*").replace("~", "%7E") if _NEEDS_ESCAPE(text) else text
+    return text.encode().decode("latin-1").translate(_ESCAPES) if _NEEDS_ESCAPE(text) else text
 
 
 def split_value(text: str, separator: str) -> list[str]:

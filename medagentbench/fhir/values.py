@@ -86,6 +86,14 @@ class DateValue(NamedTuple):
         before = {"eq": high, "le": high, "lt": low, "eb": low}.get(self.prefix)
         return -FOREVER if after is None else after - slack, FOREVER if before is None else before + slack
 
+    def surely_admitted(self) -> tuple[int, int]:
+        """It admits every time that lies wholly between these instants."""
+        if self.prefix == "ne":
+            return FOREVER, -FOREVER
+        after, before = self.limits()
+        slack = 0 if self.has_time else 2 * WIDEST_OFFSET
+        return after + slack, before - slack
+
 
 _NUMBER = re.compile(r"(eq|ne|gt|lt|ge|le|sa|eb|ap)?([+-]?\d{1,30}(?:\.\d{1,30})?(?:[eE][+-]?\d{1,2})?)", re.ASCII)
 

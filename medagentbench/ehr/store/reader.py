@@ -16,11 +16,12 @@ from medagentbench.fhir.codec import loads_rendered
 from medagentbench.fhir.elements import Token
 from medagentbench.fhir.record import Record
 from medagentbench.fhir.resource import Resource
-from medagentbench.fhir.spans import FOREVER, Span
+from medagentbench.fhir.spans import DAY, FOREVER, Span
 
 _MOST_MERGED_KINDS = 8
 """With more kinds than this, it is quicker to walk a wider index and filter it."""
-_FEW = 100
+_FEW_IN_A_CHART = 40
+_FEW_IN_A_STORE = 10_000
 
 _COLUMNS = "row, id, body, start, stop, written_start, written_stop"
 _ORDER_BY = {"id": "row", "oldest": "start NULLS LAST, row", "newest": "start DESC, row"}
@@ -51,13 +52,15 @@ def _damaged(error: Exception) -> EhrError:
 
 
 class StoredRecord(Record):
+    """It lives for one request, so it keeps only the resource, which is costly to make again."""
+
     def __init__(self, of_type: _Type, row: Row) -> None:
         self.resource_type = of_type.name
         self.id = row[2]
         self._dictionary = of_type.dictionary
         self._row = row
 
-    @cached_property
+    @property
     def text(self) -> str:
         try:
             return inflate(self._row[3], self._dictionary)
@@ -69,9 +72,9 @@ class StoredRecord(Record):
         resource: Resource = loads_rendered(self.text)
         return resource
 
-    @cached_property
+    @property
     def time(self) -> Span | None:
-        return None if self._row[4] is None else Span._make(self._row[4:])
+        return None if self._row[4] is None else tuple.__new__(Span, self._row[4:])
 
 
 class Reader:
@@ -108,7 +111,8 @@ class Reader:
                 )
                 for walk in walks
             ]
-            for row in cursors[0] if len(cursors) == 1 else islice(heapq.merge(*cursors), skip, None):
+            rows = cursors[0] if len(cursors) == 1 else islice(heapq.merge(*cursors), skip, None)
+            for row in rows:
                 yield StoredRecord(of_type, row)
         except sqlite3.Error as error:
             raise _damaged(error) from error
@@ -154,7 +158,7 @@ class Reader:
         if scope.is_timed and (patient is None or kinds is None or len(kinds) > 1):
             # To sort the few records of a short window is quicker than to look for them among many in order of id.
             window = _indexed_walk(of_type, scope, patient, kinds, by_time=True)
-            few = _FEW if patient else _FEW * _FEW
+            few = _FEW_IN_A_STORE if patient is None else _FEW_IN_A_CHART
             if self._size(window, limit=few) < few:
                 return _Walk(f"FROM records WHERE row IN (SELECT row {window.clauses})", window.arguments)
         return _indexed_walk(of_type, scope, patient, kinds, by_time=False)
@@ -183,8 +187,11 @@ def _indexed_walk(of_type: _Type, scope: Scope, patient: str | None, kinds: set[
         tests.append("type = ?" if by_time else "row BETWEEN ? AND ?")
         arguments += [of_type.id] if by_time else [of_type.first, of_type.last]
     if scope.is_timed:
-        tests.append("start >= ? AND start < ? AND stop > ?")
-        arguments += scope.after - of_type.longest, scope.before, scope.after
+        tests.append("start >= ? AND start < ?")
+        arguments += scope.after - of_type.longest, scope.before
+        if of_type.longest > DAY:  # No index holds `stop`, so it is read only where it can rule out many.
+            tests.append("stop > ?")
+            arguments.append(scope.after)
     index += "_time" if by_time else ""
     using = "NOT INDEXED" if index == "by" else f"INDEXED BY {index}"
     return _Walk(f"FROM records {using} WHERE {' AND '.join(tests)}", arguments)

@@ -1,0 +1,204 @@
+import gzip
+import json
+from random import Random
+
+import pytest
+
+from medagentbench.ehr.files import open_source
+from medagentbench.ehr.importer.build import import_files
+from medagentbench.ehr.local import LocalEhr
+from medagentbench.errors import UsageError
+from tests.support.pages import ids_found, page_of
+from tests.support.plain_filter import plain_search, random_search, target
+
+PATIENT = (
+    '{"resourceType": "Patient", "id": "p", "identifier": [{"system": "urn:mrn", "value": "7"}], "text": "Zoë\u2028"}'
+)
+RESULT = '{"resourceType": "Observation", "id": "o", "valueQuantity": {"value": 1.50}}'
+LINES = f"{PATIENT}\n{RESULT}\n"
+BUNDLE = f'{{"resourceType": "Bundle",\n"entry": [\n{{"resource": {PATIENT}}},\n{{"resource": {RESULT}}}]}}'
+
+
+def written(folder, name, content):
+    if isinstance(content, list):
+        content = "\n".join(map(json.dumps, content))
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder / name
+
+
+def imported(folder, *paths):
+    report = import_files(paths, folder / "charts.db")
+    return LocalEhr(open_source([folder / "charts.db"])), report
+
+
+def result(resource_id, subject, **fields):
+    return {"resourceType": "Observation", "id": resource_id, "subject": {"reference": subject}, **fields}
+
+
+FORMS = {
+    "plain.ndjson": LINES,
+    "WINDOWS.NDJSON": "\ufeff\r\n" + LINES.replace("\n", "\r\n \r\n"),
+    "joined.jsonl": f"\ufeff{PATIENT}\r\ufeff{RESULT}",
+    "packed.ndjson.gz": gzip.compress(LINES.encode()),
+    "lines.json": LINES,
+    "bundle.json": "\ufeff" + BUNDLE.replace("\n", "\r\n"),
+    "bundle.json.gz": gzip.compress(BUNDLE.encode()),
+    "bundles.ndjson": BUNDLE.replace("\n", ""),
+    "array.json": f"[\n{PATIENT},\n{RESULT}]",
+    "log.ndjson": LINES,
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+async def test_every_form_of_a_file_gives_the_same_records(tmp_path, name):
+    written(tmp_path, name, FORMS[name])
+    written(tmp_path, f"._{name}", b"\0\5")
+    ehr, report = imported(tmp_path, tmp_path)
+    assert report.counts == {"Observation": 1, "Patient": 1}
+    assert await page_of(ehr, "Patient/p") == json.loads(PATIENT)
+    assert '"value": 1.50\n' in (await ehr.get("Observation/o")).text
+
+
+BAD = {
+    "cut.ndjson": (f"{PATIENT}\n\n{RESULT[:30]}", "line 3: this is not valid JSON"),
+    "cut.json": (f"\n{BUNDLE[:-30]}", "line 5: this is not valid JSON"),
+    "cut.ndjson.gz": (gzip.compress(LINES.encode())[:-9], r"line \d: the gzip data is cut short"),
+    "other.ndjson": (f'{PATIENT}\n{{"name": "x"}}', "line 2: this is not a FHIR resource"),
+    "entry.json": (BUNDLE.replace("Observation", "MedicationOrder"), 'line 1, entry 2: "MedicationOrder"'),
+    "entries.json": ('{"resourceType": "Bundle", "entry": {}}', "line 1: a Bundle"),
+    "id.ndjson": (LINES.replace('"o"', '"a/b"'), 'line 2: "a/b" is not a FHIR id'),
+    "latin.ndjson": (f"{RESULT}\n".encode() + b'{"text": "Zo\xeb"}', "line 2: this is not UTF-8"),
+    "wide.json": (BUNDLE.encode("utf-16"), "line 1: this is not UTF-8"),
+    "deep.ndjson": (LINES + "[" * 101 + "]" * 101, "line 3: JSON is nested more than 100 deep"),
+    "table.csv": ("id,name\n1,Ada\n", "line 1: this is not valid JSON"),
+}
+
+
+@pytest.mark.parametrize("name", BAD)
+def test_a_bad_file_is_named_with_its_line_and_the_target_is_left_as_it_was(tmp_path, name):
+    content, words = BAD[name]
+    good, bad = written(tmp_path, "good.ndjson", LINES), written(tmp_path, name, content)
+    imported(tmp_path, good)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(UsageError, match=f"{name}, {words}"):
+        imported(tmp_path, good, bad)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("stage", ["Reading", "Indexing"])
+def test_an_interrupted_import_leaves_nothing_behind(tmp_path, stage):
+    def interrupt(now, done, total):
+        if now == stage:
+            raise KeyboardInterrupt
+
+    source = written(tmp_path, "good.ndjson", LINES)
+    with pytest.raises(KeyboardInterrupt):
+        import_files([source], tmp_path / "charts.db", interrupt)
+    assert list(tmp_path.iterdir()) == [source]
+
+
+def test_mistaken_paths_are_explained(tmp_path):
+    source, empty = written(tmp_path, "good.ndjson", LINES), written(tmp_path, "empty.ndjson", "\n")
+    for path, out, words in [
+        (tmp_path / "absent", tmp_path / "a.db", "does not exist"),
+        (empty, tmp_path / "a.db", "no FHIR resource"),
+        (tmp_path, source, "would overwrite"),
+        (source, tmp_path, "is a folder"),
+        (source, source / "a.db", "can't be made"),
+    ]:
+        with pytest.raises(UsageError, match=words):
+            import_files([path], out)
+    assert source.read_text(encoding="utf-8") == LINES
+
+
+async def test_a_repeated_id_keeps_its_last_version_even_from_an_earlier_store(tmp_path):
+    old = [result("1", "Patient/a", identifier=[{"value": "old"}]), result("01", "Patient/a")]
+    imported(tmp_path, written(tmp_path, "old.ndjson", old))
+    new = written(tmp_path, "new.ndjson", [result("1", "urn:uuid:lost"), result("1", "Patient/b")])
+    ehr, report = imported(tmp_path, tmp_path / "charts.db", new)
+    assert (report.counts, report.replaced, report.unresolved) == ({"Observation": 2}, 2, 0)
+    found = [await ids_found(ehr, f"Observation?{query}") for query in ("patient=a", "patient=b", "identifier=old")]
+    assert found == [["01"], ["1"], []]
+
+
+async def test_references_are_resolved_across_files(tmp_path):
+    contained = [{"resourceType": "Specimen", "id": "s", "subject": {"reference": "urn:uuid:new"}}]
+    entries = [
+        {"resource": result("1", "urn:uuid:new", contained=contained, specimen={"reference": "#s"})},
+        {"fullUrl": "urn:uuid:new", "resource": {"resourceType": "Patient", "gender": "male"}},
+        {"fullUrl": "urn:uuid:other", "resource": {"resourceType": "Patient", "id": "q", "gender": "male"}},
+        {"request": {"method": "DELETE", "url": "Patient/gone"}},
+    ]
+    subjects = ["Patient?identifier=urn:mrn|7", "urn:uuid:other", "urn:uuid:p", "Patient?gender=male", "Patient?x=1"]
+    written(tmp_path, "a.ndjson", [result(str(number), subject) for number, subject in enumerate(subjects, 2)])
+    written(tmp_path, "b.json", [{"resourceType": "Bundle", "type": "transaction", "entry": entries}])
+    written(tmp_path, "c.json", PATIENT)
+    ehr, report = imported(tmp_path, tmp_path)
+    found = await ehr.find("Observation")
+    expected = ["Patient/new", "Patient/p", "Patient/q", "Patient/p", *subjects[3:]]
+    assert [each["subject"]["reference"] for each in found] == expected
+    assert (found[0]["contained"][0]["subject"], found[0]["specimen"]) == (found[0]["subject"], {"reference": "#s"})
+    assert await ids_found(ehr, "Observation?patient=p") == ["2", "4"]
+    assert (report.unresolved, report.empty_entries, report.ids_made) == (2, 1, 0)
+
+
+async def test_resources_without_ids_are_all_kept_under_the_same_ids_each_time(tmp_path):
+    source = written(tmp_path, "a.ndjson", [{"resourceType": "Patient"}] * 2)
+    first, again = [await ids_found(imported(tmp_path, source)[0], "Patient") for _ in range(2)]
+    assert len(first) == 2
+    assert first == again
+
+
+async def test_a_history_bundle_lists_the_newest_first(tmp_path):
+    entries = [
+        {"request": {"method": "DELETE", "url": "Observation/2/_history/2"}},
+        *({"resource": result(*fields)} for fields in [("1", "Patient/new"), ("2", "Patient/a"), ("1", "Patient/old")]),
+    ]
+    source = written(tmp_path, "a.json", [{"resourceType": "Bundle", "type": "history", "entry": entries}])
+    assert await imported(tmp_path, source)[0].find("Observation") == [result("1", "Patient/new")]
+
+
+def resources_in(file):
+    text = (gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()).decode()
+    if file.suffix == ".json":
+        return [entry["resource"] for entry in json.loads(text)["entry"]]
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def resolved(value, names):
+    if isinstance(value, dict):
+        return {
+            key: names.get(item, item) if key == "reference" else resolved(item, names) for key, item in value.items()
+        }
+    return [resolved(item, names) for item in value] if isinstance(value, list) else value
+
+
+@pytest.fixture(scope="module")
+def sample_files(samples):
+    return [file for file in sorted((samples / "fhir").rglob("*.*json*")) if file.name != "log.ndjson"]
+
+
+@pytest.mark.slow
+async def test_real_exports_read_back_equal_and_search_as_a_plain_filter_does(samples, sample_files, tmp_path):
+    ehr, report = imported(tmp_path, samples / "fhir")
+    sources = [resource for file in sample_files for resource in resources_in(file)]
+    names = {}
+    for each in sources:
+        aliases = [
+            f"{each['resourceType']}?identifier={i.get('system')}|{i['value']}" for i in each.get("identifier", [])
+        ]
+        names |= dict.fromkeys([f"urn:uuid:{each['id']}", *aliases], f"{each['resourceType']}/{each['id']}")
+    expected = resolved(sources, names)
+    assert (sum(report.counts.values()), report.unresolved) == (len(expected), 0)
+    assert any("log.ndjson" in line for line in report.skipped_files)
+    for resource in expected:
+        assert json.dumps(await page_of(ehr, f"{resource['resourceType']}/{resource['id']}")) == json.dumps(resource)
+    random = Random(3)
+    for search in (random_search(random, expected) for _ in range(400)):
+        assert await ids_found(ehr, target(*search)) == plain_search(expected, *search), search
+
+
+@pytest.mark.slow
+def test_real_exports_import_file_by_file(sample_files, tmp_path):
+    for file in sample_files:
+        assert sum(imported(tmp_path, file)[1].counts.values()) == len(resources_in(file))
