@@ -1,12 +1,9 @@
 """The `import` command."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
-
-if TYPE_CHECKING:
-    from medagentbench.ehr.importer.build import ImportReport
 
 
 def import_charts(
@@ -30,22 +27,7 @@ def import_charts(
             bars.update(stages[stage], completed=done, total=total)
 
         report = import_files(paths, out, show)
-    typer.echo("\n".join(_summary(report, out)))
-
-
-def _summary(report: "ImportReport", out: Path) -> list[str]:
-    lines = [f"Imported {sum(report.counts.values()):,} resources into {out}"]
-    lines += [f"{count:>12,}  {name}" for name, count in report.counts.items()]
-    lines += [f"Skipped {line}" for line in report.skipped_files]
-    if report.replaced:
-        lines.append(f"{report.replaced:,} replaced by a later version with the same id")
-    if report.ids_made:
-        lines.append(f"{report.ids_made:,} had no id and were given one")
-    if report.empty_entries:
-        lines.append(f"{report.empty_entries:,} Bundle entries held no current record and were skipped")
-    if report.unresolved:
-        lines.append(
-            f"{report.unresolved:,} references match no single resource and were left as they are, "
-            f"such as {report.unresolved_example}"
-        )
-    return lines
+    typer.echo(f"Imported {sum(report.counts.values()):,} resources into {out}")
+    typer.echo("\n".join([*(f"{count:>12,}  {name}" for name, count in report.counts.items()), *report.notes()]))
+    for warning in report.warnings():
+        typer.echo(f"Warning: {warning}", err=True)

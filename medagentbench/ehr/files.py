@@ -3,6 +3,7 @@
 ehr = LocalEhr(open_source(["export/"]))
 """
 
+import logging
 import os
 import shutil
 import weakref
@@ -27,7 +28,8 @@ def open_source(paths: Iterable[str | os.PathLike[str]]) -> Source:
         raise UsageError(f"{given[0]} can't be read: {error.strerror}.") from None
     folder = Path(mkdtemp(prefix="medagentbench-"))
     try:
-        import_files(given, folder / "charts.db")
+        for warning in import_files(given, folder / "charts.db").warnings():
+            logging.getLogger(__name__).warning("Warning: %s", warning)
         store = Store(folder / "charts.db")
     except BaseException:
         shutil.rmtree(folder)

@@ -12,7 +12,7 @@ from medagentbench.fhir.elements import Token
 from medagentbench.fhir.parameters import parameters_of
 from medagentbench.fhir.render import render_in_entry
 from medagentbench.fhir.resource import Resource
-from medagentbench.fhir.spans import Span
+from medagentbench.fhir.spans import Span, as_datetime
 
 HINTED_PARAMETERS = ("identifier", "birthdate", "encounter", "family", "name", "given")
 """Those that `Record.terms` holds, the most selective first."""
@@ -83,6 +83,10 @@ class Record:
             return [whole_term(code) for _, code in elements.codings(parameter, self.resource)]
         if parameter.kind == "reference":
             return [whole_term(resource_id) for _, resource_id in elements.references(parameter, self.resource)]
+        if parameter.kind == "date":
+            return [
+                as_datetime(span.written_start).date().isoformat() for span in elements.spans(parameter, self.resource)
+            ]
         return [elements.folded(text) for text in elements.texts(parameter, self.resource)]
 
 

@@ -64,7 +64,7 @@ def parse_span(text: str) -> Span | None:
 def span_of(element: Any) -> Span | None:
     """The span of a date, a Period, or the outer limits of a Timing."""
     if isinstance(element, str):
-        return parse_span(element)
+        return parse_span(element) or parse_span(_respelled(element))
     if not isinstance(element, dict):
         return None
     if "start" in element or "end" in element:
@@ -79,6 +79,15 @@ def span_of(element: Any) -> Span | None:
         limits.append(repeat.get("boundsPeriod"))
     spans = [span for span in map(span_of, limits) if span]
     return _hull(spans) if spans else None
+
+
+def _respelled(text: str) -> str:
+    """Exports from databases write `2023-11-13 10:15:00+0100`, which is not FHIR but can mean only one thing."""
+    return re.sub(r"(:\d\d(?:\.\d+)?[+-]\d\d)(\d\d)?$", _with_colon, text.strip().upper().replace(" ", "T", 1))
+
+
+def _with_colon(offset: re.Match[str]) -> str:
+    return f"{offset[1]}:{offset[2] or '00'}"
 
 
 _ALWAYS = Span(-FOREVER, FOREVER, -FOREVER, FOREVER)

@@ -33,13 +33,14 @@ class ReferenceValue(NamedTuple):
 
 
 # R4 compares two ranges: the record's (start, end) and the search's (low, high).
+# For ge and le any overlap will do, so that a stay which began on the 13th is `le` the 13th as well as `lt` the 14th.
 _DATE_TESTS: dict[str, Callable[[int, int, int, int], bool]] = {
     "eq": lambda start, end, low, high: low <= start and end <= high,
     "ne": lambda start, end, low, high: start < low or end > high,
     "gt": lambda start, end, low, high: end > high,
     "lt": lambda start, end, low, high: start < low,
-    "ge": lambda start, end, low, high: end > high or start >= low,
-    "le": lambda start, end, low, high: start < low or end <= high,
+    "ge": lambda start, end, low, high: end > low,
+    "le": lambda start, end, low, high: start < high,
     "sa": lambda start, end, low, high: start >= high,
     "eb": lambda start, end, low, high: end <= low,
 }

@@ -43,7 +43,7 @@ def awkward_records(random):
 
     def period():
         return random.choice(
-            [{"start": time()}, {"end": time()}, {"start": "2021-12-31T23:00:00-08:00", "end": time()}]
+            [{"start": time()}, {"end": time()}, {"start": "2021-12-30T23:00:00-08:00", "end": time()}]
         )
 
     def concept(codes):

@@ -116,7 +116,7 @@ async def test_a_repeated_id_keeps_its_last_version_even_from_an_earlier_store(t
     imported(tmp_path, written(tmp_path, "old.ndjson", old))
     new = written(tmp_path, "new.ndjson", [result("1", "urn:uuid:lost"), result("1", "Patient/b")])
     ehr, report = imported(tmp_path, tmp_path / "charts.db", new)
-    assert (report.counts, report.replaced, report.unresolved) == ({"Observation": 2}, 2, 0)
+    assert (report.counts, report.replaced, report.unresolved.count) == ({"Observation": 2}, 2, 0)
     found = [await ids_found(ehr, f"Observation?{query}") for query in ("patient=a", "patient=b", "identifier=old")]
     assert found == [["01"], ["1"], []]
 
@@ -139,7 +139,7 @@ async def test_references_are_resolved_across_files(tmp_path):
     assert [each["subject"]["reference"] for each in found] == expected
     assert (found[0]["contained"][0]["subject"], found[0]["specimen"]) == (found[0]["subject"], {"reference": "#s"})
     assert await ids_found(ehr, "Observation?patient=p") == ["2", "4"]
-    assert (report.unresolved, report.empty_entries, report.ids_made) == (2, 1, 0)
+    assert (report.unresolved.count, report.empty_entries, report.ids_made) == (2, 1, 0)
 
 
 async def test_resources_without_ids_are_all_kept_under_the_same_ids_each_time(tmp_path):
@@ -156,6 +156,15 @@ async def test_a_history_bundle_lists_the_newest_first(tmp_path):
     ]
     source = written(tmp_path, "a.json", [{"resourceType": "Bundle", "type": "history", "entry": entries}])
     assert await imported(tmp_path, source)[0].find("Observation") == [result("1", "Patient/new")]
+
+
+async def test_a_date_is_read_if_it_can_mean_only_one_thing_and_is_otherwise_pointed_out(tmp_path, caplog):
+    times = ["2023-11-13 11:15:00+0100", "2023-11-13t10:15z", "2023-11-13 05:15:00.0-05", "11/12/2023"]
+    results = [result(str(at), "Patient/p", effectiveDateTime=time) for at, time in enumerate(times)]
+    source = written(tmp_path, "a.ndjson", [*results, result("4", "Patient/p", valueQuantity={"value": "3.5"})])
+    assert await ids_found(LocalEhr(open_source([source])), "Observation?date=2023-11-13T10:15Z") == ["0", "1", "2"]
+    assert "2 dates or quantities" in caplog.text
+    assert f'"11/12/2023" in {source}, line 4' in caplog.text
 
 
 def resources_in(file):
@@ -189,7 +198,7 @@ async def test_real_exports_read_back_equal_and_search_as_a_plain_filter_does(sa
         ]
         names |= dict.fromkeys([f"urn:uuid:{each['id']}", *aliases], f"{each['resourceType']}/{each['id']}")
     expected = resolved(sources, names)
-    assert (sum(report.counts.values()), report.unresolved) == (len(expected), 0)
+    assert (sum(report.counts.values()), report.unresolved.count) == (len(expected), 0)
     assert any("log.ndjson" in line for line in report.skipped_files)
     for resource in expected:
         assert json.dumps(await page_of(ehr, f"{resource['resourceType']}/{resource['id']}")) == json.dumps(resource)

@@ -55,7 +55,7 @@ CASES = [
     (OBSERVATION, "date=ge2023&date=le2023 date=sa2022 date=eb2024 date=ne2022", "date=sa2023 date=eb2023 date=ne2023"),
     (OBSERVATION, "value-quantity=3.5 value-quantity=gt3.5 value-quantity=ap3.3", "value-quantity=3.50"),
     (OBSERVATION, "value-quantity=4||mEq/L value-quantity=lt4|urn:ucum|mmol/L", "value-quantity=4|urn:ucum|mEq/L"),
-    (ENCOUNTER, "class=IMP date=ge2030 date=lt2023-02 date=sa2022", "date=2023 date=eb2030 date=lt2023-01-21"),
+    (ENCOUNTER, "class=IMP date=ge2030 date=le2023-01-21 date=sa2022", "date=2023 date=eb2030 date=lt2023-01-21"),
     (ORDER, "occurrence=2023-01 occurrence=gt2023-01-08", "occurrence=2023-01-05"),
 ]
 

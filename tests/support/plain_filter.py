@@ -128,13 +128,14 @@ def _in_range(period, value):
     start, end = period if "T" in text else (edge.replace(tzinfo=UTC) for edge in period)
     low, high = _range(text)
     inside = low <= start and end <= high
+    overlaps = max(start, low) < min(end, high)
     return {
         "eq": inside,
         "ne": not inside,
         "gt": end > high,
         "lt": start < low,
-        "ge": end > high or inside,
-        "le": start < low or inside,
+        "ge": end > high or overlaps,
+        "le": start < low or overlaps,
         "sa": start >= high,
         "eb": end <= low,
     }[prefix]

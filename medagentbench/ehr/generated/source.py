@@ -21,6 +21,7 @@ from medagentbench.fhir.resource import Resource
 
 CACHED_CHARTS = 512
 CACHED_SERIES = 1024
+_LEAST_COST_OF_A_SERIES = 10  # In records: even an empty series needs the patient's history to be drawn.
 
 
 class GeneratedSource:
@@ -69,7 +70,7 @@ class GeneratedSource:
             if made > MAX_EXAMINED:
                 raise too_costly()
             shelves = [self._shelf(mrn, series) for series in self._chart(mrn).series_for(scope)]
-            made += sum(len(shelf.records) for shelf in shelves)
+            made += sum(max(len(shelf.records), _LEAST_COST_OF_A_SERIES) for shelf in shelves)
             yield shelves
 
     @cached_property

@@ -8,7 +8,6 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
@@ -16,6 +15,7 @@ from tempfile import TemporaryDirectory
 
 from medagentbench.ehr.importer.bundles import Found, Unpacker, rewrite_references
 from medagentbench.ehr.importer.inputs import find_files, has_json_suffix, read_values
+from medagentbench.ehr.importer.report import ImportReport
 from medagentbench.ehr.query import Query
 from medagentbench.ehr.source import Scope
 from medagentbench.ehr.store.format import is_sqlite
@@ -32,18 +32,6 @@ Progress = Callable[[str, int, int], None]
 
 _INDIRECT = re.compile(r"urn:(?:uuid|oid):|[A-Z][A-Za-z]+\?")
 _HAS_INDIRECT = re.compile(f'"reference": "(?:{_INDIRECT.pattern})')
-
-
-@dataclass
-class ImportReport:
-    skipped_files: list[str]
-    counts: dict[str, int] = field(default_factory=dict)
-    """How many resources of each type the store holds."""
-    replaced: int = 0
-    ids_made: int = 0
-    empty_entries: int = 0
-    unresolved: int = 0
-    unresolved_example: str | None = None
 
 
 def import_files(
@@ -76,8 +64,9 @@ def import_files(
 def _fill(writer: Writer, files: list[Path], report: ImportReport, progress: Progress) -> None:
     unpacker = Unpacker()
     added = 0
-    for resource, urn in _resources_in(files, unpacker, partial(progress, "Reading")):
+    for resource, where, urn in _resources_in(files, unpacker, partial(progress, "Reading")):
         record = Record.of(resource)
+        report.inspect(record, where)
         writer.add(record, revisit=bool(_HAS_INDIRECT.search(record.text)))
         if urn:
             writer.add_alias(urn, f"{record.resource_type}/{record.id}")
@@ -102,7 +91,7 @@ def _resources_in(files: list[Path], unpacker: Unpacker, progress: Callable[[int
         if is_sqlite(file):
             store = Store(file)
             yield from (
-                Found(record.resource, None) for name in store.resource_types for record in store.scan(Scope(name))
+                Found(record.resource, str(file)) for name in store.resource_types for record in store.scan(Scope(name))
             )
             advance(file.stat().st_size)
         else:
@@ -123,8 +112,7 @@ def _resolve_references(
         if not _INDIRECT.match(reference):
             return None
         if (resolved := look_up(reference)) is None:
-            report.unresolved += 1
-            report.unresolved_example = report.unresolved_example or reference
+            report.unresolved.add(reference)
         return resolved
 
     total = writer.count_to_revisit()

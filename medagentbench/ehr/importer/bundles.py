@@ -17,7 +17,8 @@ _ID = re.compile(r"[A-Za-z0-9.-][A-Za-z0-9._-]{0,254}")
 
 class Found(NamedTuple):
     resource: Resource
-    urn: str | None
+    where: str
+    urn: str | None = None
     """The name that it had in its Bundle, by which other files may refer to it too."""
 
 
@@ -44,7 +45,7 @@ class Unpacker:
         elif _type_of(value, where) == "Bundle":
             yield from self._unpack_bundle(value, where)
         else:
-            yield Found(self._with_id(value, where), None)
+            yield Found(self._with_id(value, where), where)
 
     def _unpack_bundle(self, bundle: Resource, where: str) -> Iterator[Found]:
         entries = bundle.get("entry", [])
@@ -61,8 +62,8 @@ class Unpacker:
             else:
                 url = _text(entry, "fullUrl")
                 resource = self._with_id(resource, place, _id_in(entry, resource["resourceType"]))
-                found.append(Found(resource, url if url.startswith("urn:") else None))
-        names = {urn: reference_to(resource) for resource, urn in found if urn}
+                found.append(Found(resource, place, url if url.startswith("urn:") else None))
+        names = {urn: reference_to(resource) for resource, _, urn in found if urn}
         for each in found:
             rewrite_references(each.resource, names.get)
         yield from found
