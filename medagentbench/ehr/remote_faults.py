@@ -15,6 +15,8 @@ from medagentbench.errors import EhrError
 from medagentbench.fhir.resource import FhirError
 
 _TRIES_BEFORE_A_PROBE = 3
+_TRIES_ON_A_FLAKY_SERVER = 12
+_FLAKY_FOR_SECONDS = 300
 _ROUNDS = 3
 _TRIES_WHILE_THROTTLED = 6
 _STRIKES_WHILE_RATIONED = 3
@@ -41,7 +43,7 @@ class Referee:
     def __init__(self, http: Http, patience: Patience) -> None:
         self._http = http
         self._patience = patience
-        self._last_heard = self._last_success = 0.0
+        self._last_heard = self._last_success = self._flaky_until = 0.0
         self._outage: Answer | None = None
         self._outage_stands_until = 0.0
         self.known_good = http.url_of("Patient?_count=1&_format=json")
@@ -53,14 +55,15 @@ class Referee:
         for round_ in range(_ROUNDS):
             if round_:
                 await self._pause(round_ + 1)
-            answer = await self._persist(url, deadline)
+            answer = await self._persist(url, deadline, _TRIES_BEFORE_A_PROBE)
             if answer.good:
                 return answer
             if (probe := await self._send(None, deadline)).good:
                 if _is_refusal(answer):
                     return answer
                 # The server may have come back just before the probe, so both must repeat.
-                answer = await self._send(url, deadline)
+                tries = _TRIES_ON_A_FLAKY_SERVER if round_ or monotonic() < self._flaky_until else 1
+                answer = await self._persist(url, deadline, tries)
                 if answer.good or (probe := await self._send(None, deadline)).good:
                     return answer
             if probe is TIMED_OUT:
@@ -81,14 +84,15 @@ class Referee:
             return Answer(502, problem="it answers a search with no Bundle")
         return answer
 
-    async def _persist(self, url: str, deadline: float) -> Answer:
+    async def _persist(self, url: str, deadline: float, tries: int) -> Answer:
         answer = await self._send(url, deadline)
-        for tried in range(_TRIES_BEFORE_A_PROBE - 1):
+        for tried in range(tries - 1):
             # Repeating a request that timed out would only add to the server's load.
             if answer.good or answer is TIMED_OUT or _is_refusal(answer):
                 break
-            await self._pause(tried)
-            answer = await self._send(url, deadline)
+            await self._pause(min(tried, 1))
+            if (answer := await self._send(url, deadline)).good:
+                self._flaky_until = monotonic() + _FLAKY_FOR_SECONDS
         return answer
 
     async def _send(self, url: str | None, deadline: float) -> Answer:

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import random
 import time
 from dataclasses import replace
 
@@ -75,6 +76,16 @@ async def test_a_server_that_fails_in_a_rhythm_is_never_laid_on_the_request(serv
     server.fault = lambda url: next(rhythm)
     [outcome] = await asyncio.gather(server.client().get(SEARCH), return_exceptions=True)
     assert isinstance(outcome, EhrError) or outcome.status == 200
+
+
+async def test_a_server_that_fails_at_random_is_never_laid_on_the_request(server):
+    draw, ehr = random.Random(0), server.client(replace(BRISK, pause=0))
+    server.fault = lambda url: (502, "") if draw.random() < 0.5 else None
+    outcomes = [(await asyncio.gather(ehr.get("Patient/S1"), return_exceptions=True))[0] for _ in range(300)]
+    statuses = [outcome.status for outcome in outcomes if not isinstance(outcome, EhrError)]
+    assert (set(statuses), len(statuses) > 280) == ({200}, True)
+    server.fault = only_for("Observation", (500, OUTCOME))
+    assert (await ehr.get(SEARCH)).status == 500
 
 
 @pytest.mark.parametrize("status", [429, 503])

@@ -85,7 +85,8 @@ async def test_reads_by_id_see_writes_and_other_episodes_do_not(server):
 
 
 async def test_a_page_that_no_write_bears_on_is_untouched(server):
-    body = '{"resourceType":"Bundle","type":"searchset","total":1,"entry":[{"resource":{"resourceType":"Condition","id":"1"}}]}'
+    entries = [{"resource": {"resourceType": "Condition", "id": "1"}}]
+    body = json.dumps({"resourceType": "Bundle", "type": "searchset", "total": 1, "entry": entries})
     server.fault = only_for("Condition", (200, body))
     overlay = server.client().overlay(NOW)
     assert (await overlay.get("Condition?patient=S1")).text == body
