@@ -12,6 +12,7 @@ from medagentbench.cli.replay import replay
 from medagentbench.cli.report import compare, report
 from medagentbench.cli.run import run
 from medagentbench.cli.serve import serve
+from medagentbench.cli.workbench import mcp, workbench
 from medagentbench.errors import MedAgentBenchError, UsageError
 
 
@@ -41,6 +42,8 @@ app.command()(export)
 app.command()(serve)
 app.command("import")(import_charts)
 app.command()(fetch)
+app.command()(mcp)
+app.command()(workbench)
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,0 +1,3 @@
+"""Checks that need no judge: one file for each kind."""
+
+__all__: list[str] = []

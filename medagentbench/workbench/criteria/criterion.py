@@ -1,0 +1,63 @@
+"""A check that needs no judge. A new kind is a subclass, and a line in `kinds.py`."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import AliasChoices, AliasGenerator, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from medagentbench.workbench.evidence import Event
+from medagentbench.workbench.fields import Data
+from medagentbench.workbench.playground import Playground
+
+ANSWER = "answer"
+"""The id under which the agent's answer is cited as evidence."""
+
+Count = Annotated[
+    int | None, Field(ge=0, strict=True, description="Exactly this many; 0 asserts absence. If left out, one or more.")
+]
+Tolerance = Annotated[
+    float, Field(ge=0, allow_inf_nan=False, description="How far a number may be from the expected one.")
+]
+
+
+class Work(NamedTuple):
+    """What an agent did. `answer` is JSON, and None if it gave none."""
+
+    playground: Playground
+    events: Sequence[Event]
+    answer: Any = None
+
+
+class Finding(NamedTuple):
+    passed: bool
+    reasoning: str
+    evidence: Sequence[str] = ()  # Ids of events, or ANSWER.
+
+
+class SnakeData(Data):
+    """Written in snake_case, and read in camelCase too."""
+
+    model_config = ConfigDict(
+        alias_generator=AliasGenerator(validation_alias=lambda name: AliasChoices(name, to_camel(name)))
+    )
+
+
+class Criterion(SnakeData):
+    """Each subclass has a `type`, a `Literal` of its name."""
+
+    @property
+    def needs(self) -> str | None:
+        """The type of simulator without which it can't be checked."""
+        return None
+
+    @abstractmethod
+    async def check(self, work: Work) -> Finding:
+        """Raising makes the eval an `error`, which is neither a pass nor a zero."""
+
+
+def counted(found: int, count: int | None, what: str) -> tuple[bool, str]:
+    """Whether `found` is as many as `count` asks for, and a sentence that says so."""
+    passed = found > 0 if count is None else found == count
+    return passed, f"Expected {'at least 1' if count is None else f'exactly {count}'} {what}, and found {found}."

@@ -1,0 +1,75 @@
+"""A live copy of an environment: one sandbox for each of its simulators, and a log of all that they were asked.
+
+playground = Playground(world, site, events.append)
+await playground.begin()
+"""
+
+from collections.abc import Callable
+from itertools import count
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from medagentbench.workbench.evidence import Event
+from medagentbench.workbench.fields import new_id, timestamp
+from medagentbench.workbench.sandboxes.kinds import KINDS
+from medagentbench.workbench.sandboxes.sandbox import Sandbox
+
+if TYPE_CHECKING:
+    from medagentbench.workbench.definitions import TaskFields
+    from medagentbench.workbench.site import Site
+    from medagentbench.workbench.world import World
+
+S = TypeVar("S", bound=Sandbox)
+
+
+class Playground:
+    def __init__(
+        self, world: "World", site: "Site", keep: Callable[[Event], None], task: "TaskFields | None" = None
+    ) -> None:
+        """`keep` is given each event before its reply is sent. A playground for authoring has no task."""
+        self.id = new_id("pg")
+        self.world = world
+        self.site = site
+        self.task = task
+        self.is_open = True  # To the agent. A service may still read it while it is being graded.
+        self.fault: str | None = None  # Why the work done here must not be scored.
+        self.sandboxes: list[Sandbox] = []
+        self._keep = keep
+        self._begun = False
+        self._numbers = count(1)
+        for name, kind in KINDS.items():
+            if name in world.configs:
+                self.sandboxes.append(kind(self, world.configs[name]))
+
+    def sandbox(self, kind: type[S]) -> S | None:
+        return next((sandbox for sandbox in self.sandboxes if isinstance(sandbox, kind)), None)
+
+    def record(self, sandbox: Sandbox, **fields: Any) -> None:
+        """Add an `Event` to the evidence."""
+        number = next(self._numbers)
+        self._keep(Event(id=f"ev_{number}", sandbox_id=sandbox.id, simulator=sandbox.type, time=timestamp(), **fields))
+
+    async def begin(self) -> None:
+        """Open it to requests. A second call does nothing."""
+        if self._begun:
+            return
+        self._begun = True
+        for sandbox in self.sandboxes:
+            self.site.sandboxes[sandbox.id] = sandbox
+        for sandbox in self.sandboxes:
+            await sandbox.begin()
+
+    async def finish(self) -> None:
+        await self.begin()
+        for sandbox in self.sandboxes:
+            await sandbox.finish()
+
+    def withdraw(self) -> None:
+        """Take no more requests from anyone."""
+        self.is_open = False
+        for sandbox in self.sandboxes:
+            self.site.sandboxes.pop(sandbox.id, None)
+
+    async def close(self) -> None:
+        self.withdraw()
+        for sandbox in self.sandboxes:
+            await sandbox.close()

@@ -1,0 +1,3 @@
+"""Live simulators: one file for each kind."""
+
+__all__: list[str] = []

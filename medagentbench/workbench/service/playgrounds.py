@@ -1,0 +1,84 @@
+"""The live playgrounds of a workbench, and their records."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any
+
+from medagentbench.simulators.exchange import Json, SimulatorError
+from medagentbench.workbench.definitions import TaskFields
+from medagentbench.workbench.evidence import Event
+from medagentbench.workbench.playground import Playground
+from medagentbench.workbench.service import records
+from medagentbench.workbench.service.entities import PLAYGROUNDS, SANDBOXES
+from medagentbench.workbench.service.ledger import Ledger
+from medagentbench.workbench.site import Site
+from medagentbench.workbench.world import World
+
+
+class Playgrounds:
+    def __init__(self, ledger: Ledger, site: Site) -> None:
+        self._ledger = ledger
+        self._site = site
+        self._live: dict[str, Playground] = {}
+        self._closing: set[asyncio.Task[None]] = set()
+
+    def open(
+        self, world: World, environment_id: str, task: TaskFields | None = None, task_run_id: str | None = None
+    ) -> Playground:
+        """It takes requests once the caller has awaited its `begin`."""
+
+        def keep(event: Event) -> None:
+            self._ledger.database.add_event(playground.id, event.as_json())
+
+        playground = Playground(world, self._site, keep, task)
+        with self._ledger.transaction():
+            links = links_of(playground)
+            self._ledger.save(
+                records.Playground(
+                    id=playground.id, environment_id=environment_id, task_run_id=task_run_id, sandboxes=links
+                )
+            )
+            for link in links:
+                self._ledger.save(records.Sandbox(**dict(link), playground_id=playground.id))
+        self._live[playground.id] = playground
+        return playground
+
+    async def create(self, world: World, environment_id: str) -> Json:
+        playground = self.open(world, environment_id)
+        try:
+            await playground.begin()
+        except BaseException:
+            self.end(playground.id)
+            raise
+        return self._ledger.get(PLAYGROUNDS, playground.id)
+
+    def teardown(self, playground_id: str) -> Json:
+        record = self._ledger.get(PLAYGROUNDS, playground_id)
+        if record["status"] == "Running" and record["taskRunId"]:
+            raise SimulatorError("conflict", f"It belongs to {record['taskRunId']}. Complete that, or cancel its run")
+        return self.end(playground_id)
+
+    def end(self, playground_id: str) -> Json:
+        if playground := self._live.pop(playground_id, None):
+            playground.withdraw()
+            self.close_later(playground.close())
+        with self._ledger.transaction():
+            for sandbox in self._ledger.all(SANDBOXES, playground_id):
+                self._ledger.amend(SANDBOXES, sandbox["id"], status="Ended", url=None)
+            return self._ledger.amend(PLAYGROUNDS, playground_id, status="Ended", sandboxes=[])
+
+    def end_all(self) -> None:
+        """Those of an earlier process too."""
+        for record in self._ledger.database.with_status(PLAYGROUNDS.prefix, "Running"):
+            self.end(record["id"])
+
+    def close_later(self, closing: Coroutine[Any, Any, None]) -> None:
+        self._closing.add(task := asyncio.create_task(closing))
+        task.add_done_callback(self._closing.discard)
+
+    async def wait_closed(self) -> None:
+        await asyncio.gather(*self._closing)
+
+
+def links_of(playground: Playground) -> list[records.SandboxLink]:
+    return [records.SandboxLink(id=each.id, type=each.type, url=each.url) for each in playground.sandboxes]

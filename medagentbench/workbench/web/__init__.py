@@ -1,0 +1,3 @@
+"""The workbench over HTTP."""
+
+__all__: list[str] = []
