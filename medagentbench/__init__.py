@@ -1,1 +1,132 @@
-"""Test and train language-model agents on clinical work in a FHIR health record."""
+"""Test and train language-model agents on clinical work in a FHIR health record.
+
+    benchmark = Benchmark(Options(tasks=["task9"]))
+    episode = benchmark.start(benchmark.tasks[0])
+    while not episode.done:
+        await episode.step(await model(episode.messages))
+    verdict = await benchmark.grade(episode)
+
+Each name is imported on first use, so importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Literal
+
+from medagentbench.errors import (
+    ContextLimitError,
+    EhrError,
+    InfrastructureError,
+    MedAgentBenchError,
+    ProviderError,
+    UsageError,
+)
+
+if TYPE_CHECKING:
+    from medagentbench.benchmark import Benchmark
+    from medagentbench.checks.verdict import Verdict
+    from medagentbench.episode.episode import Episode
+    from medagentbench.episode.task import Task
+    from medagentbench.harness.trl import trl_environment
+    from medagentbench.harness.v1_env import MedAgentBenchEnv
+    from medagentbench.harness.v1_harness import MedAgentBenchHarness
+    from medagentbench.harness.v1_taskset import MedAgentBenchTaskset
+    from medagentbench.options import Options
+
+# Verifiers v1 looks up every name here, and must find one Taskset, one Env and one Harness among them.
+__all__ = [
+    "Benchmark",
+    "ContextLimitError",
+    "EhrError",
+    "Episode",
+    "InfrastructureError",
+    "MedAgentBenchEnv",
+    "MedAgentBenchError",
+    "MedAgentBenchHarness",
+    "MedAgentBenchTaskset",
+    "Options",
+    "ProviderError",
+    "Task",
+    "UsageError",
+    "Verdict",
+    "load_environment",
+    "trl_environment",
+]
+
+_MODULES = {
+    "Benchmark": "benchmark",
+    "Episode": "episode.episode",
+    "MedAgentBenchEnv": "harness.v1_env",
+    "MedAgentBenchHarness": "harness.v1_harness",
+    "MedAgentBenchTaskset": "harness.v1_taskset",
+    "Options": "options",
+    "Task": "episode.task",
+    "Verdict": "checks.verdict",
+    "trl_environment": "harness.trl",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name.startswith("MedAgentBench"):
+        import_module(f"{__name__}.harness.versions").require_v1(name)
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+# `medarc-eval` makes its flags from this signature and docstring, so the options are spelled out.
+def load_environment(
+    fhir_api_base: str | None = None,
+    funcs_path: str | None = None,
+    test_data_path: str | None = None,
+    max_turns: int | None = None,
+    tasks: str | list[str] | None = None,
+    use_think: bool = True,
+    *,
+    suite: Literal["builtin", "official", "extended", "train"] | None = None,
+    rules: Literal["paper", "clinical"] | None = None,
+    ehr: str | list[str] | None = None,
+    protocol: Literal["text", "tools"] = "text",
+    seed: int = 0,
+    train_size: int = 10_000,
+    reward: Literal["binary", "partial"] = "binary",
+    max_observation_chars: int | None = None,
+    sparse_metrics: bool = True,
+    benchmark: str | None = None,
+    judge_model: str | None = None,
+    judge_base_url: str | None = None,
+    **unknown: Any,
+) -> Any:
+    """The benchmark as a verifiers v0 `MultiTurnEnv`, for `prime eval run` and `medarc-eval`.
+
+    Args:
+        fhir_api_base: A FHIR server to read from.
+        funcs_path: A function catalogue, in place of the suite's.
+        test_data_path: A file of tasks in the published format.
+        max_turns: Replies per episode: 8, unless an extended family states more.
+        tasks: Families (task1) or single tasks (task1_7) to run.
+        use_think: Drop <think> reasoning before a reply is parsed.
+        suite: Which tasks to run.
+        rules: The paper's grader, or the clinical rules.
+        ehr: A store, or NDJSON or Bundle files, to use as charts.
+        protocol: Text actions, or native function calls.
+        seed: Picks the train stream.
+        train_size: Bounds the train stream where a finite one is needed.
+        reward: Partial credit needs clinical rules.
+        max_observation_chars: Longest page shown to the model: 100,000 under clinical rules, else no limit.
+            0 is no limit.
+        sparse_metrics: Emit each success rate on its own episodes only.
+        benchmark: A workbench YAML file to run in place of a suite.
+        judge_model: The model that judges that file's asserts.
+        judge_base_url: The judge's OpenAI-compatible endpoint.
+    """
+    given = {name: value for name, value in locals().items() if name != "unknown"}
+    from medagentbench.harness.versions import require_v0
+
+    require_v0()
+    from medagentbench.harness.rollout import announce, open_environment
+    from medagentbench.harness.v0 import MedAgentBenchMultiTurnEnv
+    from medagentbench.options import Options
+
+    environment = open_environment(Options(**given, **unknown))
+    announce(environment.setup)
+    return MedAgentBenchMultiTurnEnv(environment)
