@@ -185,10 +185,9 @@ def _serve_recording(pipe, folder, delay):
 
 
 def _serve_charts(pipe, suite):
-    from medagentbench.suites.charts import served_charts
-
     from medagentbench.ehr.local import LocalEhr
     from medagentbench.options import Options
+    from medagentbench.suites.charts import served_charts
     from tests.support.fhir_server import FhirServer
 
     source, tag = served_charts(Options(suite=suite))

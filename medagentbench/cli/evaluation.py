@@ -15,7 +15,8 @@ from rich.console import Console
 
 from medagentbench.cli.players import seated
 from medagentbench.cli.progress import RunProgress
-from medagentbench.cli.startup import announce, note, opened
+from medagentbench.cli.startup import announce, closing, note
+from medagentbench.harness.rollout import open_environment
 from medagentbench.options import Options
 from medagentbench.runs.folder import RunFolder
 from medagentbench.runs.plan import plan_run
@@ -37,7 +38,8 @@ class Schedule(NamedTuple):
 
 
 async def evaluate(options: Options, choice: "Endpoint | str", schedule: Schedule) -> Figures:
-    async with opened(options) as environment, seated(choice, environment) as (agent, player):
+    environment = open_environment(options)
+    async with closing(environment), seated(choice, environment) as (agent, player):
         run = plan_run(environment, player, schedule.num_tasks, schedule.rollouts)
         announce(run.setup)
         summary = Summary()

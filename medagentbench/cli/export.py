@@ -27,17 +27,15 @@ async def _export(options: "Options", limit: int | None, out: Path) -> None:
     from itertools import islice
 
     from medagentbench.benchmark import Benchmark
-    from medagentbench.cli.startup import announce, note
+    from medagentbench.cli.startup import announce, closing, note
     from medagentbench.runs.export import export_transcripts
     from medagentbench.runs.runner import count_tasks
 
     benchmark = Benchmark(options)
-    try:
+    async with closing(benchmark):
         announce(benchmark.setup)
         if benchmark.setup.suite != "train":
             note("Warning: these tasks are for evaluation. For data to train on, give --suite train.")
         count = count_tasks(benchmark, limit)
         await export_transcripts(benchmark, islice(benchmark.stream(), count), out)
-    finally:
-        await benchmark.close()
     note(f"Wrote {count:,} transcripts to {out}.")

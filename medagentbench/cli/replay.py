@@ -29,7 +29,9 @@ async def _count_errors_in_replay(file: Path, given: "Options") -> int:
     import asyncio
     import json
 
-    from medagentbench.cli.startup import announce, note, opened
+    from medagentbench.benchmark import Benchmark
+    from medagentbench.cli.startup import announce, closing, note
+    from medagentbench.harness.rollout import open_environment
     from medagentbench.runs.files import EPISODES_FILE, RUN_FILE
     from medagentbench.runs.replay import options_for, read_recordings, replay_one, run_beside, with_tasks
 
@@ -39,7 +41,9 @@ async def _count_errors_in_replay(file: Path, given: "Options") -> int:
     if run:
         note(f"Using the options in {path.parent / RUN_FILE}.")
     errors = 0
-    async with opened(options_for(run, given)) as environment:
+    options = options_for(run, given)
+    environment = open_environment(options) if options.benchmark else Benchmark(options, _prompted=False)
+    async with closing(environment):
         announce(environment.setup)
         if run and environment.options.fhir_api_base != run.options.fhir_api_base:
             note("Warning: the replies were made for another FHIR base. Addresses in them that name it will fail.")

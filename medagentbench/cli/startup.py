@@ -1,4 +1,4 @@
-"""What every command that plays episodes does first."""
+"""What every command that plays episodes needs: its opening lines, and an environment that gets closed."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -6,15 +6,12 @@ from contextlib import asynccontextmanager
 import typer
 
 from medagentbench.checks.environment import Environment, Setup
-from medagentbench.harness.rollout import open_environment
-from medagentbench.options import Options
 
 
 @asynccontextmanager
-async def opened(options: Options) -> AsyncIterator[Environment]:
-    environment = open_environment(options)
+async def closing(environment: Environment) -> AsyncIterator[None]:
     try:
-        yield environment
+        yield
     finally:
         await environment.close()
 

@@ -52,10 +52,10 @@ def read_recordings(path: Path, may_be_torn: bool) -> dict[int, Recording]:
 
 def with_tasks(environment: Environment, recordings: dict[int, Recording]) -> Iterator[tuple[Task, Recording]]:
     """Each recording of a selected task, with that task."""
-    selection = environment.options.tasks
+    selection = {name.strip() for name in environment.options.tasks or ()}
     for number, recording in recordings.items():
         family = recording.task_id.partition("_")[0]
-        if selection and recording.task_id not in selection and family not in selection:
+        if selection and selection.isdisjoint((recording.task_id, family)):
             continue
         try:
             yield environment.task(recording.task_id), recording

@@ -23,10 +23,12 @@ class Job(NamedTuple):
 
 
 def count_tasks(environment: Environment, limit: int | None) -> int:
-    """How many tasks the first `limit` come to. Only the train stream has more to give than it lists."""
-    if limit and environment.setup.suite == "train":
-        return limit
-    return min(len(environment.tasks), limit or len(environment.tasks))
+    """How many tasks the first `limit` come to. The train stream goes on past those that it lists."""
+    listed, options = len(environment.tasks), environment.options
+    endless = environment.setup.suite == "train" and listed == options.train_size and not options.fhir_api_base
+    if limit is None:
+        return listed
+    return limit if endless else min(limit, listed)
 
 
 def jobs_for(tasks: Iterable[Task], rollouts: int = 1, done: Container[tuple[str, int]] = ()) -> Iterator[Job]:

@@ -5,10 +5,10 @@ from typing import Literal, get_args, get_origin
 
 import pytest
 import typer
-from medagentbench.runs.scripted import SCRIPTED_AGENTS
 
 from medagentbench.cli.main import app
 from medagentbench.options import Options
+from medagentbench.runs.scripted import SCRIPTED_AGENTS
 from tests.support.commands import invoke
 
 COMMANDS = typer.main.get_command(app).commands

@@ -16,7 +16,7 @@ def line(task_id="task1_1", replies=("FINISH([])",)):
     return json.dumps({"task_id": task_id, "replies": replies}) + "\n"
 
 
-def test_the_conformance_episodes_get_their_verdicts(published, conformance):
+def test_the_conformance_episodes_get_their_verdicts(conformance):
     episodes = conformance / "episodes.jsonl"
     result = invoke(
         "replay", episodes, "--test-data-path", conformance / "tasks.json", "--ehr", conformance / "charts.ndjson"

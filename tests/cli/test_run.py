@@ -7,14 +7,14 @@ import signal
 import time
 
 import pytest
-from medagentbench.benchmark import Benchmark
-from tests.support.prior_auth import EXAMPLE, prior_auth_reply
 
+from medagentbench.benchmark import Benchmark
 from medagentbench.options import Options
 from medagentbench.runs.files import read_episodes, read_run
 from medagentbench.runs.folder import RunFolder
 from tests.support.commands import invoke, model_playing, spawn
 from tests.support.model_server import HANG, ModelServer, refusal
+from tests.support.prior_auth import EXAMPLE, prior_auth_reply
 
 KEY = "sk-test-0123456789"
 
@@ -342,3 +342,16 @@ def test_through_a_faulty_provider_verdicts_are_the_same_or_errors(server, scrip
     assert all(faulty == clean or faulty[2] is None for faulty, clean in pairs)
     assert 0 < errors < 100
     assert (result.exit_code, json.loads(result.stdout)["errors"]) == (1, errors)
+
+
+@pytest.mark.parametrize(
+    ("flags", "episodes"),
+    [
+        (["--suite", "train", "--train-size", 2], 3),
+        (["--suite", "train", "--tasks", "task1_train0_1"], 1),
+        (["--tasks", "task1_1", "--tasks", "task2_1"], 2),
+    ],
+)
+def test_only_the_train_stream_has_more_tasks_than_it_lists(out, flags, episodes):
+    invoke("run", "-n", 3, "--out", out, *flags)
+    assert (read_run(out).planned, count_lines(out)) == (episodes, episodes)

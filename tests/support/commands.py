@@ -4,10 +4,10 @@ import json
 import subprocess
 import sys
 
-from medagentbench.runs.scripted import scripted_reply
 from typer.testing import CliRunner
 
 from medagentbench.cli.main import app
+from medagentbench.runs.scripted import scripted_reply
 
 
 def invoke(*arguments):
