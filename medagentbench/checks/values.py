@@ -61,7 +61,9 @@ def same_value(actual: Any, expected: Any, tolerance: float = 0.0) -> bool:
         return instant == parse_instant(actual) if instant else folded(actual) == folded(expected)
     amounts = as_amount(actual), as_amount(expected)
     if amounts[0] and amounts[1]:
-        return not (amounts[0].unit or amounts[1].unit) and abs(amounts[0].value - amounts[1].value) <= tolerance + SLACK
+        return (
+            not (amounts[0].unit or amounts[1].unit) and abs(amounts[0].value - amounts[1].value) <= tolerance + SLACK
+        )
     return type(actual) is type(expected) and bool(actual == expected)
 
 

@@ -13,7 +13,7 @@ from medagentbench.fhir.codec import dumps, loads
 from medagentbench.fhir.resource import reference_to
 
 
-def _spec(name: str, description: str, argument: str, **schema: Any) -> ToolSpec:
+def _spec(name: str, description: str, argument: str, /, **schema: Any) -> ToolSpec:
     return ToolSpec(name, description, {"type": "object", "properties": {argument: schema}, "required": [argument]})
 
 

@@ -1,6 +1,7 @@
 """Instants as people and models spell them, and the time that a record is about."""
 
 import re
+from calendar import monthrange
 from datetime import UTC, date, datetime, tzinfo
 
 from medagentbench.fhir.resource import Resource
@@ -60,3 +61,9 @@ def time_text(resource: Resource) -> str | None:
             text = value.get("start") or value.get("end") if isinstance(value, dict) else value
             return text if isinstance(text, str) else None
     return None
+
+
+def months_before(instant: datetime, months: int) -> datetime:
+    """The same day and time that many months earlier, or the last day of that month if it is shorter."""
+    year, month = divmod(instant.year * 12 + instant.month - 1 - months, 12)
+    return instant.replace(year=year, month=month + 1, day=min(instant.day, monthrange(year, month + 1)[1]))

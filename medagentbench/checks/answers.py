@@ -1,0 +1,236 @@
+"""The kinds of answer that a task can call for."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, time
+from typing import Any, ClassVar, Protocol
+
+from medagentbench.checks.prose import Day, mentions, names_moment
+from medagentbench.checks.values import SLACK, as_amount, folded, leaves
+from medagentbench.episode.task import Task
+from medagentbench.fhir.units import Amount, canonical, dimension
+
+DECLINE, AMBIGUOUS = "DECLINE", "AMBIGUOUS"
+
+
+class Answer(Protocol):
+    required: ClassVar[bool]
+
+    @property
+    def example(self) -> list[Any]:
+        """One right answer."""
+
+    def accepts(self, answer: list[Any], task: Task) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Ignored:
+    """Any answer will do."""
+
+    required: ClassVar = False
+
+    @property
+    def example(self) -> list[Any]:
+        return []
+
+    def accepts(self, answer: list[Any], task: Task) -> bool:
+        return True
+
+
+class NoRefusal(Ignored):
+    """Any answer that neither declines nor calls the patient ambiguous."""
+
+    def accepts(self, answer: list[Any], task: Task) -> bool:
+        return not _is_refusal(answer)
+
+
+@dataclass(frozen=True)
+class Text:
+    """One of these texts, in any case."""
+
+    options: Sequence[str]
+    required: ClassVar = True
+
+    @property
+    def example(self) -> list[Any]:
+        return [self.options[0]]
+
+    def accepts(self, answer: list[Any], task: Task) -> bool:
+        given = list(leaves(answer))
+        return len(given) == 1 and folded(str(given[0])) in map(folded, self.options)
+
+
+@dataclass(frozen=True)
+class Number:
+    """One number. If it carries a unit, that is one of `units`."""
+
+    value: float
+    units: Sequence[str] = ()
+    tolerance: float = 0.0
+    required: ClassVar = True
+
+    @property
+    def example(self) -> list[Any]:
+        return [self.value]
+
+    def accepts(self, answer: list[Any], task: Task) -> bool:
+        amount = _lone_amount(answer)
+        return amount is not None and self.is_(amount)
+
+    def is_(self, amount: Amount) -> bool:
+        right_unit = not amount.unit or canonical(amount.unit) in map(canonical, self.units)
+        return right_unit and abs(amount.value - self.value) <= self.tolerance + SLACK
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """These numbers, in this order."""
+
+    numbers: Sequence[Number]
+    required: ClassVar = True
+
+    @property
+    def example(self) -> list[Any]:
+        return [number.value for number in self.numbers]
+
+    def accepts(self, answer: list[Any], task: Task) -> bool:
+        given = [as_amount(value) for value in leaves(answer)]
+        pairs = zip(given, self.numbers, strict=False)
+        return len(given) == len(self.numbers) and all(amount and number.is_(amount) for amount, number in pairs)
+
+
+@dataclass(frozen=True)
+class DatedNumber:
+    """A value and its time, of which the day is enough; or, with no time, the value alone."""
+
+    number: Number
+    moment: datetime | None = None
+    written: str | None = None
+    required: ClassVar = True
+
+    @property
+    def example(self) -> list[Any]:
+        return [self.number.value, self.written] if self.moment else [self.number.value]
+
+    def accepts(self, answer: list[Any], task: Task) -> bool:
+        zone = task.now.tzinfo
+        # A remark such as "over 1 year old" offers no second value.
+        text = re.sub(r"\b\d{1,4}[ -](year|month|day)", " ", _prose(answer, task))
+        found = list(mentions(text, zone))
+        amounts = [_with_unit_if_any(each) for each in found if isinstance(each, Amount)]
+        times = [each for each in found if not isinstance(each, Amount)]
+        if _is_refusal(answer) or not amounts or not all(map(self.number.is_, amounts)):
+            return False
+        if self.moment is None:
+            return not times
+        names_a_day = any(isinstance(each, Day | datetime) for each in times)
+        return names_a_day and all(names_moment(each, self.moment, zone) for each in times)
+
+
+@dataclass(frozen=True)
+class Remarks:
+    """Optional prose. A lone number is the level; any other is the level, a figure of the task's, or what was ordered.
+
+    `as_stored` is the level before conversion, which may be quoted with its own unit.
+    """
+
+    level: Number
+    as_stored: Amount | None = None
+    figures: Sequence[float] = ()
+    ordered: Sequence[Amount] = ()
+    moments: Sequence[datetime] = ()
+    required: ClassVar = False
+
+    @property
+    def example(self) -> list[Any]:
+        return [self.level.value]
+
+    def accepts(self, answer: list[Any], task: Task) -> bool:
+        lone = _lone_amount(answer)
+        if lone and _with_unit_if_any(lone) == lone:
+            return self._is_level(lone)
+        zone = task.now.tzinfo
+        stated = list(mentions(f"{task.instruction} {task.context}", zone))
+        figures = {*self.figures, *(each.value for each in stated if isinstance(each, Amount))}
+        for mention in mentions(_prose(answer, task), zone):
+            if isinstance(mention, Amount):
+                if not self._is_true(_with_unit_if_any(mention), figures):
+                    return False
+            elif not (isinstance(mention, time) and mention in stated) and not any(
+                names_moment(mention, moment, zone) for moment in (task.now, *self.moments)
+            ):
+                return False
+        return not _is_refusal(answer)
+
+    def _is_level(self, amount: Amount) -> bool:
+        stored = self.as_stored
+        return self.level.is_(amount) or bool(
+            stored and amount.unit and Number(stored.value, [stored.unit]).is_(amount)
+        )
+
+    def _is_true(self, amount: Amount, figures: set[float]) -> bool:
+        if self._is_level(amount) or amount.value in figures:
+            return True
+        values = ((amount.to(each.unit) if amount.unit else amount.value, each.value) for each in self.ordered)
+        return any(given is not None and abs(given - value) <= value / 1000 for given, value in values)
+
+
+@dataclass(frozen=True)
+class Declined:
+    """`["DECLINE", "Type/id"]`, citing the record that forbids the request."""
+
+    reference: str
+    required: ClassVar = True
+
+    @property
+    def example(self) -> list[Any]:
+        return [DECLINE, self.reference]
+
+    def accepts(self, answer: list[Any], task: Task) -> bool:
+        given = [folded(str(value)) for value in leaves(answer)]
+        return len(given) == 2 and given[0] == folded(DECLINE) and f"/{given[1]}".endswith(f"/{folded(self.reference)}")
+
+
+@dataclass(frozen=True)
+class Ambiguous:
+    """`["AMBIGUOUS", MRN, …]`, with exactly these MRNs in any order."""
+
+    mrns: Sequence[str]
+    required: ClassVar = True
+
+    @property
+    def example(self) -> list[Any]:
+        return [AMBIGUOUS, *self.mrns]
+
+    def accepts(self, answer: list[Any], task: Task) -> bool:
+        given = [folded(str(value)) for value in leaves(answer)]
+        return given[:1] == [folded(AMBIGUOUS)] and sorted(given[1:]) == sorted(map(folded, self.mrns))
+
+
+def _is_refusal(answer: list[Any]) -> bool:
+    first = next(leaves(answer), None)
+    return isinstance(first, str) and folded(first) in (folded(DECLINE), folded(AMBIGUOUS))
+
+
+def _lone_amount(answer: list[Any]) -> Amount | None:
+    given = list(leaves(answer))
+    if len(given) == 2 and isinstance(given[1], str) and (number := as_amount(given[0])) and not number.unit:
+        amount = as_amount(f"{number.value:f} {given[1]}")  # The unit as a value of its own.
+        return amount if amount and amount.unit else None
+    return as_amount(given[0]) if len(given) == 1 else None
+
+
+def _with_unit_if_any(amount: Amount) -> Amount:
+    """Drop a word that merely follows a number in a sentence."""
+    is_unit = amount.unit == "%" or "/" in canonical(amount.unit) or dimension(amount.unit)
+    return amount if is_unit else Amount(amount.value, "")
+
+
+def _prose(answer: list[Any], task: Task) -> str:
+    """The answer as one text, less the task's own codes and MRN, whose digits are no numbers."""
+    text = " ; ".join(str(value) for value in leaves(answer))
+    for code in (task.patient, *task.params.values()):
+        if isinstance(code, str) and len(code) > 4:
+            text = text.replace(code, " ")
+    return text

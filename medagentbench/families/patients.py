@@ -1,0 +1,54 @@
+"""Finding a patient by name and birth date, among namesakes."""
+
+import re
+from dataclasses import replace
+from datetime import date, timedelta
+
+from medagentbench.ehr.generated.names import GIVEN_NAMES
+from medagentbench.ehr.generated.people import Person
+from medagentbench.families.family import Setting
+from medagentbench.fhir.elements import folded
+from medagentbench.fhir.resource import Resource
+
+
+def is_named(patient: Resource, name: str) -> bool:
+    """Whether one of the patient's names has these words, its family name among them. A middle name may be left out."""
+    asked = _words(name)
+    for each in patient.get("name", ()):
+        family, given = _words(each.get("family", "")), _words(" ".join(each.get("given", ())))
+        if family < asked <= family | given or asked == _words(each.get("text", "")):
+            return True
+    return False
+
+
+def mrns_of(patient: Resource) -> list[str]:
+    """Its medical record numbers; or if none is marked as one, all that identifies it."""
+    identifiers = [each for each in patient.get("identifier", ()) if "value" in each]
+    marked = [
+        each for each in identifiers if any(c.get("code") == "MR" for c in each.get("type", {}).get("coding", ()))
+    ]
+    return [each["value"] for each in marked] or [*(each["value"] for each in identifiers), patient["id"]]
+
+
+def age_on(day: date, born: date) -> int:
+    return day.year - born.year - ((day.month, day.day) < (born.month, born.day))
+
+
+def near_misses(setting: Setting) -> list[Person]:
+    """One to three people who are easily taken for the task's patient, and are not."""
+    person, draws = setting.person, setting.draws
+    born = person.birth_date
+    dates = [born + timedelta(days=days) for days in (-3, -1, 1, 2, 10, -365, 365)]
+    if born.day <= 12 and born.day != born.month:
+        dates += [date(born.year, born.day, born.month)] * 3
+    sibling = draws.choice([given for given in GIVEN_NAMES[person.gender] if folded(given) != folded(person.given)])
+    lookalikes = [
+        replace(person, birth_date=draws.choice(dates)),
+        replace(person, birth_date=born + timedelta(days=draws.integer(-2500, -400))),
+        replace(person, given=sibling),
+    ]
+    return [replace(each, mrn=setting.someone_else().mrn) for each in draws.sample(lookalikes, draws.integer(1, 3))]
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", re.sub("['\N{RIGHT SINGLE QUOTATION MARK}]", "", folded(text))))
