@@ -1,8 +1,10 @@
 import pytest
+import yaml
 
 from medagentbench.simulators.exchange import Request, SimulatorError, parse
 from medagentbench.simulators.payer.config import PayerConfig
 from medagentbench.simulators.payer.simulator import Payer
+from tests.support.venvs import CHECKOUT
 
 MEMBER = {"memberId": "M1", "name": "Ines Okafor", "birthDate": "1961-04-09", "patientId": "p1", "planId": "gold"}
 CONFIG = {
@@ -160,3 +162,10 @@ async def test_a_tool_call_becomes_the_request_of_its_route(payer):
     assert (await payer.handle(tools["payer_get_prior_auth"].request({"id": "../patients"}))).status == 404
     search = tools["payer_find_members"].request({"name": "Tom&memberId=M1", "birthDate": None})
     assert (await payer.handle(search)).body == {"items": []}
+
+
+async def test_the_config_in_the_manual():
+    page = (CHECKOUT / "docs" / "payer.md").read_text()
+    payer = Payer(parse(PayerConfig, yaml.safe_load(page.partition("```yaml")[2].partition("```")[0])))
+    decided = [(await submit(payer, diagnosis))["status"] for diagnosis in ("M54.5", "M54.16", "I10")]
+    assert decided == ["approved", "need_more_info", "denied"]

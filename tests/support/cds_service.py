@@ -94,3 +94,21 @@ def suggestion(uuid, *actions):
 def card(summary="Advice", *suggestions, **fields):
     choices = {"selectionBehavior": "at-most-one", "suggestions": list(suggestions)} if suggestions else {}
     return {"summary": summary, "indicator": "info", "source": {"label": "Test"}, **choices, **fields}
+
+
+def benchmark_file(criteria, triggers=(), **config):
+    """The text of a one-task benchmark over a chart, a payer and a CDS simulator with that config."""
+    payer = {
+        "plans": [{"id": "gold"}],
+        "members": [{"memberId": "M1", "name": "Ines Okafor", "planId": "gold"}],
+        "rules": [{"cptCodes": ["72148"], "decision": "approved"}],
+    }
+    configs = {"FHIR": {}, "Payer": payer, "CDS": config}
+    environment = {
+        "name": "Clinic",
+        "simulators": [{"name": kind, "type": kind, "config": each} for kind, each in configs.items()],
+        "datasets": [{"name": "Chart", "resources": [PATIENT, ALLERGY]}],
+    }
+    evals = [{"name": f"Check {number}", "criterion": each} for number, each in enumerate(criteria)]
+    task = {"name": "Task", "instruction": "See the patient", "triggers": list(triggers), "evals": evals}
+    return json.dumps({"format": 1, "name": "CDS", "environment": environment, "tasks": [task]})

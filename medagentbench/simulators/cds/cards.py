@@ -102,6 +102,8 @@ def _suggestion_deviations(suggestions: list[Json], behavior: object) -> list[st
         where = f"suggestions[{number}]"
         if not _is_text(suggestion.get("label")):
             deviations.append(f"{where}.label is missing")
+        if not isinstance(suggestion.get("uuid", ""), str):
+            deviations.append(f"{where}.uuid is not text")
         for place, action in enumerate(_objects(suggestion.get("actions"), f"{where}.actions", deviations)):
             deviations += [f"{where}.actions[{place}].{problem}" for problem in _action_deviations(action)]
     return deviations

@@ -1,0 +1,58 @@
+"""Decision support, over the playground's chart. Once a service is registered, the task's triggers are fired at it."""
+
+import asyncio
+from functools import partial
+from typing import TYPE_CHECKING
+
+from medagentbench.fhir.codec import dumps
+from medagentbench.simulators.cds.chart import Chart
+from medagentbench.simulators.cds.config import CdsConfig
+from medagentbench.workbench.sandboxes.fhir import FhirSandbox
+from medagentbench.workbench.sandboxes.sandbox import Answer, Call, SimulatorSandbox
+
+if TYPE_CHECKING:
+    from medagentbench.workbench.playground import Playground
+
+TRIGGER = "trigger"
+"""The actor of a hook that the task fired."""
+
+
+class CdsSandbox(SimulatorSandbox):
+    type = "CDS"
+    route = "cds"
+    config_model = CdsConfig
+
+    def __init__(self, playground: "Playground", config: CdsConfig) -> None:
+        from medagentbench.simulators.cds.simulator import Cds  # Its HTTP client is slow to import.
+
+        super().__init__(playground, config)
+        fhir = playground.sandbox(FhirSandbox)
+        chart = Chart(fhir.api, lambda: fhir.url, partial(playground.site.grant, fhir)) if fhir else None
+        self.simulator = Cds(config, chart, playground.site.allowed_hosts)
+        self._firing = asyncio.Lock()
+        self._under_way: set[asyncio.Event] = set()
+
+    async def send(self, call: Call) -> Answer:
+        self._under_way.add(done := asyncio.Event())
+        try:
+            answer = await super().send(call)
+            if answer.details and "registered" in answer.details:
+                # Services read the chart over HTTP. Until there is one, nothing needs a port.
+                await self.playground.site.listen()
+                await self._fire_triggers()
+            return answer
+        finally:
+            self._under_way.remove(done)
+            done.set()
+
+    async def finish(self) -> None:
+        """A request that is still waiting for a service may have changed the chart, and is not yet evidence."""
+        for done in list(self._under_way):
+            await done.wait()
+
+    async def _fire_triggers(self) -> None:
+        # One at a time, so that a service with a single thread is not timed out by its own queue.
+        async with self._firing:
+            for trigger in self.playground.task.triggers if self.playground.task else ():
+                body = dumps({"context": trigger.context}).encode()
+                await super().send(Call("POST", f"hooks/{trigger.hook}", body, actor=TRIGGER))
