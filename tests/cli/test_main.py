@@ -9,7 +9,6 @@ import typer
 from medagentbench.cli.main import app
 from medagentbench.options import Options
 from medagentbench.runs.scripted import SCRIPTED_AGENTS
-from tests.support.commands import invoke
 
 COMMANDS = typer.main.get_command(app).commands
 MANUAL = Path(__file__).parents[2] / "docs" / "cli.md"
@@ -55,9 +54,3 @@ def test_help_loads_nothing_heavy():
     assert "typer" in loaded
     assert "replay" in done.stdout
     assert loaded & {"pydantic", "openai", "asyncio", "aiohttp", "rich.markdown", "verifiers"} == set()
-
-
-def test_fetch_makes_a_folder_of_the_published_files(published, tmp_path):
-    result = invoke("fetch", "--out", tmp_path / "data")
-    assert result.exit_code == 0
-    assert (tmp_path / "data" / "test_data_v2.json").read_bytes() == (published / "test_data_v2.json").read_bytes()

@@ -35,10 +35,10 @@ def test_a_runs_lines_replay_as_they_are_with_the_options_beside_them(tmp_path, 
     invoke("run", "--suite", "train", "--seed", 3, "-n", 4, "--protocol", protocol, "--out", tmp_path)
     replayed = lines_of(invoke("replay", tmp_path / "episodes.jsonl").stdout)
     assert len(replayed) == 4
+    assert '"resourceType": "Patient"' in replayed[0]["observations"][0]
     for got, saved in zip(replayed, read_episodes(tmp_path), strict=True):
         assert (got["task_id"], got["paper"], got["clinical"], got["reasons"]) == (saved.task_id, None, True, [])
         assert len(got["observations"]) == len(saved.replies) - (protocol == "text")
-        assert '"resourceType"' in got["observations"][0]
 
 
 def test_a_flag_overrides_the_runs_option(tmp_path):

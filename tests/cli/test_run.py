@@ -144,9 +144,10 @@ def test_what_models_really_send_is_scored_and_replays_the_same(out, reply, stat
         (["--out", EXAMPLE], "another --out"),
     ],
 )
-def test_a_mistake_exits_2_and_names_its_cause(flags, cause):
+def test_a_mistake_exits_2_and_names_its_cause(server, monkeypatch, flags, cause):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
     result = invoke("run", *flags)
-    assert (result.exit_code, result.stdout) == (2, "")
+    assert (result.exit_code, result.stdout, server.requests) == (2, "", [])
     assert cause in result.stderr.splitlines()[-1]
 
 
