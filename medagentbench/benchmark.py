@@ -84,7 +84,7 @@ class Benchmark:
             self._site.ehr_for(task).overlay(task.now),
             PaperDialect() if as_paper else ClinicalDialect(),
             task.now,
-            [self._site.patient_id(task)],
+            self._site.patient_id(task),
             _MAX_OBSERVATION_CHARS if limit is None and not as_paper else limit,
         )
         taker: TurnTaker = TextProtocol(desk, write_methods(self._suite.name))

@@ -1,7 +1,6 @@
 """An agent's place at the EHR: it carries out reads and writes, for either protocol, and logs what they did."""
 
 import json
-from collections.abc import Container
 from datetime import datetime
 from typing import Any
 from urllib.parse import unquote
@@ -21,13 +20,13 @@ _MAX_URL_CHARS = 16 * 1024
 
 class Desk:
     def __init__(
-        self, overlay: Overlay, dialect: Dialect, now: datetime, known_patients: Container[str], max_chars: int | None
+        self, overlay: Overlay, dialect: Dialect, now: datetime, known_patient: str | None, max_chars: int | None
     ) -> None:
         self.base = overlay.base
         self.dialect = dialect
         self._overlay = overlay
         self._now = now
-        self._known_patients = known_patients
+        self._known_patient = known_patient  # The task's own, who need not be looked up.
         self._max_chars = max_chars
 
     async def read(self, url: str) -> tuple[Read, str]:
@@ -52,7 +51,7 @@ class Desk:
         try:
             resource = checked_resource(send.method, send.url, send.body, self.base, self._now)
             patient = patient_id_in(resource, self.base)
-            if patient is not None and patient not in self._known_patients:
+            if patient not in (None, self._known_patient):
                 await self._require(f"Patient/{patient}")
             if send.method == "PUT":
                 await self._require(reference_to(resource))
