@@ -74,10 +74,10 @@ def _refuse_unlike(first: SavedRun, second: SavedRun) -> None:
 def _other_differences(first: SavedRun, second: SavedRun) -> dict[str, list[Any]]:
     """What else, besides the agent, may account for a difference."""
     ours, theirs = (
-        {"charts": info.setup.charts, "server": info.setup.server}
-        | {name: getattr(info.options, name) for name in _CONDITIONS}
-        | info.player.sampling
-        for info in (first.info, second.info)
+        {"charts": run.info.setup.charts, "server": run.info.setup.server, "played_under": run.played_under}
+        | {name: getattr(run.info.options, name) for name in _CONDITIONS}
+        | run.info.player.sampling
+        for run in (first, second)
     )
     return {name: [ours.get(name), theirs.get(name)] for name in ours | theirs if ours.get(name) != theirs.get(name)}
 

@@ -7,6 +7,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from medagentbench.checks.environment import Setup
@@ -24,11 +25,11 @@ class HarnessRun:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._metadata = _read_metadata(path.with_name(V0_METADATA))
-        self.info = self._describe()
+        self.info, self._count = self._describe()
 
     def episodes(self) -> Iterator[SavedEpisode]:
         played: Counter[str] = Counter()
-        for where, rollout in self._rollouts():
+        for where, rollout in islice(self._rollouts(), self._count):  # The file may have grown since it was described.
             record = rollout.record
             verdict = record.verdict if record else None
             if verdict is None or (rollout.fault and verdict.reward is not None):
@@ -50,7 +51,7 @@ class HarnessRun:
             played[rollout.task_id] += 1
             yield checked(SavedEpisode, fields, where)
 
-    def _describe(self) -> RunInfo:
+    def _describe(self) -> tuple[RunInfo, int]:
         played: Counter[str] = Counter()
         reasons: dict[str, None] = {}
         first: tuple[Rollout, Setup, float | None] | None = None
@@ -77,7 +78,7 @@ class HarnessRun:
             "num_tasks": self._metadata.get("num_examples") or len(played),
             "rollouts": self._metadata.get("rollouts_per_example") or max(played.values()),
         }
-        return checked(RunInfo, described, str(self._path.parent))
+        return checked(RunInfo, described, str(self._path.parent)), played.total()
 
     def _rollouts(self) -> Iterator[tuple[str, Rollout]]:
         for number, line in json_lines(self._path, may_be_torn=True):

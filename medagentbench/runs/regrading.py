@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from medagentbench.benchmark import do_nothing_verdict, regrade
 from medagentbench.errors import UsageError
 from medagentbench.options import Rules
 from medagentbench.runs.records import SavedEpisode
@@ -11,8 +12,6 @@ from medagentbench.runs.records import SavedEpisode
 
 def regraded(saved: SavedEpisode, rules: Rules) -> SavedEpisode:
     """The episode as those rules grade it. An `error` stays one."""
-    from medagentbench.benchmark import regrade
-
     if saved.verdict.reward is None:
         verdict = saved.verdict
     elif saved.kind is None:
@@ -25,8 +24,6 @@ def regraded(saved: SavedEpisode, rules: Rules) -> SavedEpisode:
 
 def do_nothing_reward(saved: SavedEpisode) -> float | None:
     """What finishing at once with an empty answer earns on this task. An authored task would need its sandbox."""
-    from medagentbench.benchmark import do_nothing_verdict
-
     if saved.kind is None:
         return None
     with _evidence_of(saved):

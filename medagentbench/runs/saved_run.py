@@ -27,6 +27,7 @@ class SavedRun:
     folder: Path
     info: RunInfo
     episodes: Callable[[], Iterator[SavedEpisode]]  # Reads them from the start, one at a time.
+    played_under: str | None = None  # The rules of the run itself, if it is being graded again.
 
 
 def open_run(path: Path, rules: Rules | None = None) -> SavedRun:
@@ -41,7 +42,7 @@ def open_run(path: Path, rules: Rules | None = None) -> SavedRun:
     if rules is None:
         return run
     info = run.info.model_copy(update={"setup": replace(run.info.setup, rules=rules)})
-    return SavedRun(folder, info, lambda: (regraded(saved, rules) for saved in run.episodes()))
+    return SavedRun(folder, info, lambda: (regraded(saved, rules) for saved in run.episodes()), run.info.setup.rules)
 
 
 def _find(path: Path) -> Path:

@@ -3,7 +3,7 @@
 "use strict";
 
 const BATCH = 100;
-const [filters, list, more, pane, matches] = ["filters", "episodes", "more", "episode", "matches"].map((id) =>
+const [filters, list, more, pane, shown] = ["filters", "episodes", "more", "episode", "shown"].map((id) =>
   document.getElementById(id),
 );
 const episodes = JSON.parse(document.getElementById("index").textContent);
@@ -84,7 +84,7 @@ function applyFilters() {
       (!reason || episode.reasons.includes(reason)) &&
       `${episode.name} ${episode.instruction}`.toLowerCase().includes(words),
   );
-  matches.textContent = `${matching.length.toLocaleString("en")} of ${episodes.length.toLocaleString("en")}`;
+  shown.textContent = `${matching.length.toLocaleString("en")} of ${episodes.length.toLocaleString("en")}`;
   list.replaceChildren();
   list.parentElement.scrollTop = 0;
   listMore();

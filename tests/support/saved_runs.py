@@ -1,0 +1,61 @@
+"""Real saved runs whose outcomes a test chooses.
+
+save_run(folder, {"task1_1": "ppf", "task3_1": "pe"})  # each letter is a rollout: pass, fail or error
+"""
+
+import asyncio
+import json
+from collections import Counter
+
+from medagentbench.benchmark import Benchmark
+from medagentbench.errors import ProviderError
+from medagentbench.options import Options
+from medagentbench.runs.folder import RunFolder
+from medagentbench.runs.plan import plan_run
+from medagentbench.runs.records import Player
+from medagentbench.runs.runner import Job, run_episodes
+from medagentbench.runs.scripted import scripted_agent
+from tests.support.commands import invoke
+
+
+def save_run(folder, outcomes, model="scripted", failing_reply="I would rather not.", **options):
+    benchmark = Benchmark(Options(tasks=list(outcomes), **options))
+    reference, started = scripted_agent("reference", benchmark), Counter()
+
+    async def agent(episode):
+        started[episode.task.id] += episode.turns == 0
+        outcome = outcomes[episode.task.id][started[episode.task.id] - 1]
+        if outcome == "e":
+            raise ProviderError("Scripted outage")
+        return await reference(episode) if outcome == "p" else failing_reply
+
+    jobs = (Job(task, rollout) for task in benchmark.tasks for rollout in range(len(outcomes[task.id])))
+    with RunFolder(folder) as saved:
+        saved.resume(plan_run(benchmark, Player(model=model), rollouts=max(map(len, outcomes.values()))), print)
+        asyncio.run(run_episodes(benchmark, agent, jobs, saved.append))
+    return folder
+
+
+def output_of(*arguments):
+    result = invoke(*arguments)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def json_of(*arguments):
+    return json.loads(output_of(*arguments, "--json"))
+
+
+def refusal_of(*arguments):
+    result = invoke(*arguments)
+    assert (result.exit_code, result.stdout) == (2, ""), result.output
+    return result.stderr
+
+
+def rewrite(path, change):
+    """Let `change` edit each object of a JSON or JSONL file in place."""
+    texts = path.read_text().splitlines() if path.suffix == ".jsonl" else [path.read_text()]
+    values = list(map(json.loads, texts))
+    for value in values:
+        change(value)
+    path.write_text("".join(f"{json.dumps(value)}\n" for value in values))
