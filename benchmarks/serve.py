@@ -1,9 +1,9 @@
 """How fast `medagentbench serve` answers beside sekmet-fhir, an independent FHIR server, and how soon it starts.
 
-    python -m benchmarks.serve                    # 785,000 records in each; the peer needs about 4 GB of disk
+    python -m benchmarks.serve                    # 785,000 records in each; the peer is slow to load them
     python -m benchmarks.serve --records 40000    # a quick look
 
-Both servers hold the same records and get the same searches, in turn, over one kept-alive connection each. The peer
+Both servers hold the same records and get the same searches, in turn, over a kept-alive connection. The peer
 is installed into a venv of its own. It exits with 1 if a target is missed.
 """
 
@@ -14,6 +14,7 @@ import platform
 import subprocess
 import sys
 import time
+from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
@@ -32,20 +33,21 @@ MIN_SPEEDUP = 20
 MAX_START = 2
 
 
-class Client:
-    def __init__(self, base: str) -> None:
-        self._connection = HTTPConnection(urlsplit(base).netloc, timeout=600)
-
-    def get(self, target: str) -> tuple[float, list[str]]:
-        """The seconds until the last byte, and the ids on the page."""
-        started = time.perf_counter()
-        self._connection.request("GET", f"/fhir/{target}")
-        response = self._connection.getresponse()
-        body = response.read()
-        seconds = time.perf_counter() - started
-        if response.status != 200:
-            sys.exit(f"{target} got HTTP {response.status}: {body[:300]!r}")
-        return seconds, ids_in(json.loads(body))
+def search(base: str, targets: list[str]) -> tuple[float, list[list[str]]]:
+    """The median of the seconds until the last byte, and the ids on each page."""
+    seconds, pages = [], []
+    with closing(HTTPConnection(urlsplit(base).netloc, timeout=600)) as connection:
+        connection.connect()
+        for target in targets:
+            started = time.perf_counter()
+            connection.request("GET", f"/fhir/{target}")
+            response = connection.getresponse()
+            body = response.read()
+            seconds.append(time.perf_counter() - started)
+            if response.status != 200:
+                sys.exit(f"{target} got HTTP {response.status}: {body[:300]!r}")
+            pages.append(ids_in(json.loads(body)))
+    return median(seconds), pages
 
 
 def write_charts(path: Path, wanted: int) -> tuple[list[str], int]:
@@ -61,19 +63,19 @@ def write_charts(path: Path, wanted: int) -> tuple[list[str], int]:
     return mrns, records
 
 
-def speedup(ours: Client, peer: Client, mrns: list[str]) -> float:
-    """Print a row for each search, and return the peer's time for all of them over ours."""
+def speedups(ours: str, peer: str, mrns: list[str]) -> list[float]:
+    """Print a row for each search, and return the peer's time over ours for each."""
     print(f"\n{'serve ms':>9}{'peer ms':>10}{'ratio':>8}  search")
-    our_total = peer_total = 0.0
-    for search in SEARCHES:
-        targets = [search.format(mrn) for mrn in mrns]
+    ratios = []
+    for template in SEARCHES:
+        targets = [template.format(mrn) for mrn in mrns]
         # The first pass warms both, and shows that they do the same work.
-        if different := [target for target in targets if ours.get(target)[1] != peer.get(target)[1]]:
-            sys.exit(f"The servers disagree on {different[0]}")
-        our_time, peer_time = (median(client.get(target)[0] for target in targets) for client in (ours, peer))
-        print(f"{our_time * 1e3:9.2f}{peer_time * 1e3:10.1f}{peer_time / our_time:8.1f}  {search.format('P')}")
-        our_total, peer_total = our_total + our_time, peer_total + peer_time
-    return peer_total / our_total
+        if search(ours, targets)[1] != search(peer, targets)[1]:
+            sys.exit(f"The servers disagree on {template}")
+        our_time, peer_time = search(ours, targets)[0], search(peer, targets)[0]
+        ratios.append(peer_time / our_time)
+        print(f"{our_time * 1e3:9.2f}{peer_time * 1e3:10.1f}{ratios[-1]:8.1f}  {template.format('P')}", flush=True)
+    return ratios
 
 
 def start_ratio(target: str, *flags: str) -> float:
@@ -84,7 +86,7 @@ def start_ratio(target: str, *flags: str) -> float:
         subprocess.run([sys.executable, "-c", "import fastapi"], check=True)
         imported = time.perf_counter()
         with serving(*flags) as base:
-            if not Client(base).get(target)[1]:
+            if not search(base, [target])[1][0]:
                 sys.exit(f"{target} found nothing")
             ratios.append((time.perf_counter() - imported) / (imported - started))
     return median(ratios)
@@ -104,8 +106,10 @@ def main() -> int:
             "the default suite": start_ratio("Observation?code=GLU"),
         }
         with sekmet_serving(charts) as peer, serving("--ehr", str(store)) as ours:
-            ratio = speedup(Client(ours), Client(peer), mrns[:: max(1, len(mrns) // PATIENTS)][:PATIENTS])
-    results = [(ratio >= MIN_SPEEDUP, ratio, f"(at least {MIN_SPEEDUP})  peer / serve, on {records:,} records each")]
+            ratios = speedups(ours, peer, mrns[:: max(1, len(mrns) // PATIENTS)][:PATIENTS])
+    ratio = median(ratios)
+    what = f"peer / serve for the median search (least {min(ratios):.1f}), on {records:,} records each"
+    results = [(ratio >= MIN_SPEEDUP, ratio, f"(at least {MIN_SPEEDUP})  {what}")]
     results += [
         (figure <= MAX_START, figure, f"(at most {MAX_START})  first answer from {charts} / import of FastAPI")
         for charts, figure in starts.items()

@@ -22,5 +22,7 @@ with Path(sys.argv[1]).open(encoding="utf-8") as lines:
         with store.transaction():
             for line in batch:
                 store.update(json.loads(line))
+# Without statistics, SQLite picks a plan for its sorted searches that takes quadratic time.
+store.conn.execute("ANALYZE")
 print(f"{base}/", flush=True)
-uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, timeout_keep_alive=600)).run([listener])
+uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False)).run([listener])
