@@ -3,7 +3,8 @@
     python benchmarks/ehr.py                    # 785,000 and 7,850,000 records; needs about 15 GB of disk
     python benchmarks/ehr.py --records 40000    # a quick look
 
-Every figure is a ratio of two things that were timed in turn in this run. It exits with 1 if a target is missed.
+Times are CPU times, which other programs disturb less, and are compared within this run.
+It exits with 1 if a target is missed.
 """
 
 import argparse
@@ -87,11 +88,10 @@ def mrn_in_copy(plan: ChartPlan, copy: int) -> str:
 
 def run_import(source: Path, out: Path, records: int) -> Imported:
     command = [sys.executable, "-c", "from medagentbench.cli.main import main; main()", "import", source, "--out", out]
-    started = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         summary = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - started
+    seconds = usage.ru_utime + usage.ru_stime
     if status or f"Imported {records:,} " not in summary:
         sys.exit(f"Expected {records:,} records, but import said: {summary}")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
@@ -108,17 +108,17 @@ async def search_seconds(ehr: LocalEhr, search: str, mrns: list[str]) -> float:
     """From URL to text, through an episode's overlay. The engine keeps no parsed URLs and no results."""
     targets = [search.format(mrn) + "&_format=json" for mrn in mrns]
     overlay = ehr.overlay(NOW)
-    started = time.perf_counter()
+    started = time.process_time()
     for target in targets:
         await overlay.get(target)
-    return (time.perf_counter() - started) / len(targets)
+    return (time.process_time() - started) / len(targets)
 
 
 def dump_seconds(bundles: list[dict]) -> float:
-    started = time.perf_counter()
+    started = time.process_time()
     for bundle in bundles:
         json.dumps(bundle, indent=2)
-    return (time.perf_counter() - started) / len(bundles)
+    return (time.process_time() - started) / len(bundles)
 
 
 async def compare_searches(used: list[ChartPlan], small: LocalEhr, large: LocalEhr) -> dict[str, float]:
@@ -162,7 +162,7 @@ def main() -> int:
         large = run_import(charts, folder / "large.db", records * GROWTH)
         for each in (small, large):
             print(
-                f"Imported {each.records:,} records in {each.seconds:.1f} s, "
+                f"Imported {each.records:,} records in {each.seconds:.1f} s of CPU, "
                 f"with {each.peak_megabytes:.0f} MB of memory, into {each.file_megabytes:.0f} MB"
             )
         worst = asyncio.run(compare_searches(used, small.ehr, large.ehr))

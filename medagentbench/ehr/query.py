@@ -180,7 +180,7 @@ def _within(records: Iterator[Record], dates: list[DateValue]) -> Iterator[Recor
     lows, highs = zip(*(date.surely_admitted() for date in dates), strict=True)
     low, high = max(lows), min(highs)
     for record in records:
-        if (time := record.time) and ((low <= time[0] and time[1] <= high) or all(date.admits(time) for date in dates)):
+        if record.lies_between(low, high) or ((time := record.time) and all(date.admits(time) for date in dates)):
             yield record
 
 

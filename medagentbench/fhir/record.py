@@ -56,6 +56,10 @@ class Record:
         found = elements.spans(parameters_of(self.resource_type)[name], self.resource) if name else []
         return found[0] if found else None
 
+    def lies_between(self, low: int, high: int) -> bool:
+        time = self.time
+        return time is not None and low <= time[0] and time[1] <= high
+
     @cached_property
     def patient(self) -> str | None:
         """The id that the `patient` parameter finds it by. A Patient itself has none."""

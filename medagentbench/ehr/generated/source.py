@@ -5,7 +5,7 @@
 Nothing is made until a search needs it, and then only the series that may match.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import chain
 
@@ -33,6 +33,9 @@ class GeneratedSource:
         self._plans = by_mrn
         self._chart = chart = lru_cache(CACHED_CHARTS)(lambda mrn: Chart(by_mrn[mrn]))
         self._shelf = lru_cache(CACHED_SERIES)(lambda mrn, series: Shelf(chart(mrn).make(series)))
+        self._series = lru_cache(CACHED_CHARTS)(
+            lambda mrn, kind, codes, categories: chart(mrn).series_for(Scope(kind, None, codes, categories))
+        )
         self._patient = lru_cache(CACHED_CHARTS)(lambda mrn: _Patient(by_mrn[mrn]))
 
     def read(self, resource_type: str, resource_id: str) -> Record | None:
@@ -60,7 +63,7 @@ class GeneratedSource:
         if scope.resource_type == "Patient":
             yield [self._patients]
             return
-        mrns: Iterable[str]
+        mrns: Collection[str]
         if scope.patients is None:
             mrns = self._mrns.values()
         else:
@@ -69,9 +72,10 @@ class GeneratedSource:
         for mrn in mrns:
             if made > MAX_EXAMINED:
                 raise too_costly()
-            shelves = [self._shelf(mrn, series) for series in self._chart(mrn).series_for(scope)]
-            made += sum(max(len(shelf.records), _LEAST_COST_OF_A_SERIES) for shelf in shelves)
-            yield shelves
+            wanted = self._series(mrn, scope.resource_type, scope.codes, scope.categories)
+            yield (shelves := [self._shelf(mrn, series) for series in wanted])
+            if len(mrns) > 1:
+                made += sum(max(len(shelf.records), _LEAST_COST_OF_A_SERIES) for shelf in shelves)
 
     @cached_property
     def _mrns(self) -> dict[int, str]:

@@ -74,7 +74,11 @@ class StoredRecord(Record):
 
     @property
     def time(self) -> Span | None:
-        return None if self._row[4] is None else tuple.__new__(Span, self._row[4:])
+        return None if self._row[4] is None else Span._make(self._row[4:])
+
+    def lies_between(self, low: int, high: int) -> bool:
+        row = self._row
+        return row[4] is not None and low <= row[4] and row[5] <= high
 
 
 class Reader:
