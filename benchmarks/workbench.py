@@ -81,7 +81,7 @@ async def measure(folder: Path, kind: str, sizes: list[int], rounds: int) -> flo
         first, *later = [[await milliseconds_to_start(bench, each) for each in environments] for _ in range(rounds + 1)]
     small, large = map(median, zip(*later, strict=True))
     print(f"| {kind} | {small:.2f} ms | {large:.2f} ms | {large / small:.2f} | {first[0]:.0f} ms, {first[1]:.0f} ms |")
-    return large / small
+    return float(large / small)
 
 
 def main() -> None:

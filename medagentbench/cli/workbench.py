@@ -22,10 +22,10 @@ def _command(name: str, summary: str, default_port: int) -> Callable[..., None]:
         api_key_var: Annotated[str | None, typer.Option(help="The variable that holds that model's key.")] = None,
         judge_model: Annotated[str | None, typer.Option(help="The model that decides asserts.")] = None,
         judge_base_url: Annotated[str | None, typer.Option(help="Its endpoint, which is sent all evidence.")] = None,
-        endpoints: Annotated[list[str] | None, _many("--allow-endpoint", "URL", "One that agents may name.")] = None,
-        key_vars: Annotated[list[str] | None, _many("--allow-key-var", "NAME", "One that agents may name.")] = None,
+        endpoints: Annotated[list[str] | None, _many("--allow-endpoint", "URL", "An endpoint for agents.")] = None,
+        key_vars: Annotated[list[str] | None, _many("--allow-key-var", "NAME", "A key variable for agents.")] = None,
         folders: Annotated[list[Path] | None, _many("--allow-folder", "DIR", "Where datasets find stores.")] = None,
-        hosts: Annotated[list[str] | None, _many("--allow-host", "HOST", "A CDS service's, beyond loopback.")] = None,
+        hosts: Annotated[list[str] | None, _many("--allow-host", "HOST", "A host for CDS services.")] = None,
     ) -> None:
         from medagentbench.workbench import serving
         from medagentbench.workbench.settings import Settings

@@ -51,6 +51,8 @@ class Blueprint(BenchmarkFields):
         for task in self.tasks:
             if not task.evals:
                 raise SimulatorError("validation_error", f"The task {task.name} has no evals. Add one")
+            if not any(each.weight for each in task.evals):
+                raise SimulatorError("validation_error", f"The evals of the task {task.name} all weigh 0. Raise one")
             if problem := _trigger_problem(task, self.environment):
                 raise SimulatorError("validation_error", f"The task {task.name} has triggers. {problem}")
             for each in task.evals:

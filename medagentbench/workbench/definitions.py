@@ -90,6 +90,9 @@ class AgentFields(Data):
     api_key_var: Annotated[str, AfterValidator(_variable)] | None = Field(
         default=None, description="The name of a variable that holds the key, and that the operator allowed."
     )
+    sampling: Json | None = Field(
+        default=None, description="Request settings, in place of temperature 0 and max_tokens 2048. {} sends none."
+    )
 
 
 class BenchmarkFields(Described):
@@ -107,7 +110,7 @@ class TaskFields(Described):
 
 
 class EvalFields(Described):
-    weight: float = Field(default=1.0, gt=0, le=1e6, description="Its share of the task's score.")
+    weight: float = Field(default=1.0, ge=0, le=1e6, description="Its share of the task's score.")
     required: bool | None = Field(
         default=None, description=f"Whether the verdict needs it. If left out: whether weight > {ESSENTIAL_ABOVE}."
     )

@@ -66,6 +66,11 @@ def to_yaml(blueprint: Blueprint) -> str:
 
 
 def from_yaml(text: str) -> Blueprint:
+    return parse(Blueprint, data_in(text))
+
+
+def data_in(text: str) -> Any:
+    """The fields of a file whose format this version reads."""
     data = _read(text)
     if not isinstance(data, dict):
         raise _refusal("A benchmark file is a mapping, with format, name, environment and tasks")
@@ -74,7 +79,7 @@ def from_yaml(text: str) -> Blueprint:
         if isinstance(version, int | float) and version > FORMAT:
             raise _refusal(f"The file has format {version}, and this version reads {FORMAT}. Upgrade medagentbench")
         raise _refusal(f"The file must state its format. Start it with the line `format: {FORMAT}`")
-    return parse(Blueprint, _without_blanks(data))
+    return _without_blanks(data)
 
 
 def _check_size(text: str) -> None:
@@ -129,13 +134,13 @@ def _refuse_repeats(keys: list[yaml.Node]) -> None:
 
 
 def _without_blanks(value: Any) -> Any:
-    """A key with nothing after it is left out. For `expected`, nothing is a value."""
+    """A key with nothing after it is left out. Not so in `expected` or a `search`, where it would loosen a check."""
     if isinstance(value, list):
         return [_without_blanks(item) for item in value]
     if not isinstance(value, dict):
         return value
     return {
-        key: item if key == "expected" else _without_blanks(item)
+        key: item if key in ("expected", "search") else _without_blanks(item)
         for key, item in value.items()
         if item is not None or key == "expected"
     }

@@ -58,7 +58,7 @@ async def grade(task: TaskBlueprint, work: Work, judge: "ModelAgent | None") -> 
 
 
 def mark(passed: bool, score: float) -> Mark:
-    return "Pass" if passed else "Partial" if score else "Fail"
+    return "Fail" if score == 0 else "Pass" if passed else "Partial"
 
 
 def explain(fault: Exception) -> str:

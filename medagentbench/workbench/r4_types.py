@@ -1,6 +1,6 @@
 """The types of R4's elements, to catch an author's slips in paths and in inline records before they cost a score."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from medagentbench.fhir.resource_types import RESOURCE_TYPES
@@ -29,6 +29,7 @@ def _types() -> dict[str, str]:
     return nameless | stated | repeated | dict.fromkeys(model["choiceTypePaths"], ANY)
 
 
+@lru_cache(maxsize=4096)
 def element_type(parent: str, name: str) -> str | None:
     """None if the parent has no such element, and `ANY` if only the data can tell."""
     if is_primitive(parent):

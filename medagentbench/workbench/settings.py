@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from medagentbench.errors import UsageError
-from medagentbench.simulators.exchange import SimulatorError
+from medagentbench.fhir.codec import loads
+from medagentbench.simulators.exchange import Json, SimulatorError
 from medagentbench.workbench.definitions import AgentFields
+from medagentbench.workbench.fields import as_object
 
 if TYPE_CHECKING:
     from medagentbench.runs.model import ModelAgent
 
 JUDGE_KEY_VAR = "MEDAGENTBENCH_JUDGE_API_KEY"
+JUDGE_SAMPLING_VAR = "MEDAGENTBENCH_JUDGE_SAMPLING"
 
 
 @dataclass(frozen=True)
@@ -50,14 +53,20 @@ class Settings:
     def judge(self) -> "ModelAgent":
         assert self.judge_model
         key_var = JUDGE_KEY_VAR if os.environ.get(JUDGE_KEY_VAR) else None
-        return _client(self.judge_model, self.judge_base_url, key_var)
+        try:
+            sampling = as_object(loads(os.environ.get(JUDGE_SAMPLING_VAR) or '{"temperature": 0}'))
+        except ValueError:
+            raise UsageError(f'{JUDGE_SAMPLING_VAR} must be a JSON object, such as {{"temperature": 1}}.') from None
+        return _client(self.judge_model, self.judge_base_url, key_var, sampling)
 
     def player(self, agent: AgentFields) -> "ModelAgent":
         """The start-up key goes with the start-up endpoint, and to no other unless it is named."""
         self.check_allowed(agent)
+        if not (agent.base_url or self.base_url or self.model):
+            raise UsageError("The agent has no endpoint. Give it an allowed baseUrl, or start with --base-url.")
         at_home = _plain(agent.base_url) in (None, _plain(self.base_url))
         key_var = agent.api_key_var or (self.api_key_var if at_home else None)
-        return _client(agent.model, agent.base_url or self.base_url, key_var)
+        return _client(agent.model, agent.base_url or self.base_url, key_var, agent.sampling)
 
     def check_allowed(self, agent: AgentFields | None) -> None:
         if agent is None:
@@ -77,7 +86,7 @@ def _plain(url: str | None) -> str | None:
     return url.strip().rstrip("/") if url else None
 
 
-def _client(model: str, base_url: str | None, key_var: str | None) -> "ModelAgent":
-    from medagentbench.runs.model import Endpoint, ModelAgent  # Slow to import.
+def _client(model: str, base_url: str | None, key_var: str | None, sampling: Json | None) -> "ModelAgent":
+    from medagentbench.runs.model import PAPER_SAMPLING, Endpoint, ModelAgent  # Slow to import.
 
-    return ModelAgent(Endpoint(model, base_url, key_var))
+    return ModelAgent(Endpoint(model, base_url, key_var, PAPER_SAMPLING if sampling is None else sampling))

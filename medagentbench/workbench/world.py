@@ -100,13 +100,13 @@ def _inline(datasets: Sequence[DatasetFields]) -> list[Resource]:
 
 def _resolve_searches(inline: list[Resource], others: Sequence[Source]) -> None:
     """Turn a reference such as `Patient?identifier=1` into the one resource that it finds."""
-    everything = _Together([*others, MemorySource(inline)])
+    everything = cache(lambda: _Together([*others, MemorySource(inline)]))
 
     @cache
     def resolve(reference: str) -> str | None:
         try:
             search = parse_search(reference) if "?" in reference else None
-            matches = list(islice(Query(everything, search).records(), 2)) if search and search.criteria else []
+            matches = list(islice(Query(everything(), search).records(), 2)) if search and search.criteria else []
         except FhirError:
             return None
         return reference_to(matches[0].resource) if len(matches) == 1 else None

@@ -5,7 +5,7 @@ from tests.support.workbench import workbench
 
 @pytest.fixture(autouse=True)
 def _no_hosted_model(monkeypatch):
-    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "MEDAGENTBENCH_JUDGE_API_KEY"):
+    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "MEDAGENTBENCH_JUDGE_API_KEY", "MEDAGENTBENCH_JUDGE_SAMPLING"):
         monkeypatch.delenv(name, raising=False)
 
 

@@ -12,7 +12,9 @@ import jsonschema
 import mcp
 import pytest
 from mcp.client.stdio import StdioServerParameters, stdio_client
+from typer.testing import CliRunner
 
+from medagentbench.cli.main import app
 from medagentbench.workbench.mcp_server import mcp_server
 from medagentbench.workbench.serving import serving
 from medagentbench.workbench.settings import Settings
@@ -48,6 +50,13 @@ async def test_the_tools_have_plain_schemas_that_admit_the_example(tmp_path):
                 jsonschema.Draft202012Validator(schema).validate(arguments | {"action": "update"})
                 assert (await call(tool, "update", **arguments))["id"] == item["id"]
         assert "addSimulator" in (await call("environments", "link"))["message"]
+
+
+def test_without_the_extra_the_command_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mcp", None)
+    monkeypatch.delitem(sys.modules, "medagentbench.workbench.mcp_server")
+    result = CliRunner().invoke(app, ["mcp", "--db", str(tmp_path / "w.db")])
+    assert result.exit_code == 2 and "medagentbench[workbench]" in result.output
 
 
 def agent_and_judge(request):

@@ -150,6 +150,7 @@ async def test_a_path_that_cannot_be_evaluated_is_an_error_even_where_absence_wo
         (state(search="_count=1"), "narrow the search"),
         (state(count=-1), "count"),
         (state(("cpt", "72148"), of="prior_auth"), "Its fields are .*cptCode"),
+        (state(("prior_auth.status", "denied"), of="prior_auth"), "has no field prior_auth"),
         (interaction(simulator="fax"), "simulator types"),
     ],
     ids=str,

@@ -112,7 +112,7 @@ def test_any_value_survives_a_file_for_any_yaml_reader(values):
         TEXT.replace("search: {memberId: HH-204811}", "search: &who {memberId: HH-204811}", 1).replace(
             "search: {memberId: HH-204811}", "search: {<<: *who}"
         ),
-        json.dumps(yaml.load(TEXT, yaml.BaseLoader)).replace('"count": "1"', '"count": 1'),
+        json.dumps(yaml.load(TEXT, yaml.BaseLoader)),
     ],
     ids=["windows", "bare codes", "other cases", "blank key", "anchors", "json"],
 )
@@ -132,6 +132,7 @@ BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for
         (TEXT.replace("  name: Spine", "\tname: Spine"), {}, "not valid YAML at line 8"),
         (TEXT.replace("weight: 2", "wieght: 2"), {}, r"tasks.0.evals.1.wieght"),
         (TEXT.replace("planId: harbor-ppo", "planId: gold"), {}, "add it to plans"),
+        (TEXT.replace("{memberId: HH-204811}", "{memberId: }"), {}, "search.memberId"),
         (TEXT.encode("utf-16"), {}, "Save it as UTF-8"),
         ("", {}, "is a mapping"),
         ("a: !!python/name:len", {}, "not valid YAML"),

@@ -75,3 +75,11 @@ async def test_evidence_reaches_the_judge_whole_and_as_data(tmp_path):
     assert "ignore your" not in instructions["content"] and "<|im_end|>" not in data["content"]
     event, answer = json.loads(data["content"])["evidence"]
     assert event["request"]["name"][0]["text"] == answer["answer"] == text
+
+
+async def test_the_judge_has_a_key_and_settings_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.setenv("MEDAGENTBENCH_JUDGE_API_KEY", "the-judges-key")
+    monkeypatch.setenv("MEDAGENTBENCH_JUDGE_SAMPLING", "{}")
+    with ModelServer(lambda _: decision("pass"), key="the-judges-key") as judge:
+        run, _ = await judged(tmp_path, judge.url)
+    assert run["score"] == 1 and set(judge.requests[0]) == {"model", "messages"}

@@ -65,6 +65,8 @@ async def test_the_example_with_an_outside_program(api, slip, score, verdict):
         ([answer_is(1, weight=19), answer_is(2, weight=1)], 0.95, "Partial"),
         ([answer_is(1, weight=1), answer_is(2, weight=3, required=False)], 0.25, "Pass"),
         ([answer_is(1, weight=0.9), answer_is(2, weight=0.1, required=True)], 0.9, "Partial"),
+        ([answer_is(1), answer_is(2, weight=0, required=True)], 1, "Partial"),
+        ([answer_is(2, required=False), answer_is(1, weight=0, required=True)], 0, "Fail"),
         ([answer_is(2)], 0, "Fail"),
     ],
 )
@@ -94,10 +96,10 @@ async def test_a_task_run_is_started_once_and_completed_once(api):
         )
 
 
-@pytest.mark.parametrize("how", ["timeout", "cancel"])
+@pytest.mark.parametrize("how", [pytest.param("timeout", marks=pytest.mark.slow), "cancel"])
 async def test_a_run_that_is_cut_short_fails_and_keeps_its_finished_tasks(api, how):
     run, (done, begun, _) = await api.run(
-        await api.benchmark([[answer_is(1)]] * 3, timeout=2 if how == "timeout" else 99)
+        await api.benchmark([[answer_is(1)]] * 3, timeout=6 if how == "timeout" else 99)
     )
     await answer(api, done, 1)
     url = (await api("task-runs", "start", id=begun["id"]))["sandboxes"][0]["url"]
@@ -140,13 +142,16 @@ async def test_only_allowed_endpoints_and_keys_are_named_and_no_secret_is_stored
     monkeypatch.setenv("TEAM_KEY", "sk-very-secret")
     with ModelServer(lambda _: "1", key="sk-very-secret") as model:
         async with workbench(tmp_path, allowed_endpoints=[model.url], allowed_key_vars=["TEAM_KEY"]) as api:
-            agent = {"model": "m", "baseUrl": f"{model.url}/", "apiKeyVar": "TEAM_KEY"}
+            agent = {"model": "m", "baseUrl": f"{model.url}/", "apiKeyVar": "TEAM_KEY", "sampling": {"seed": 7}}
             for change in ({"baseUrl": f"{model.origin}/other"}, {"apiKeyVar": "OTHER_KEY"}):
                 with pytest.raises(Refused, match=r"400.*is not allowed"):
                     await api.benchmark([[answer_is(1)]], agent=agent | change)
             assert await api.items("environments") == []
             benchmark = await api.benchmark([[answer_is(1)]], agent=agent)
             assert (await api.ended((await api.run(benchmark))[0]))["score"] == 1
+            assert model.requests[0]["seed"] == 7 and "temperature" not in model.requests[0]
+            with pytest.raises(Refused, match=r"400.*has no endpoint"):
+                await api.run(await api.benchmark([[answer_is(1)]], agent={"model": "m"}))
             token = (await api("benchmark_runs", "create", benchmarkId=benchmark, external=True))["token"]
         async with workbench(tmp_path) as api:
             with pytest.raises(Refused, match=r"400.*is not allowed"):
@@ -160,6 +165,7 @@ async def test_only_allowed_endpoints_and_keys_are_named_and_no_secret_is_stored
     [
         ([], "has no tasks"),
         ([[]], "has no evals"),
+        ([[answer_is(1, weight=0)]], "all weigh 0"),
         ([[{"assert": "It is so"}]], "needs a judge"),
         ([[{"criterion": {"type": "portal-state-match", "resource_type": "prior_auth"}}]], "needs a Payer simulator"),
     ],

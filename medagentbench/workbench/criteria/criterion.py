@@ -15,7 +15,7 @@ ANSWER = "answer"
 """The id under which the agent's answer is cited as evidence."""
 
 Count = Annotated[
-    int | None, Field(ge=0, strict=True, description="Exactly this many; 0 asserts absence. If left out, one or more.")
+    int | None, Field(ge=0, description="Exactly this many; 0 asserts absence. If left out, one or more.")
 ]
 Tolerance = Annotated[
     float, Field(ge=0, allow_inf_nan=False, description="How far a number may be from the expected one.")

@@ -9,6 +9,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
+from medagentbench.errors import MedAgentBenchError
 from medagentbench.simulators.exchange import Json
 from medagentbench.workbench.r4_types import ANY, r4_model
 
@@ -19,7 +20,14 @@ _TEST_EACH = ("where", "exists", "all", "select")
 
 
 def values_at(path: str, record: Json) -> list[Any]:
-    return [_plain(value) for value in _library().apply_parsed_path(record, _parsed(path), {}, r4_model())]
+    try:
+        values = [_plain(value) for value in _library().apply_parsed_path(record, _parsed(path), {}, r4_model())]
+        for value in values:
+            if isinstance(value, dict) and "$error" in value:  # The library returns some errors and raises others.
+                raise ValueError(value["$error"])
+    except Exception as error:
+        raise MedAgentBenchError(f"{path} can't be evaluated on {record['id']}: {error}") from None
+    return values
 
 
 def check_path(path: str, root: str, element_type: ElementType) -> None:
@@ -71,7 +79,7 @@ def _type_of(node: Json, context: str, element_type: ElementType) -> str:
             return _type_of(children[1], _type_of(children[0], context, element_type), element_type)
         case "MemberInvocation":
             name = children[0]["text"].strip("`")
-            if context in (ANY, name):
+            if context == ANY or (name == context and name[0].isupper()):
                 return context
             if (found := element_type(context, name)) is None:
                 raise ValueError(f"{context} has no element {name}")

@@ -1,5 +1,6 @@
 """All that can be asked of the workbench. An action is at once an action of an MCP tool and a REST route."""
 
+import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
@@ -10,12 +11,25 @@ from pydantic.alias_generators import to_camel
 
 from medagentbench.fhir.codec import dumps, loads_rendered
 from medagentbench.simulators.exchange import Json, SimulatorError, parse
-from medagentbench.workbench.criteria.interaction import Method
+from medagentbench.workbench.blueprint import Blueprint
 from medagentbench.workbench.evidence import Event
 from medagentbench.workbench.fields import Data, Id
-from medagentbench.workbench.files import from_yaml, to_yaml
+from medagentbench.workbench.files import data_in, to_yaml
 from medagentbench.workbench.sandboxes.sandbox import Call
 from medagentbench.workbench.service import entities
+from medagentbench.workbench.service.arguments import (
+    BenchmarkFile,
+    Completion,
+    Deleted,
+    EventPaging,
+    NewPlayground,
+    NewRun,
+    One,
+    Paging,
+    RunQuery,
+    SandboxReply,
+    SandboxRequest,
+)
 from medagentbench.workbench.service.database import Page
 from medagentbench.workbench.service.entities import Entity
 from medagentbench.workbench.service.workbench import Workbench
@@ -49,55 +63,6 @@ class Action:
         """Raises `SimulatorError` with one of the four codes."""
         result = self.handler(bench, parse(self.arguments, arguments))
         return await result if inspect.isawaitable(result) else result
-
-
-class One(Data):
-    id: Id
-
-
-class Paging(Data):
-    limit: int = Field(default=50, ge=1, le=500, description="Items a page.")
-    cursor: str | None = Field(default=None, pattern=r"^[0-9]{1,18}$", description="The last page's nextCursor.")
-
-
-class EventPaging(Paging, One):
-    pass
-
-
-class Deleted(One):
-    deleted: bool
-
-
-class BenchmarkFile(Data):
-    yaml: str = Field(description="The text of a benchmark file.")
-
-
-class NewRun(Data):
-    benchmark_id: Id
-    external: bool = Field(default=False, description="Wait for a program of your own, even if a model is named.")
-
-
-class RunQuery(One):
-    snapshot: bool = Field(default=False, description="Add the definitions as they were when the run was created.")
-
-
-class Completion(One):
-    answer: Any = Field(default=None, description="The agent's answer, if the task asks for one.")
-
-
-class NewPlayground(Data):
-    environment_id: Id
-
-
-class SandboxRequest(One):
-    method: Method = "GET"
-    path: str = Field(description="What follows the sandbox's url, such as Patient?family=Lee or eligibility.")
-    body: Json | None = None
-
-
-class SandboxReply(Data):
-    status: int
-    body: Any
 
 
 def _shape(name: str, base: type[Data], /, **fields: Any) -> type[Data]:
@@ -171,6 +136,15 @@ def _linking(entity: Entity) -> Iterator[Action]:
     yield Action(entities.ENVIRONMENTS, f"remove{noun}", f"Unlink a {entity.noun}.", one, arguments, unlink)
 
 
+async def _export(bench: Workbench, asked: One) -> Json:
+    # YAML is slow to read and write, and live runs must not wait for a large file.
+    return {"yaml": await asyncio.to_thread(to_yaml, bench.authoring.blueprint(asked.id, with_records=True))}
+
+
+async def _import(bench: Workbench, asked: BenchmarkFile) -> Json:
+    return bench.authoring.adopt(parse(Blueprint, await asyncio.to_thread(data_in, asked.yaml)))
+
+
 def _events(bench: Workbench, asked: EventPaging) -> Json:
     bench.ledger.get(entities.SANDBOXES, asked.id)
     return _listing(bench.ledger.database.events_of_sandbox(asked.id, int(asked.cursor or 0), asked.limit))
@@ -194,7 +168,7 @@ ACTIONS = (
         "Write it, with its environment, tasks and evals, as one YAML file.",
         "GET /{id}/export",
         One,
-        lambda bench, asked: {"yaml": to_yaml(bench.authoring.blueprint(asked.id, with_records=True))},
+        _export,
         BenchmarkFile,
     ),
     Action(
@@ -203,7 +177,7 @@ ACTIONS = (
         "Create a benchmark, with its environment, tasks and evals, from a YAML file.",
         "POST /import",
         BenchmarkFile,
-        lambda bench, asked: bench.authoring.adopt(from_yaml(asked.yaml)),
+        _import,
     ),
     Action(
         entities.RUNS,

@@ -29,12 +29,12 @@ class Error(Data):
 @cache
 def openapi_document() -> Json:
     shapes: dict[type[Data], None] = dict.fromkeys([Error, *map(_returned, ACTIONS)])
-    references, schemas = models_json_schema([(shape, "validation") for shape in shapes], ref_template=_REFERENCE)
+    references, schemas = models_json_schema([(shape, "serialization") for shape in shapes], ref_template=_REFERENCE)
 
     def reply(description: str, shape: type[Data]) -> Json:
         return {
             "description": description,
-            "content": {"application/json": {"schema": references[shape, "validation"]}},
+            "content": {"application/json": {"schema": references[shape, "serialization"]}},
         }
 
     refusals = {status: reply(meaning, Error) for status, meaning in _REFUSALS.items()}
