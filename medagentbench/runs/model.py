@@ -57,11 +57,8 @@ class ModelAgent:
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         self._client = _client_for(endpoint)
+        self.base_url = str(self._client.base_url).rstrip("/")
         self._has_answered = False
-
-    @property
-    def base_url(self) -> str:
-        return str(self._client.base_url).rstrip("/")
 
     async def __call__(self, episode: Episode) -> Message:
         return await self.complete(episode.messages, episode.tools)
@@ -73,7 +70,7 @@ class ModelAgent:
             body["tools"] = tools
         try:
             # `chat.completions.create` would walk the whole history by its type hints, at many times this cost.
-            answer = await self._client.post("/chat/completions", body=body, cast_to=bytes)
+            answer = await self._client.post(f"{self.base_url}/chat/completions", body=body, cast_to=bytes)
         except openai.APIStatusError as error:
             raise self._explain(error.status_code, error.response.text) from None
         except openai.APITimeoutError:
