@@ -87,3 +87,14 @@ async def test_tasks_run_on_charts_whose_ids_are_not_the_mrns(tmp_path):
     assert [verdict.passed for verdict in verdicts] == [True, True]
     assert "Answer [73]" in verdicts[0].expected
     assert any("23 mEq oral" in line for line in verdicts[1].expected)
+
+
+async def test_the_manuals_example_runs_on_synthea(samples, tmp_path):
+    page = (CONFORMANCE.parents[2] / "docs" / "own-tasks.md").read_text(encoding="utf-8")
+    benchmark = benchmark_of(tmp_path, page.split("```json")[1].split("```")[0], ehr=samples / "fhir" / "synthea")
+    verdicts = []
+    for task in benchmark.tasks:
+        await play(episode := benchmark.start(task), scripted_agent("reference", benchmark))
+        verdicts.append(await benchmark.grade(episode))
+    assert ([verdict.passed for verdict in verdicts], benchmark.setup.warnings) == ([True] * 3, ())
+    assert "Write a stat request for 718-7" in verdicts[2].expected

@@ -1,10 +1,9 @@
-import json
-import re
 from collections import Counter, defaultdict
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from medagentbench import Benchmark, Options
 from medagentbench.ehr.generated.source import GeneratedSource
 from medagentbench.ehr.local import LocalEhr
 from medagentbench.episode.task import Task
@@ -25,11 +24,7 @@ def charts_for(tasks):
 
 @pytest.fixture(scope="module")
 def published_tasks(published):
-    tasks = []
-    for row in json.loads((published / "test_data_v2.json").read_text(encoding="utf-8")):
-        sought = re.search(r"name (?P<name>.+) and DOB of (?P<birth_date>[\d-]+)", row["instruction"])
-        tasks.append(task(row["id"].partition("_")[0], row.get("eval_MRN"), **(sought.groupdict() if sought else {})))
-    return tasks
+    return Benchmark(Options(suite="official")).tasks
 
 
 async def results(ehr, mrn, code):

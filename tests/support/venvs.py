@@ -28,7 +28,7 @@ def uv(*arguments):
     assert done.returncode == 0, f"uv {arguments} failed:\n{done.stderr}"
 
 
-def venv_with(name, *requirements, wheel=False):
+def venv_with(name, *requirements, wheel=False, python=sys.executable):
     """The folder of a venv that holds the requirements and, with `wheel`, the checkout as it is now."""
     venv = _FOLDER / name
     pins = CHECKOUT / ".ci" / "constraints" / f"{name}.txt"
@@ -37,7 +37,7 @@ def venv_with(name, *requirements, wheel=False):
     with _locked(venv):
         with _unless_done(venv / "recipe", repr([*recipe, wheel]).encode()) as needed:
             if needed:
-                uv("venv", "--clear", "--python", sys.executable, venv)
+                uv("venv", "--clear", "--python", python, venv)
                 uv(*install, *([built_wheel()] if wheel else []))
         if wheel:
             with _unless_done(venv / "wheel", built_wheel().read_bytes()) as needed:
