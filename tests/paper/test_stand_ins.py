@@ -56,7 +56,7 @@ async def test_a_task_may_have_its_own_code_and_time():
 async def test_published_lookups_find_exactly_their_patients(published_tasks):
     ehr = charts_for(published_tasks)
     assert len(await ehr.find("Patient")) == len({each.patient for each in published_tasks} - {None})
-    for each in published_tasks[:30]:
+    for each in published_tasks[::10]:
         given, family = each.params["name"].split()
         found = await ehr.find(f"Patient?given={given}&family={family}&birthdate={each.params['birth_date']}")
         assert [patient["id"] for patient in found] == ([each.patient] if each.patient else [])

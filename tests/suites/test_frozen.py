@@ -70,8 +70,9 @@ print(digest.hexdigest())
 
 
 @pytest.mark.slow
-def test_suites_charts_and_pages_are_the_same_in_any_process_zone_and_python():
+def test_suites_charts_and_pages_are_the_same_in_any_process_zone_and_python(monkeypatch):
     other = "3.12" if sys.version_info[:2] != (3, 12) else "3.11"
+    monkeypatch.setenv("PYENV_VERSION", other)  # Pyenv hides a version until it is selected.
     pythons = [
         sys.executable,
         venv_with(f"python{other}", "pydantic", "fhir.resources", python=other) / "bin" / "python",
