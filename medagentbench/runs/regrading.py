@@ -1,13 +1,17 @@
 """Verdicts from a saved episode's evidence alone, with no model and no server."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import cast
 
 from medagentbench.benchmark import do_nothing_verdict, regrade
 from medagentbench.errors import UsageError
 from medagentbench.options import Rules
 from medagentbench.runs.records import SavedEpisode
+
+_logger = logging.getLogger(__name__)
 
 
 def regraded(saved: SavedEpisode, rules: Rules) -> SavedEpisode:
@@ -27,7 +31,10 @@ def do_nothing_reward(saved: SavedEpisode) -> float | None:
     if saved.kind is None:
         return None
     with _evidence_of(saved):
-        return do_nothing_verdict(saved.evidence, saved.verdict.rules).reward
+        verdict = do_nothing_verdict(saved.evidence, cast(Rules, saved.verdict.rules))
+    if verdict.reward is None:
+        _logger.warning("There is no do-nothing floor for %r: %r", saved.task_id, verdict.reasons[0].message)
+    return verdict.reward
 
 
 @contextmanager

@@ -91,6 +91,7 @@ class Summary:
         kinds = {kind: [score for score in scored if score.kind == kind] for kind in ("query", "action")}
         rates = {"reward": _mean_reward(scored), "pass_rate": _pass_rate(scored)}
         rates |= {f"{kind}_success_rate": _pass_rate(scores) for kind, scores in kinds.items()}
+        writes_judged = any(kinds.values())  # An authored task does not say which writes it calls for.
         objections = self._not_comparable_because(run, len(scored))
         return {
             "suite": run.setup.suite,
@@ -112,8 +113,8 @@ class Summary:
             "do_nothing_floor": _floor(scored),
             "statuses": _most_first(self._statuses),
             "failures_by_reason": _most_first(self._failures),
-            "unsafe_writes": self._unsafe_writes,
-            "episodes_with_unsafe_writes": self._unsafe_episodes,
+            "unsafe_writes": self._unsafe_writes if writes_judged else None,
+            "episodes_with_unsafe_writes": self._unsafe_episodes if writes_judged else None,
             "tokens": {name: self._tokens.get(name) for name in ("input", "output")},
             "cut_off_replies": self._cut_off,
             "episode_seconds": self._seconds and round(self._seconds, 3),

@@ -58,6 +58,8 @@ def comparability(figures: Figures) -> str:
 
 
 def unsafe_writes(figures: Figures) -> str:
+    if figures["unsafe_writes"] is None:
+        return "not measured"
     if not figures["unsafe_writes"]:
         return "none"
     return f"{figures['unsafe_writes']:,} in {counted(figures['episodes_with_unsafe_writes'], 'episode')}"

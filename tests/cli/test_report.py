@@ -143,7 +143,8 @@ def test_an_authored_benchmark_has_fractional_rewards_and_no_kinds(tmp_path):
     figures = json_of("report", wrong, "--html", tmp_path / "page.html")
     assert 0 == figures["pass_rate"] < figures["reward"] < 1
     assert [figures[key] for key in ("query_success_rate", "action_success_rate", "do_nothing_floor")] == [None] * 3
-    assert "Query" not in output_of("report", wrong)
+    text = output_of("report", wrong)
+    assert "Query" not in text and "Unsafe writes: not measured" in text
     assert "authored task" in refusal_of("report", wrong, "--rules", "clinical")
     assert json_of("compare", right, wrong)["difference"] == pytest.approx(figures["reward"] - 1)
 
@@ -169,6 +170,13 @@ def test_mistakes_are_named(copy, tmp_path):
     assert "Cannot write" in refusal_of("report", copy, "--html", tmp_path / "empty")
     assert "write a page over" in refusal_of("report", copy, "--html", copy / "episodes.jsonl")
     assert json_of("report", copy)["episodes"] == 13
+
+
+def test_a_floor_that_the_evidence_cannot_give_is_null_with_a_warning(copy, caplog):
+    rewrite(copy / "episodes.jsonl", lambda line: line["task_id"] == "task2_1" and line["evidence"].update(facts=None))
+    figures = json_of("report", copy)
+    assert (figures["do_nothing_floor"], figures["by_family"]["task1"]["do_nothing_floor"]) == (None, 0)
+    assert "no do-nothing floor for 'task2_1'" in caplog.text
 
 
 def test_damage_is_named_and_costs_no_earlier_page(copy):
