@@ -69,12 +69,21 @@ class Options(BaseModel):
     def _base_with_slash(cls, base: str | None) -> str | None:
         if base is None:
             return None
-        parts = urlsplit(base := base.strip())
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or parts.query:
-            raise ValueError("it must be an address such as http://localhost:8080/fhir/")
-        if "@" in parts.netloc:
-            raise ValueError("prompts show it, so it must hold no password; set MEDAGENTBENCH_FHIR_TOKEN")
-        return base.rstrip("/") + "/"
+        return _address(base, "http://localhost:8080/fhir/", "MEDAGENTBENCH_FHIR_TOKEN").rstrip("/") + "/"
+
+    @field_validator("judge_base_url")
+    @classmethod
+    def _judge_address(cls, url: str | None) -> str | None:
+        return None if url is None else _address(url, "http://localhost:8000/v1", "MEDAGENTBENCH_JUDGE_API_KEY")
+
+
+def _address(url: str, example: str, secret_variable: str) -> str:
+    parts = urlsplit(url := url.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or parts.query:
+        raise ValueError(f"it must be an address such as {example}")
+    if "@" in parts.netloc:
+        raise ValueError(f"results record it, so it must hold no password; set {secret_variable}")
+    return url
 
 
 def _explain(error: Any) -> str:

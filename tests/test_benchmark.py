@@ -49,6 +49,7 @@ def test_tasks_are_interleaved_and_names_match_whole():
         ({"max_turn": 3}, "Unknown option max_turn.*max_turns"),
         ({"fhir_api_base": "localhost:8080"}, "such as http://localhost:8080/fhir/"),
         ({"fhir_api_base": "http://me:secret@localhost/"}, "MEDAGENTBENCH_FHIR_TOKEN"),
+        ({"judge_base_url": "http://me:secret@localhost/"}, "MEDAGENTBENCH_JUDGE_API_KEY"),
         ({"rules": "paper"}, "rules=clinical"),
         ({"suite": "train", "test_data_path": "x"}, "Drop one"),
         ({"test_data_path": "missing.json"}, "missing.json.*Check the path"),

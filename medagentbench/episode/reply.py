@@ -17,6 +17,12 @@ class ToolCall(NamedTuple):
     id: str
     name: str
     arguments: str
+    extra_content: object = None  # A provider's signature on the call, which it wants back.
+
+    @property
+    def as_sent(self) -> dict[str, Any]:
+        call = {"id": self.id, "type": "function", "function": {"name": self.name, "arguments": self.arguments}}
+        return call | ({"extra_content": self.extra_content} if self.extra_content else {})
 
 
 class ParsedReply(NamedTuple):
@@ -38,10 +44,7 @@ def parse_reply(reply: Reply, use_think: bool) -> ParsedReply:
     if isinstance(reasoning := sent.get("reasoning_content"), str) and reasoning:
         message["reasoning_content"] = encodable(reasoning)
     if calls:
-        message["tool_calls"] = [
-            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-            for call in calls
-        ]
+        message["tool_calls"] = [call.as_sent for call in calls]
     return ParsedReply(message, _drop_reasoning(content) if use_think else content, calls)
 
 
@@ -62,12 +65,12 @@ def _tool_call(call: object, number: int) -> ToolCall:
     call = call if isinstance(call, Mapping) else {}
     function = call["function"] if isinstance(call.get("function"), Mapping) else call
     arguments = function.get("arguments") or "{}"
-    parts = (
-        str(call.get("id") or f"call_{number}"),
-        str(function.get("name") or ""),
-        arguments if isinstance(arguments, str) else json.dumps(arguments),
+    return ToolCall(
+        encodable(str(call.get("id") or f"call_{number}")),
+        encodable(str(function.get("name") or "")),
+        encodable(arguments if isinstance(arguments, str) else json.dumps(arguments)),
+        call.get("extra_content"),
     )
-    return ToolCall(*map(encodable, parts))
 
 
 def _drop_reasoning(text: str) -> str:

@@ -58,3 +58,10 @@ async def test_nothing_runs_after_finish():
 
 async def test_a_reply_with_no_call_is_an_invalid_action():
     assert (await graded("task2_1", "FINISH([85])"))[0].status == "invalid_action"
+
+
+async def test_a_providers_signature_on_a_call_stays_in_the_history():
+    reply = calling(READ)
+    reply["tool_calls"][0]["extra_content"] = {"signature": "abc"}
+    episode, _ = await graded("task2_1", reply, calling(ANSWER))
+    assert episode.messages[1]["tool_calls"][0]["extra_content"] == {"signature": "abc"}
