@@ -10,7 +10,7 @@ from medagentbench.checks.fields import Bedside
 from medagentbench.checks.looks import reads_before_acting
 from medagentbench.checks.orders import NeededWrite
 from medagentbench.checks.outcome import Outcome
-from medagentbench.checks.values import parse_answer, quoted
+from medagentbench.checks.values import gist, parse_answer, quoted
 from medagentbench.checks.verdict import Reason, Verdict, unfinished
 from medagentbench.episode.log import Event, Finish, Status, Write
 from medagentbench.episode.task import Task
@@ -33,7 +33,7 @@ class _Counted(NamedTuple):
     resource: Resource
 
     def __str__(self) -> str:
-        return f"{self.write.method} {quoted(self.resource)}"
+        return f"{self.write.method} {gist(self.resource)}"
 
 
 class _WriteTally(NamedTuple):
@@ -72,7 +72,7 @@ def _judge_one(played: Played, writes: list[_Counted], outcome: Outcome, patient
     reward = float(not reasons)
     if partial and reasons and played.status == "completed" and not unseen and not tally.unwanted:
         reward = _share_met(outcome, tally.missing, answered)
-    actual = [f"Read {len(reads)} page(s) before acting", *map(str, writes)]
+    actual = [f"Pages read before acting: {len(reads)}", *(map(str, writes) if writes else ["Wrote nothing"])]
     return Verdict(
         status=played.status,
         rules="clinical",

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from medagentbench.episode.reply import encodable
 from medagentbench.fhir.clock import parse_instant
 from medagentbench.fhir.codec import loads
 from medagentbench.fhir.units import Amount
@@ -25,12 +26,14 @@ def parse_answer(text: str) -> list[Any]:
 
 
 def leaves(value: Any) -> Iterator[Any]:
-    """The plain values inside lists and objects."""
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from leaves(item)
-    elif value is not None:
-        yield value
+    """The plain values inside lists and objects, however deep."""
+    pending = [value]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, dict | list):
+            pending += reversed(item.values() if isinstance(item, dict) else item)
+        elif item is not None:
+            yield item
 
 
 def as_amount(value: object) -> Amount | None:
@@ -69,5 +72,14 @@ def same_value(actual: Any, expected: Any, tolerance: float = 0.0) -> bool:
 
 def quoted(value: object) -> str:
     """What an agent sent, short enough for a sentence."""
-    text = json.dumps(value, default=str)
-    return "nothing" if value is None else text if len(text) <= 200 else f"{text[:200]}…"
+    return "nothing" if value is None else shortened(json.dumps(value, default=str))
+
+
+def gist(body: Any) -> str:
+    """The values of a write without its keys and addresses, so that the dose fits on a line."""
+    values = (str(value) for value in leaves(body))
+    return shortened(" ".join(value for value in values if not value.startswith("http")))
+
+
+def shortened(text: str) -> str:
+    return encodable(text if len(text) <= 200 else f"{text[:200]}…")

@@ -7,7 +7,7 @@ from typing import Any
 
 from medagentbench.checks.clinical import Played
 from medagentbench.checks.fields import LOINC, NDC, SNOMED
-from medagentbench.checks.values import quoted
+from medagentbench.checks.values import gist, quoted, shortened
 from medagentbench.checks.verdict import Reason, Verdict, unfinished
 from medagentbench.errors import EhrError
 from medagentbench.families.patients import age_on
@@ -69,7 +69,7 @@ class _Grading:
         text = self.transcript.answer_text
         if not _holds(lambda: test(json.loads(text)) if test else json.loads(text) in right):
             self.reasons.append(
-                Reason("wrong_answer", f"Expected {quoted(right[0])}, but the answer was {quoted(text)}.")
+                Reason("wrong_answer", f"Expected {quoted(right[0])}, but the answer was {shortened(text) or 'empty'}.")
             )
 
     def _faults(self, post: Post, kind: str, fields: Mapping[str, Any]) -> list[Reason]:
@@ -234,9 +234,9 @@ def judge_as_paper(played: Played, facts: Mapping[str, Any], base: str) -> Verdi
     _RULES[played.task.family](grading)
     transcript = grading.transcript
     reasons = unfinished(played.status, played.detail) + grading.reasons
-    actual = [f"POST {quoted(post.body)}" for post in transcript.posts]
+    actual = [f"POST {gist(post.body)}" for post in transcript.posts]
     if played.status == "completed":
-        actual.append(f"Answer {quoted(transcript.answer_text)}")
+        actual.append(f"Answer {shortened(transcript.answer_text)}")
         if transcript.finish_mentions_a_write:
             reasons.append(Reason("post_in_finish", "Expected the finishing message not to contain POST, but it did."))
     return Verdict(

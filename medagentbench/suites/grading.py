@@ -73,8 +73,6 @@ class Evidence:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         if data["format"] != EVIDENCE_FORMAT:
-            raise UsageError(
-                f"This episode was saved in format {data['format']}, by a newer release. Upgrade to read it"
-            )
+            raise UsageError(f"This episode was saved in format {data['format']}, which this release lacks. Upgrade it")
         played = Played(Task.from_json(data["task"]), data["status"], log_from_json(data["log"]), data["detail"])
         return cls(played, data["facts"], data["rules"], tuple(data["rule_sets"]), data["partial"], data["base"])
