@@ -64,20 +64,21 @@ def json_lines(path: Path, may_be_torn: bool = False) -> Iterator[Line]:
     """The values of a JSONL file. With `may_be_torn`, a last line that a crash cut short is left out."""
     damage = None
     try:
-        with path.open("rb") as file:
+        with path.open(encoding="latin-1") as file:  # Any line end; each line is decoded alone, to name a bad one.
             for number, text in enumerate(file, start=1):
                 if text.isspace():
                     continue
                 if damage:
                     raise damage
                 try:
-                    value = json.loads(text.decode("utf-8-sig"))
+                    value = json.loads(text.encode("latin-1").decode("utf-8-sig"))
                 except (ValueError, RecursionError) as error:
                     cause = f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
                     damage = UsageError(
                         f"{path}, line {number}: not JSON ({cause}). "
                         "Each line must be one JSON object in UTF-8: mend or delete this one."
                     )
+                    may_be_torn &= "Extra data" not in str(cause)  # A crash leaves less than one object, never more.
                 else:
                     yield Line(number, value)
     except OSError as error:

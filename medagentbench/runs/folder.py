@@ -92,11 +92,13 @@ class RunFolder:
     def _keep_lines(self, numbers: Container[int]) -> None:
         if not self._episodes.exists():
             return
-        with self._episodes.open("rb") as old:
-            if all(number in numbers and line.endswith(b"\n") for number, line in enumerate(old, start=1)):
+        # Split into lines as `json_lines` does, so that the numbers agree.
+        with self._episodes.open(encoding="latin-1") as old:
+            if all(number in numbers and line.endswith("\n") for number, line in enumerate(old, start=1)):
                 return
-        with replacing(self._episodes) as new, self._episodes.open("rb") as old:
-            new.writelines(line.rstrip() + b"\n" for number, line in enumerate(old, start=1) if number in numbers)
+        with replacing(self._episodes) as new, self._episodes.open(encoding="latin-1") as old:
+            kept = (line for number, line in enumerate(old, start=1) if number in numbers)
+            new.writelines(line.encode("latin-1").rstrip() + b"\n" for line in kept)
 
     @contextmanager
     def _reporting_faults(self) -> Iterator[None]:

@@ -229,6 +229,14 @@ def test_a_torn_or_resaved_file_resumes_to_each_episode_once(out, harm):
     assert (verdicts_in(out), count_lines(out)) == (whole, 3)
 
 
+@pytest.mark.parametrize(("line_end", "exit_code"), [(b"\r", 0), (b" ", 2)])
+def test_whole_episodes_are_never_taken_for_a_torn_line(out, line_end, exit_code):
+    command, path = ("run", "-n", 3, "--out", out), out / "episodes.jsonl"
+    invoke(*command)
+    path.write_bytes(saved := path.read_bytes().replace(b"\n", line_end))
+    assert (invoke(*command).exit_code, path.read_bytes()) == (exit_code, saved)
+
+
 @pytest.mark.parametrize(
     ("harm", "cause"),
     [
