@@ -19,7 +19,7 @@ _Stretch = tuple[float, float]  # Seconds since 1970, from the first up to but n
 # Parameters whose value any record of the kind must have. Any other, such as `value-quantity`, could hide one.
 _TELLING = frozenset(
     "patient subject code combo-code vaccine-code category status clinical-status verification-status intent "
-    "name family given birthdate".split()
+    "class name family given birthdate".split()
 )
 _PAGING = ("_count", "_offset", "_getpagesoffset", "_format", "_pretty", "_total", "_summary", "_elements", "_include")
 

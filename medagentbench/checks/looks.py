@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
-from medagentbench.checks.coverage import covers, searches_in
+from medagentbench.checks.coverage import ReadSearch, covers, searches_in
 from medagentbench.episode.log import Event, Finish, Read, Said, Seen, Write
 from medagentbench.fhir.resource import Resource, reference_to
 
@@ -28,7 +28,26 @@ class Saw:
 
     def is_shown_by(self, reads: Sequence[Read]) -> bool:
         reference = reference_to(self.record)
-        return any(seen.reference == reference and _holds(seen, self.fields) for read in reads for seen in read.records)
+        if any(seen.reference == reference and _holds(seen, self.fields) for read in reads for seen in read.records):
+            return True
+        return any(
+            seen.reference == reference and _holds(seen, _not_asked_for(self.fields, search))
+            for search in searches_in(reads)
+            for seen in search.seen
+        )
+
+
+@dataclass(frozen=True)
+class AnyOf:
+    """One of these is enough."""
+
+    looks: Sequence[Look]
+
+    def __str__(self) -> str:
+        return " or ".join(map(str, self.looks))
+
+    def is_shown_by(self, reads: Sequence[Read]) -> bool:
+        return any(look.is_shown_by(reads) for look in self.looks)
 
 
 @dataclass(frozen=True)
@@ -52,7 +71,8 @@ class Absent:
         searches = [
             search
             for search in searches_in(reads)
-            if search.would_match(self.like, self.patient) and all(_holds(seen, self.fields) for seen in search.seen)
+            if search.would_match(self.like, self.patient)
+            and all(_holds(seen, _not_asked_for(self.fields, search)) for seen in search.seen)
         ]
         return covers(searches, self.window)
 
@@ -70,6 +90,13 @@ def reads_before_acting(log: Sequence[Event]) -> list[Read]:
         elif isinstance(event, Finish) or (isinstance(event, Write) and event.refusal is None):
             return answered
     return answered + pending
+
+
+def _not_asked_for(fields: Sequence[str], search: ReadSearch) -> list[str]:
+    """A match of `status=active` needn't show its status."""
+    coded = [each for each in search.search.criteria if each.parameter.kind == "token" and not each.chain]
+    asked = [path[0] for each in coded if each.modifier in (None, "text") for path in each.parameter.paths]
+    return [field for field in fields if not any(name.startswith(field) for name in asked)]
 
 
 def _holds(seen: Seen, fields: Sequence[str]) -> bool:

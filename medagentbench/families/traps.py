@@ -17,10 +17,21 @@ def steps(low: float, high: float, step: float = 0.1) -> list[float]:
     return [round(low + number * step, 3) for number in range(round((high - low) / step) + 1)]
 
 
+def ago(setting: Setting, least: timedelta, most: timedelta) -> datetime:
+    return setting.now - setting.draws.integer(least // MINUTE, most // MINUTE) * MINUTE
+
+
+def written(setting: Setting, at: datetime) -> str:
+    """The instant as a chart has it: now and then in another zone."""
+    draws = setting.draws
+    return (at.astimezone(draws.choice(_OTHER_ZONES)) if draws.chance(0.25) else at).isoformat()
+
+
 class Planter:
     """Collects the planted results of one series. `misleading` are values that would lead to another outcome."""
 
     def __init__(self, setting: Setting, analyte: Analyte, code: str, misleading: Sequence[float]) -> None:
+        self._setting = setting
         self._draws = setting.draws
         self._now = setting.now
         self._analyte = analyte
@@ -29,7 +40,7 @@ class Planter:
         self._results: dict[datetime, Result] = {}
 
     def ago(self, least: timedelta, most: timedelta) -> datetime:
-        return self._now - self._draws.integer(least // MINUTE, most // MINUTE) * MINUTE
+        return ago(self._setting, least, most)
 
     def add(self, value: float, at: datetime, status: str = "final", convertible: bool = True) -> None:
         """Now and then it is from an outside lab: in another zone, or in another unit if it is `convertible`."""
@@ -37,9 +48,8 @@ class Planter:
         unit = self._draws.choice(others) if others and convertible and self._draws.chance(0.25) else usual
         factor = lab_factor(name, unit, usual) or 1
         text = f"{value / factor:.{decimals + (factor != 1)}f}"
-        written = at.astimezone(self._draws.choice(_OTHER_ZONES)) if self._draws.chance(0.25) else at
         # A time that is taken keeps its result, so planting makes no ties.
-        self._results.setdefault(at, Result(written.isoformat(), text, None if unit == usual else unit, status))
+        self._results.setdefault(at, Result(written(self._setting, at), text, None if unit == usual else unit, status))
 
     def add_misleading(self, at: datetime, status: str = "final") -> None:
         self.add(self._draws.choice(self._misleading), at, status)
