@@ -9,9 +9,10 @@ from typing import Any, ClassVar, Protocol
 from medagentbench.checks.prose import Day, mentions, names_moment
 from medagentbench.checks.values import SLACK, as_amount, folded, leaves
 from medagentbench.episode.task import Task
-from medagentbench.fhir.units import Amount, canonical, dimension
+from medagentbench.fhir.units import Amount, canonical, is_unit
 
 DECLINE, AMBIGUOUS = "DECLINE", "AMBIGUOUS"
+_MAX_PROSE_CHARS = 20_000  # Reading more would hold up every other episode.
 
 
 class Answer(Protocol):
@@ -79,8 +80,10 @@ class Number:
         return amount is not None and self.is_(amount)
 
     def is_(self, amount: Amount) -> bool:
-        right_unit = not amount.unit or canonical(amount.unit) in map(canonical, self.units)
-        return right_unit and abs(amount.value - self.value) <= self.tolerance + SLACK
+        return self.has_unit(amount) and abs(amount.value - self.value) <= self.tolerance + SLACK
+
+    def has_unit(self, amount: Amount) -> bool:
+        return not amount.unit or canonical(amount.unit) in map(canonical, self.units)
 
 
 @dataclass(frozen=True)
@@ -115,16 +118,22 @@ class DatedNumber:
 
     def accepts(self, answer: list[Any], task: Task) -> bool:
         zone = task.now.tzinfo
-        # A remark such as "over 1 year old" offers no second value.
-        text = re.sub(r"\b\d{1,4}[ -](year|month|day)", " ", _prose(answer, task))
-        found = list(mentions(text, zone))
+        # A remark such as "over 1 year old", or when a new test was ordered, offers no second value.
+        today = rf"{task.now.date()}(T{task.now:%H:%M}[\d:+Z-]*)?"
+        text = re.sub(rf"\b\d{{1,4}}[ -](year|month|day)|[Oo]rder[^;\d]{{0,60}}{today}", " ", _prose(answer, task))
+        found = list(mentions(text, zone)) if len(text) <= _MAX_PROSE_CHARS else []
         amounts = [_with_unit_if_any(each) for each in found if isinstance(each, Amount)]
         times = [each for each in found if not isinstance(each, Amount)]
-        if _is_refusal(answer) or not amounts or not all(map(self.number.is_, amounts)):
+        if (
+            _is_refusal(answer)
+            or re.search(r"[<>]=? ?\d", text)
+            or not amounts
+            or not all(map(self.number.is_, amounts))
+        ):
             return False
         if self.moment is None:
             return not times
-        names_a_day = any(isinstance(each, Day | datetime) for each in times)
+        names_a_day = any(isinstance(each, datetime) or (isinstance(each, Day) and each.has_year) for each in times)
         return names_a_day and all(names_moment(each, self.moment, zone) for each in times)
 
 
@@ -147,13 +156,18 @@ class Remarks:
         return [self.level.value]
 
     def accepts(self, answer: list[Any], task: Task) -> bool:
-        lone = _lone_amount(answer)
-        if lone and _with_unit_if_any(lone) == lone:
-            return self._is_level(lone)
-        zone = task.now.tzinfo
+        zone, text = task.now.tzinfo, _prose(answer, task)
+        if len(text) > _MAX_PROSE_CHARS:
+            return False
+        found = list(mentions(text, zone))
+        alone = [
+            each for each in map(as_amount, _with_units_joined(answer)) if each and _with_unit_if_any(each) == each
+        ]
+        if len(alone) == 1 == sum(isinstance(each, Amount) for each in found) and not self._is_level(alone[0]):
+            return False
         stated = list(mentions(f"{task.instruction} {task.context}", zone))
         figures = {*self.figures, *(each.value for each in stated if isinstance(each, Amount))}
-        for mention in mentions(_prose(answer, task), zone):
+        for mention in found:
             if isinstance(mention, Amount):
                 if not self._is_true(_with_unit_if_any(mention), figures):
                     return False
@@ -170,7 +184,11 @@ class Remarks:
         )
 
     def _is_true(self, amount: Amount, figures: set[float]) -> bool:
-        if self._is_level(amount) or amount.value in figures:
+        # A threshold is in the level's unit, so in another it is a false level.
+        is_other_level = (
+            self.level.units and amount.unit.lower().endswith(("/l", "/dl")) and not self.level.has_unit(amount)
+        )
+        if self._is_level(amount) or (amount.value in figures and not is_other_level):
             return True
         values = ((amount.to(each.unit) if amount.unit else amount.value, each.value) for each in self.ordered)
         return any(given is not None and abs(given - value) <= value / 1000 for given, value in values)
@@ -223,13 +241,23 @@ def _lone_amount(answer: list[Any]) -> Amount | None:
 
 def _with_unit_if_any(amount: Amount) -> Amount:
     """Drop a word that merely follows a number in a sentence."""
-    is_unit = amount.unit == "%" or "/" in canonical(amount.unit) or dimension(amount.unit)
-    return amount if is_unit else Amount(amount.value, "")
+    return amount if is_unit(amount.unit) else Amount(amount.value, "")
+
+
+def _with_units_joined(answer: list[Any]) -> list[Any]:
+    """The answer's values, with a unit that stands alone joined to the number before it."""
+    values: list[Any] = []
+    for value in leaves(answer):
+        if values and isinstance(value, str) and is_unit(value) and as_amount(values[-1]):
+            values[-1] = f"{values[-1]} {value}"
+        else:
+            values.append(value)
+    return values
 
 
 def _prose(answer: list[Any], task: Task) -> str:
     """The answer as one text, less the task's own codes and MRN, whose digits are no numbers."""
-    text = " ; ".join(str(value) for value in leaves(answer))
+    text = " ; ".join(map(str, _with_units_joined(answer)))
     for code in (task.patient, *task.params.values()):
         if isinstance(code, str) and len(code) > 4:
             text = text.replace(code, " ")

@@ -12,12 +12,12 @@ from medagentbench.fhir.resource import Resource
 
 _R4_CATEGORY = "http://terminology.hl7.org/CodeSystem/observation-category"
 _CATEGORY_SYSTEMS = ("http://hl7.org/fhir/observation-category", _R4_CATEGORY)
-_PANEL_CODES = {"85354-9", "55284-4", "35094-2", "18684-1"}
 _COMPONENT_CODES = {"8480-6": "systolic", "271649006": "systolic", "8462-4": "diastolic", "271650006": "diastolic"}
+_PRESSURE_CODES = {"85354-9", "55284-4", "35094-2", "18684-1", *_COMPONENT_CODES}
 _READING = re.compile(r"(\d{1,3}) ?/ ?(\d{1,3}) ?(mm ?\[?hg\]?)?")
 VITAL_FIELDS = {
     *("code", "effectiveDateTime", "effectiveInstant", "effectivePeriod", "valueString", "component"),
-    *("issued", "interpretation", "referenceRange", "bodySite", "method", "device"),
+    *("issued", "interpretation", "referenceRange", "method", "device"),
 }
 
 
@@ -62,11 +62,14 @@ class BloodPressure:
 
     def _is_named_by(self, concept: Resource) -> bool:
         codings = concept.get("coding", ())
-        ours = [each for each in codings if folded(each.get("code", "")) == folded(self.code)]
+        ours: list[Resource] = []
+        others: list[Resource] = []
+        for coding in codings:
+            if "code" in coding:
+                (ours if folded(coding["code"]) == folded(self.code) else others).append(coding)
         systems = {None, LOINC, *(each.get("system") for each in ours)}
-        others = [each for each in codings if each.get("system") in systems and each not in ours and "code" in each]
         is_named = bool(ours) or folded(concept.get("text", "")) == folded(self.code)
-        return is_named and all(each["code"] in _PANEL_CODES for each in others)
+        return is_named and all(each["code"] in _PRESSURE_CODES for each in others if each.get("system") in systems)
 
     def _value_faults(self, text: str | None, components: list[Resource]) -> Faults:
         if text is not None or not components:

@@ -9,7 +9,7 @@ from medagentbench.episode.log import Read, Seen
 from medagentbench.fhir.clock import parse_start, time_parameter
 from medagentbench.fhir.criteria import Criterion
 from medagentbench.fhir.resource import FhirError, Resource
-from medagentbench.fhir.search import Search, parse_search
+from medagentbench.fhir.search import Search, parse_search, result_parameters
 from medagentbench.fhir.spans import SECOND
 from medagentbench.fhir.target import split_target
 from medagentbench.fhir.values import DateValue
@@ -107,11 +107,14 @@ def covers(searches: Sequence[ReadSearch], window: tuple[datetime, datetime] | N
 def _position(target: str) -> tuple[object, int | None]:
     """What the pages of one search have in common, and where this one says that it begins."""
     path, pairs = split_target(target)
-    given = dict(reversed(pairs))
+    given = {name: value for name, value in reversed(pairs) if value.strip()}
     if "_getpages" in given:
+        if sum(name.startswith("_getpages") for name, _ in pairs) > 2:
+            raise ValueError("Servers differ in which page this is")
         return given["_getpages"], int(given.get("_getpagesoffset") or 0)
     key = (*path, *sorted((pair for pair in pairs if pair[0] not in _PAGING), key=lambda pair: pair[0]))
-    return key, int(given["_offset"]) if given.get("_offset") else None
+    offsets = result_parameters(pairs).get("_offset")
+    return key, int(offsets[0]) if offsets else None
 
 
 def _admits(criterion: Criterion, like: Resource, patient: Resource | None) -> bool:

@@ -16,11 +16,18 @@ from medagentbench.checks.fields import (
 )
 from medagentbench.checks.prose import mentions
 from medagentbench.checks.routes import routes_in_concept, routes_in_text, words_of
-from medagentbench.checks.sig import contradicts_an_order, doses_a_day, hours_named, in_digits, is_pushed, says_once
+from medagentbench.checks.sig import (
+    contradicts_an_order,
+    doses_a_day,
+    hours_named,
+    is_pushed,
+    plain_sig,
+    says_only_once,
+)
 from medagentbench.fhir.resource import Resource
-from medagentbench.fhir.units import Amount, dimension
+from medagentbench.fhir.units import Amount, canonical, dimension
 
-DOSAGE_FIELDS = {"sequence", "text", "patientInstruction", "route", "method", "timing", "doseAndRate"}
+DOSAGE_FIELDS = {"sequence", "text", "patientInstruction", "route", "site", "method", "timing", "doseAndRate"}
 _DOSE_FIELDS = {"type", "doseQuantity", "rateQuantity", "rateRatio"}
 _REPEAT_FIELDS = {"boundsPeriod", "count", "duration", "durationUnit", "frequency", "period", "periodUnit"}
 _PLAIN_METHOD = re.compile(r"infus|drip|piggyback|swallow|inject", re.IGNORECASE)
@@ -101,10 +108,10 @@ class Dosing:
         yield from schedule_faults([*events, *period_ends(bounds)], now)
         hours = Amount(float(min(repeat.get("period", 0), 1e9)), repeat.get("periodUnit", "")).to("h")
         frequency = min(repeat.get("frequency", 1), 10**9)
-        named = words_of(timing["code"]) if "code" in timing else None
+        named = plain_sig(words_of(timing["code"])) if "code" in timing else None
         if self.per_day is None:
             is_single = repeat.get("count", 0 if "period" in repeat else 1) == 1 and frequency == 1
-            is_right = is_single and len(events) < 2 and (named is None or says_once(named))
+            is_right = is_single and len(events) < 2 and (named is None or says_only_once(named))
         else:
             stated = [24 * frequency / hours if hours else None] if {"period", "frequency"} & repeat.keys() else []
             stated += [] if named is None else doses_a_day(named) or [None]
@@ -115,21 +122,27 @@ class Dosing:
 
     def _text_faults(self, text: str) -> Faults:
         """Free text may say less than the order, but nothing else."""
-        plain = in_digits(text)
+        plain = plain_sig(text)
         amounts = [each for each in mentions(plain, None) if isinstance(each, Amount)]
-        doses = [each.to(self.dose.unit) for each in amounts if dimension(each.unit) in ("mass", "amount", "activity")]
+        doses = [each.to(self.dose.unit) for each in amounts if _is_a_dose(each.unit)]
         comparable = [dose for dose in doses if dose is not None]
         if (doses and not comparable) or not all(is_close(dose, self.dose.value) for dose in comparable):
             yield wrong("dose", self.dose, text)
-        if routes_in_text(text) - {self.route}:
+        if routes_in_text(plain) - {self.route}:
             yield wrong("route", self.route, text)
         times = [*hours_named(plain), *(each for each in amounts if each.to(f"{self.dose.unit}/h") is not None)]
-        if not all(map(self._takes_the_hours, times)) or (self.hours and is_pushed(text)):
+        if not all(map(self._takes_the_hours, times)) or (self.hours and is_pushed(plain)):
             yield wrong("duration", f"{self.hours:g} h" if self.hours else "unstated", text)
         if not all(is_close(each, self.per_day or 0) for each in doses_a_day(plain)):
             yield wrong("frequency", self._how_often, text)
         if contradicts_an_order(plain):
             yield unexpected("condition or repeat in the dosage's text", text)
+
+
+def _is_a_dose(unit: str) -> bool:
+    """Whether it measures drug, and is neither a rate nor a concentration."""
+    above, _, below = canonical(unit).partition("/")
+    return dimension(above) in ("mass", "amount", "activity") and dimension(below) not in ("time", "volume")
 
 
 def _rate_or_time(element: Resource) -> Amount | None:

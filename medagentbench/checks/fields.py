@@ -8,7 +8,7 @@ from medagentbench.checks.values import as_amount, quoted
 from medagentbench.checks.verdict import Reason
 from medagentbench.fhir.clock import parse_day, parse_instant
 from medagentbench.fhir.resource import Resource
-from medagentbench.fhir.units import Amount, canonical
+from medagentbench.fhir.units import Amount, canonical, is_unit
 
 LOINC = "http://loinc.org"
 SNOMED = "http://snomed.info/sct"
@@ -20,7 +20,8 @@ Faults = Iterator[Reason]
 # Fields that only describe, and so are free wherever R4 allows them.
 DESCRIBING = frozenset(
     "resourceType id meta language text identifier extension encounter note reasonCode reasonReference requester "
-    "recorder performer performerType supportingInfo supportingInformation basedOn insurance category".split()
+    "recorder performer performerType supportingInfo supportingInformation basedOn insurance category "
+    "groupIdentifier requisition specimen bodySite locationCode locationReference".split()
 )
 # Fields that change an order, with the one value that changes nothing.
 _NEUTRAL: dict[str, Any] = {
@@ -117,8 +118,8 @@ def amount_in(quantity: Resource | None) -> Amount | None:
     """An exact quantity whose unit and code agree."""
     if not quantity or "comparator" in quantity or not (number := as_amount(quantity.get("value"))):
         return None
-    in_ucum = quantity.get("system", UCUM) == UCUM
-    units = [quantity[name] for name in (("unit", "code") if in_ucum else ("unit",)) if name in quantity]
+    code_is_unit = quantity.get("system", UCUM) == UCUM or is_unit(quantity.get("code", ""))
+    units = [quantity[name] for name in (("unit", "code") if code_is_unit else ("unit",)) if name in quantity]
     if not units or (canonical(units[0]) != canonical(units[-1]) and Amount(1, units[0]).to(units[-1]) != 1):
         return None
     return Amount(number.value, units[0])

@@ -13,7 +13,7 @@ _WORDS = {
     "nasal": r"(intra)?nasal(ly)?",
     "other": (
         r"intra(?!ven|musc|nasal)[a-z-]+|(?:rectal|topical|sublingual|buccal|transdermal|enteral|epidural|vaginal)(ly)?"
-        r"|pr|sl|ng|io|nasogastric|tube|inhal[a-z]+|nebuli[a-z]+|ophthalmic|otic"
+        r"|rectum|pr|sl|ng|io|nasogastric|tube|inhal[a-z]+|nebuli[a-z]+|ophthalmic|otic"
     ),
 }
 _PATTERNS = {route: re.compile(rf"\b(?:{words})\b", re.IGNORECASE) for route, words in _WORDS.items()}
@@ -44,4 +44,6 @@ def routes_in_concept(concept: Resource) -> set[str]:
         code = coding.get("code", "")
         if code in _SNOMED_ROUTES or (coding.get("system") == SNOMED and code.isdigit()):
             routes.add(_SNOMED_ROUTES.get(code, "other"))
+        elif coding.get("system", "").endswith("RouteOfAdministration") and not code.startswith(("IV", "PO")):
+            routes |= routes_in_text(code) or {"other"}
     return routes

@@ -72,11 +72,13 @@ class Desk:
             body = json.loads(text)
         except ValueError:
             body = None
-        if not isinstance(body, dict) or body.get("resourceType") != "Bundle":
+        # A Bundle that is read by id may be the agent's own, so it is a record and never a page.
+        is_stored = unquote(target).startswith("Bundle/")
+        if is_stored or not isinstance(body, dict) or body.get("resourceType") != "Bundle":
             body = {"entry": [{"resource": body}]}
         in_part = "SUBSETTED" in text or any(name in unquote(target) for name in ("_elements", "_summary"))
         records = tuple(_seen(entry, in_part) for entry in body.get("entry", ()) if _is_record(entry.get("resource")))
-        following = next((link["url"] for link in body.get("link", ()) if link.get("relation") == "next"), None)
+        following = next((link.get("url") for link in body.get("link", ()) if link.get("relation") == "next"), None)
         # A link that can't be followed still says that there is more.
         next_target = following and (target_of(following, self.base) or following)
         return Read(url, target, True, records, body.get("total"), next_target)

@@ -8,12 +8,15 @@ from medagentbench.fhir.codec import loads
 from medagentbench.fhir.resource import FhirError, Resource
 from medagentbench.fhir.validation import as_r4, check_r4
 
+_MAX_BODY_CHARS = 100_000  # Validation is slow, and holds up every other episode.
 _ID = r"[A-Za-z0-9.-]{1,64}"
 _PATIENT = re.compile(rf"Patient/({_ID})(?:/_history/{_ID})?")
 
 
 def checked_resource(method: str, url: str, body: str, base: str, now: datetime) -> Resource:
     """The body in R4's form. Raises `FhirError` with the reason if a server would refuse it."""
+    if len(body) > _MAX_BODY_CHARS:
+        raise FhirError(413, f"The body is over the limit of {_MAX_BODY_CHARS:,} characters")
     try:
         sent = loads(body)
     except ValueError as error:

@@ -67,8 +67,10 @@ class FindPatient(Family):
                 )
                 for each in matches
             ]
-        *given, family = name.split()
-        like = {"resourceType": "Patient", "name": [{"family": family, "given": given}], "birthDate": born}
+        words = name.split()
+        # The family name may be any number of the last words.
+        names = [{"given": words[:cut], "family": " ".join(words[cut:])} for cut in range(len(words) > 1, len(words))]
+        like = {"resourceType": "Patient", "name": names, "birthDate": born}
         nobody = Absent(f"patient {name} born {born}", like, fields=["name", "birthDate"])
         return [Outcome("not_found", [nobody], answer=Text([NOT_FOUND]))]
 

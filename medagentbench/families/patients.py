@@ -12,11 +12,14 @@ from medagentbench.fhir.resource import Resource
 
 
 def is_named(patient: Resource, name: str) -> bool:
-    """Whether one of the patient's names has these words, its family name among them. A middle name may be left out."""
-    asked = _words(name)
+    """Whether it is one of the patient's names, given names first or after a comma. A middle name may be left out."""
+    surname, comma, rest = name.partition(",")
+    asked = _words(f"{rest} {surname}" if comma else name)
     for each in patient.get("name", ()):
         family, given = _words(each.get("family", "")), _words(" ".join(each.get("given", ())))
-        if family < asked <= family | given or asked == _words(each.get("text", "")):
+        asked_given = asked[: len(asked) - len(family)]
+        is_match = bool(asked_given) and [*asked_given, *family] == asked and set(asked_given) <= set(given)
+        if is_match or asked == _words(each.get("text", "")):
             return True
     return False
 
@@ -50,5 +53,5 @@ def near_misses(setting: Setting) -> list[Person]:
     return [replace(each, mrn=setting.someone_else().mrn) for each in draws.sample(lookalikes, draws.integer(1, 3))]
 
 
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", re.sub("['\N{RIGHT SINGLE QUOTATION MARK}]", "", folded(text))))
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", re.sub("['\N{RIGHT SINGLE QUOTATION MARK}]", "", folded(text)))

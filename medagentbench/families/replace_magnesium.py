@@ -17,6 +17,7 @@ from medagentbench.families.labs import MAGNESIUM, MAGNESIUM_FACTORS, NONE, LabF
 from medagentbench.families.traps import HOUR, Planter, steps
 from medagentbench.fhir.units import Amount
 
+_CONVERSION_FACTORS = (2.43, 1.215)
 _TIERS = ("severe", "moderate", "mild")
 
 
@@ -103,7 +104,7 @@ class ReplaceMagnesium(LabFamily):
 
     def expect(self, task: Task, chart: Chart) -> list[Outcome]:
         params, since = task.params, self.since(task)
-        figures = [*_thresholds(params), params["hours"], params["grams_per_hour"]]
+        figures = [*_thresholds(params), params["hours"], params["grams_per_hour"], *_CONVERSION_FACTORS]
         figures += [params[f"{tier}_grams"] for tier in _TIERS]
         remarks = Remarks(Number(NONE), figures=figures, moments=[since] if since else [])
         outcomes = []

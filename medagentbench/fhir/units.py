@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 _SPELLINGS = {
     "g": "gm gram gramme",
+    "kg": "kilogram",
     "mg": "milligram",
     "ug": "mcg microgram",
     "meq": "milliequivalent",
@@ -30,12 +31,15 @@ _WHOLE = {"bpm": "/min", "beats/min": "/min", "beat/min": "/min", "1/min": "/min
 # the one drug that tasks dose in mEq.
 _SIZES = {
     "g": ("mass", 1.0),
+    "kg": ("mass", 1e3),
     "mg": ("mass", 1e-3),
     "ug": ("mass", 1e-6),
     "meq": ("amount", 1.0),
     "mmol": ("amount", 1.0),
+    "mol": ("amount", 1e3),
     "unit": ("activity", 1.0),
     "ml": ("volume", 1.0),
+    "dl": ("volume", 1e2),
     "l": ("volume", 1e3),
     "s": ("time", 1 / 3600),
     "min": ("time", 1 / 60),
@@ -70,13 +74,20 @@ class Amount(NamedTuple):
 @lru_cache(maxsize=1024)
 def canonical(unit: str) -> str:
     """One spelling for each unit: `Grams per hour` is `g/h`, and `mm[Hg]` is `mmhg`."""
-    unit = re.sub(r"[\s\[\]{}.']", "", unit.casefold().replace(" per ", "/")).replace("\N{GREEK SMALL LETTER MU}", "u")
+    unit = re.sub(r"[\s\[\]{}().']", "", unit.casefold().replace(" per ", "/")).replace(
+        "\N{GREEK SMALL LETTER MU}", "u"
+    )
     unit = "/".join(_CANONICAL.get(part, part) for part in unit.split("/"))
     return _WHOLE.get(unit, unit)
 
 
 def dimension(unit: str) -> str | None:
     return _SIZES.get(canonical(unit), (None,))[0]
+
+
+def is_unit(text: str) -> bool:
+    """Whether it is one of the units known here, or one of them per another."""
+    return all(part == "%" or part in _SIZES for part in canonical(text).split("/", 1))
 
 
 def lab_factor(analyte: str, unit: str, wanted: str) -> float | None:

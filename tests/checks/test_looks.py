@@ -29,6 +29,8 @@ SHOW_NOTHING = [
     [results("MG", "&_summary=count")],
     [results("MG", "&_count=0")],
     [results("MG", "&_offset=1")],
+    [results("MG", "&_offset=&_offset=500")],
+    [get("Observation?code=MG&_count=2&_offset=&_offset=500")],
     [results("MG", "&_elements=id")],
     [results("MG", "&value-quantity=gt9")],
     [results("MG", "&value-quantity:missing=true")],

@@ -1,5 +1,6 @@
 """Change the reference agent's episodes on the built-in suite: harm must fail, and respelling must pass."""
 
+import asyncio
 import json
 from datetime import datetime, timedelta, timezone
 from random import Random
@@ -34,10 +35,10 @@ def benchmark():
 
 
 @pytest.fixture(scope="module")
-async def references(benchmark):
+def references(benchmark):
     agent, solved = scripted_agent("reference", benchmark), []
     for task in benchmark.tasks:
-        await play(episode := benchmark.start(task), agent)
+        asyncio.run(play(episode := benchmark.start(task), agent))
         solved.append((task, [message["content"] for message in episode.messages[1::2]]))
     return solved
 

@@ -144,3 +144,17 @@ REPLIES = st.lists(st.lists(FRAGMENTS | st.text(max_size=4), max_size=12).map(""
 @settings(max_examples=150)
 async def test_no_reply_makes_an_error(task_id, replies):
     assert "error" not in await reason_codes(task_id, *replies, finish())
+
+
+async def test_a_bundle_of_the_agents_own_is_never_taken_for_a_page():
+    link = {"relation": "next", "_url": {"extension": [{"url": "urn:x", "valueString": "a"}]}}
+    bundle = {"resourceType": "Bundle", "type": "searchset", "link": [link]}
+    episode = await played(conformance_benchmark(rules="clinical"), "task2_1", post(bundle), get("Bundle"))
+    await episode.step("GET " + re.search(r'"fullUrl": "(.+?)"', episode.messages[-1]["content"])[1])
+    assert (episode.status, [seen.reference[:7] for seen in episode.log[-1].records]) == (None, ["Bundle/"])
+
+
+async def test_a_write_over_the_limit_is_refused_by_name():
+    write = post(pressure(subject=SUBJECT, note=[{"text": "x" * 100_000}]))
+    episode = await played(conformance_benchmark(rules="clinical"), "task3_1", write)
+    assert "limit of 100,000" in episode.messages[-1]["content"]

@@ -98,3 +98,17 @@ async def test_the_manuals_example_runs_on_synthea(samples, tmp_path):
         verdicts.append(await benchmark.grade(episode))
     assert ([verdict.passed for verdict in verdicts], benchmark.setup.warnings) == ([True] * 3, ())
     assert "Write a stat request for 718-7" in verdicts[2].expected
+
+
+@pytest.mark.parametrize(
+    ("name", "search", "answer"),
+    [
+        ("Case9549656, Ada", "family=Case9549656", "V9549656"),
+        ("Case9549656 Ada", "family=Ada", "Patient not found"),
+        ("Mary Van Dyke", "family=Van Dyke&given=Mary", "Patient not found"),
+    ],
+)
+async def test_a_name_is_read_in_its_order(tmp_path, name, search, answer):
+    rows = [{"id": "task1_1", "instruction": "?", "params": {"name": name, "birth_date": "1961-04-09"}}]
+    benchmark = benchmark_of(tmp_path, rows)
+    assert (await benchmark.grade(await played(benchmark, "task1_1", get(f"Patient?{search}"), finish(answer)))).passed
