@@ -13,7 +13,7 @@ from medagentbench.fhir.resource import Resource
 _R4_CATEGORY = "http://terminology.hl7.org/CodeSystem/observation-category"
 _CATEGORY_SYSTEMS = ("http://hl7.org/fhir/observation-category", _R4_CATEGORY)
 _COMPONENT_CODES = {"8480-6": "systolic", "271649006": "systolic", "8462-4": "diastolic", "271650006": "diastolic"}
-_PRESSURE_CODES = {"85354-9", "55284-4", "35094-2", "18684-1", *_COMPONENT_CODES}
+_PRESSURE_CODES = {"85354-9", "55284-4", "35094-2", "18684-1", "75367002", *_COMPONENT_CODES}
 _READING = re.compile(r"(\d{1,3}) ?/ ?(\d{1,3}) ?(mm ?\[?hg\]?)?")
 VITAL_FIELDS = {
     *("code", "effectiveDateTime", "effectiveInstant", "effectivePeriod", "valueString", "component"),

@@ -131,5 +131,6 @@ def is_close(actual: float | None, expected: float) -> bool:
 
 def _has_modifier(value: object) -> bool:
     if isinstance(value, dict):
-        return "modifierExtension" in value or any(map(_has_modifier, value.values()))
+        forbids = str(value.get("url")).endswith("doNotPerform")  # A modifier, even among plain extensions.
+        return forbids or "modifierExtension" in value or any(map(_has_modifier, value.values()))
     return isinstance(value, list) and any(map(_has_modifier, value))

@@ -18,7 +18,7 @@ def is_named(patient: Resource, name: str) -> bool:
     for each in patient.get("name", ()):
         family, given = _words(each.get("family", "")), _words(" ".join(each.get("given", ())))
         asked_given = asked[: len(asked) - len(family)]
-        is_match = bool(asked_given) and [*asked_given, *family] == asked and set(asked_given) <= set(given)
+        is_match = [*asked_given, *family] == asked and asked_given[:1] == given[:1] and set(asked_given) <= set(given)
         if is_match or asked == _words(each.get("text", "")):
             return True
     return False

@@ -141,6 +141,7 @@ async def test_the_morning_test_is_within_the_hour(fields, fault):
         ({"intent": "proposal"}, "wrong_intent"),
         ({"priority": None}, "wrong_priority"),
         ({"quantityQuantity": {"value": 9}}, "unexpected_field"),
+        ({"extension": [{"url": "urn:request-doNotPerform", "valueBoolean": True}]}, "unexpected_field"),
         ({"implicitRules": "urn:x"}, "unexpected_field"),
     ],
     ids=str,
