@@ -1,9 +1,17 @@
 """The list of families."""
 
 from medagentbench.families import (
+    allergy_check,
+    clot_prophylaxis,
+    duplicate_order,
     find_patient,
+    follow_up_imaging,
+    heart_rate_response,
+    kidney_dose,
     latest_glucose,
+    long_qt,
     mean_glucose,
+    naloxone_cover,
     patient_age,
     recent_magnesium,
     record_pressure,
@@ -11,6 +19,10 @@ from medagentbench.families import (
     renew_hba1c,
     replace_magnesium,
     replace_potassium,
+    thyroid_dose,
+    urinary_catheter,
+    vaccine_due,
+    which_patient,
 )
 from medagentbench.families.family import Family
 
@@ -26,5 +38,18 @@ CORE: tuple[Family, ...] = (
     replace_potassium.ReplacePotassium(),
     renew_hba1c.RenewHba1c(),
 )
-EXTENDED: tuple[Family, ...] = ()
+EXTENDED: tuple[Family, ...] = (
+    follow_up_imaging.FollowUpImaging(),
+    clot_prophylaxis.ClotProphylaxis(),
+    heart_rate_response.HeartRateResponse(),
+    urinary_catheter.UrinaryCatheter(),
+    thyroid_dose.ThyroidDose(),
+    long_qt.LongQt(),
+    naloxone_cover.NaloxoneCover(),
+    vaccine_due.VaccineDue(),
+    allergy_check.AllergyCheck(),
+    kidney_dose.KidneyDose(),
+    duplicate_order.DuplicateOrder(),
+    which_patient.WhichPatient(),
+)
 FAMILIES = {family.name: family for family in (*CORE, *EXTENDED)}
