@@ -303,12 +303,38 @@ _OWN: dict[str, dict[str, Parameter]] = {
         "type": _token("type"),
     },
 }
-_PARAMETERS = {resource_type: _COMMON | own for resource_type, own in _OWN.items()}
+
+
+def _workflow(about: str, statuses: str, **tokens: str) -> dict[str, Parameter]:
+    subject = {"subject": _reference(about)} if about in ("subject", "for") else {}
+    return {
+        "identifier": _token("identifier"),
+        "patient": _reference(about, "Patient"),
+        **subject,
+        "status": _code("status", statuses),
+        **{name: _token(path) for name, path in tokens.items()},
+    }
+
+
+# Authored benchmarks and CDS prefetch look these up by patient.
+_WORKFLOW = {
+    "Appointment": _workflow("participant.actor", "appointmentstatus"),
+    "CarePlan": _workflow("subject", "request-status", category="category", intent="intent"),
+    "Claim": _workflow("patient", "fm-status", use="use"),
+    "Communication": _workflow("subject", "event-status", category="category"),
+    "CommunicationRequest": _workflow("subject", "request-status", category="category"),
+    "DeviceRequest": _workflow("subject", "request-status", code="codeCodeableConcept", intent="intent"),
+    "MedicationStatement": _workflow(
+        "subject", "CodeSystem/medication-statement-status", code="medicationCodeableConcept"
+    ),
+    "Task": _workflow("for", "task-status", code="code", intent="intent"),
+}
+_PARAMETERS = {resource_type: _COMMON | own for resource_type, own in (_OWN | _WORKFLOW).items()}
 _OF_OTHER_TYPES = _COMMON | {"identifier": _token("identifier")}
 
 SEARCHABLE_TYPES = tuple(_OWN)
 
 
 def parameters_of(resource_type: str) -> Mapping[str, Parameter]:
-    """A type that is not one of `SEARCHABLE_TYPES` has only `_id` and the like, and `identifier`."""
+    """A type that no table here lists has only `_id` and the like, and `identifier`."""
     return _PARAMETERS.get(resource_type, _OF_OTHER_TYPES)
