@@ -22,8 +22,9 @@ from medagentbench.runs.provider_faults import Fault, diagnose
 
 PAPER_SAMPLING: Mapping[str, Any] = MappingProxyType({"temperature": 0, "max_tokens": 2048})
 
-_OPENAI = "https://api.openai.com/v1"
-_DEFAULT_KEY_VAR = "OPENAI_API_KEY"
+OPENAI = "https://api.openai.com/v1"
+DEFAULT_KEY_VAR = "OPENAI_API_KEY"
+
 _CONNECT_SECONDS = 30
 _NOT_SAMPLING = ("model", "messages", "tools", "stream", "n", "api_key")
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
@@ -35,10 +36,11 @@ class Endpoint:
 
     model: str
     base_url: str | None = None  # Else OPENAI_BASE_URL, else OpenAI's own.
-    api_key_var: str | None = None  # Else OPENAI_API_KEY, which a server of one's own may do without.
+    api_key_var: str | None = None  # Else `default_key_var`, which a server of one's own may do without.
     sampling: Mapping[str, Any] = field(default_factory=lambda: PAPER_SAMPLING)
     timeout: float = 600
     max_retries: int = 4
+    default_key_var: str | None = DEFAULT_KEY_VAR  # None for an endpoint that must get only a key that is named.
 
     def __post_init__(self) -> None:
         if not self.model.strip():
@@ -98,7 +100,7 @@ class ModelAgent:
             body=body,
             address=self.base_url,
             model=self.endpoint.model,
-            key_var=self.endpoint.api_key_var or _DEFAULT_KEY_VAR,
+            key_var=self.endpoint.api_key_var or self.endpoint.default_key_var,
             settings=tuple(self.endpoint.sampling),
             after_success=self._has_answered,
         )
@@ -112,8 +114,8 @@ class ModelAgent:
 def _client_for(endpoint: Endpoint) -> openai.AsyncOpenAI:
     address = endpoint.base_url or os.environ.get("OPENAI_BASE_URL")
     return openai.AsyncOpenAI(
-        base_url=_checked_address(address or _OPENAI),
-        api_key=_key_in(endpoint.api_key_var, needed=not address) or "-",
+        base_url=_checked_address(address or OPENAI),
+        api_key=_key_of(endpoint, needed=not address) or "-",
         timeout=openai.Timeout(endpoint.timeout, connect=min(endpoint.timeout, _CONNECT_SECONDS)),
         max_retries=endpoint.max_retries,
         http_client=openai.DefaultAioHttpClient(),
@@ -133,15 +135,17 @@ def _checked_address(base_url: str) -> str:
     return parts.geturl()
 
 
-def _key_in(variable: str | None, needed: bool) -> str:
-    key = os.environ.get(variable or _DEFAULT_KEY_VAR, "").strip()
-    if not key and (variable or needed):
+def _key_of(endpoint: Endpoint, needed: bool) -> str:
+    if not (variable := endpoint.api_key_var or endpoint.default_key_var):
+        return ""
+    key = os.environ.get(variable, "").strip()
+    if not key and (endpoint.api_key_var or needed):
         # A key that was typed in place of its variable's name must not be shown.
-        named = variable is None or (variable.isidentifier() and variable.isupper())
-        subject = f"The environment variable {variable or _DEFAULT_KEY_VAR}" if named else "The key's variable"
+        named = variable.isidentifier() and variable.isupper()
+        subject = f"The environment variable {variable}" if named else "The key's variable"
         raise UsageError(f"{subject} is not set. Put the model's key in a variable, and give that variable's name.")
     if not (key.isascii() and key.isprintable()):
-        raise UsageError(f"{variable or _DEFAULT_KEY_VAR} holds characters that no key has. Set it again.")
+        raise UsageError(f"{variable} holds characters that no key has. Set it again.")
     return key
 
 

@@ -50,7 +50,7 @@ class Fault(NamedTuple):
     body: str
     address: str
     model: str
-    key_var: str
+    key_var: str | None
     settings: tuple[str, ...]
     after_success: bool
 
@@ -75,11 +75,11 @@ def is_overflow(status: int, text: str) -> bool:
 
 def _remedy(fault: Fault, text: str) -> str | None:
     """What the user must change, if every call will fail in this way."""
-    check_key = f"Check the key in {fault.key_var}."
+    check_key = f"Check the key in {fault.key_var}." if fault.key_var else "No key was sent. Name its variable."
     if fault.status == 401:
         return check_key
     if fault.status == 402 or "insufficient_quota" in text:
-        return f"Add credit to the account of the key in {fault.key_var}."
+        return f"Add credit to the account of the key in {fault.key_var}." if fault.key_var else check_key
     # Once a call has worked, the model's name and the settings are right, whatever a refusal mentions.
     if fault.after_success or fault.status not in (400, 403, 404, 405, 422):
         return None
