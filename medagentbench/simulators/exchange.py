@@ -9,11 +9,11 @@ the request that a program would have sent, so both kinds of agent leave the sam
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar, get_args
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from pydantic import BaseModel, ConfigDict, ValidationError
-from pydantic.alias_generators import to_camel
+from pydantic.alias_generators import to_camel, to_snake
 
 Json = dict[str, Any]
 ErrorCode = Literal["not_found", "validation_error", "conflict", "timeout"]
@@ -72,13 +72,28 @@ def parse(model: type[Model], data: object) -> Model:
         return model.model_validate(data)
     except ValidationError as error:
         problems = error.errors()[:_MAX_PROBLEMS]
-    texts = [
-        f"{'.'.join(map(str, problem['loc']))}: {problem['msg'].removeprefix('Value error, ')}".removeprefix(": ")
-        for problem in problems
-    ]
-    if any(problem["type"] == "extra_forbidden" and len(problem["loc"]) == 1 for problem in problems):
-        texts.append(f"The fields are {', '.join(map(to_camel, model.model_fields)) or 'none'}")
+    texts, places = [], []
+    for problem in problems:
+        message = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "extra_forbidden":
+            message = "no such field"
+            places.append(tuple(step for step in problem["loc"][:-1] if isinstance(step, str)))
+        texts.append(f"{'.'.join(map(str, problem['loc']))}: {message}".removeprefix(": "))
+    for place in dict.fromkeys(places):
+        if owner := _model_at(model, place):
+            names = [field.alias or name for name, field in owner.model_fields.items()]
+            texts.append(f"The fields{f' of {place[-1]}' if place else ''} are {', '.join(names) or 'none'}")
     raise SimulatorError("validation_error", "; ".join(texts))
+
+
+def _model_at(annotation: Any, place: Sequence[str]) -> type[BaseModel] | None:
+    """The model that a path of field names leads to, through any lists and unions."""
+    if not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
+        return next(filter(None, (_model_at(inner, place) for inner in get_args(annotation))), None)
+    if not place:
+        return annotation
+    field = annotation.model_fields.get(to_snake(place[0]))
+    return _model_at(field.annotation, place[1:]) if field else None
 
 
 @dataclass(frozen=True)

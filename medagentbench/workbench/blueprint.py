@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from medagentbench.simulators.cds.config import CdsConfig
 from medagentbench.simulators.exchange import SimulatorError, parse
-from medagentbench.workbench.criteria.cds import CdsCard
+from medagentbench.workbench.criteria.cds_card import CdsCard
 from medagentbench.workbench.criteria.kinds import criterion_from
 from medagentbench.workbench.definitions import (
     BenchmarkFields,
@@ -25,6 +25,12 @@ class TaskBlueprint(TaskFields):
     @property
     def needs_judge(self) -> bool:
         return any(each.assertion for each in self.evals)
+
+    @property
+    def tests_a_service(self) -> bool:
+        """Whether a CDS service is the agent, and not something that the agent relies on."""
+        criteria = (criterion_from(each.criterion) for each in self.evals if each.criterion)
+        return bool(self.triggers) or any(isinstance(criterion, CdsCard) for criterion in criteria)
 
 
 class EnvironmentBlueprint(EnvironmentFields):

@@ -84,13 +84,19 @@ def _variable(name: str) -> str:
     return name
 
 
+def _holds_no_key(sampling: Json) -> Json:
+    if any(name.lower().replace("_", "") == "apikey" for name in sampling):
+        raise ValueError("keys are never stored. Put the key in a variable, and name that in apiKeyVar")
+    return sampling
+
+
 class AgentFields(Data):
     model: Name
     base_url: str | None = Field(default=None, description="An OpenAI-compatible endpoint that the operator allowed.")
     api_key_var: Annotated[str, AfterValidator(_variable)] | None = Field(
         default=None, description="The name of a variable that holds the key, and that the operator allowed."
     )
-    sampling: Json | None = Field(
+    sampling: Annotated[Json, AfterValidator(_holds_no_key)] | None = Field(
         default=None, description="Request settings, in place of temperature 0 and max_tokens 2048. {} sends none."
     )
 

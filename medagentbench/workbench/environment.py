@@ -23,13 +23,14 @@ from medagentbench.simulators.exchange import SimulatorError
 from medagentbench.workbench.blueprint import Blueprint, TaskBlueprint
 from medagentbench.workbench.conversation import MAX_OBSERVATION_CHARS, Conversation, opening, task_for
 from medagentbench.workbench.criteria.criterion import Work
+from medagentbench.workbench.datasets import charts_of
 from medagentbench.workbench.evidence import Event
 from medagentbench.workbench.files import MAX_FILE_CHARS, from_yaml
 from medagentbench.workbench.grading import Grade, explain, grade
-from medagentbench.workbench.playground import Playground
+from medagentbench.workbench.playground import Playground, check_startable
 from medagentbench.workbench.settings import Settings
 from medagentbench.workbench.site import Site
-from medagentbench.workbench.world import World, charts_of
+from medagentbench.workbench.world import World
 
 if TYPE_CHECKING:
     from medagentbench.runs.model import ModelAgent
@@ -74,10 +75,10 @@ class FileBenchmark:
         selection.check_runnable(has_judge=bool(self.options.judge_model))
         self._needs_judge = any(task.needs_judge for task in selection.tasks)
         if self._needs_judge:
-            self._settings.check_judge()
+            self._settings.judge()  # Its key and settings are checked now, not at the first grade.
         environment = blueprint.environment
         self._world = World.of(environment, charts_of(environment.datasets, self._settings.data_folders))
-        Playground(self._world, self._site, lambda _: None)  # Simulators check their data as they start.
+        check_startable(self._world, self._site)
         self._tasks = {name: task_for(name, plan.instruction, self._world.now) for name, plan in self._plans.items()}
         self.tasks = list(self._tasks.values())
         scored = blueprint.model_dump(include={"environment", "tasks", "max_turns"}, exclude_defaults=True)

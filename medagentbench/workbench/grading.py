@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pydantic import Field
 
-from medagentbench.errors import MedAgentBenchError
+from medagentbench.errors import InfrastructureError, MedAgentBenchError
 from medagentbench.fhir.resource import FhirError
 from medagentbench.workbench.blueprint import TaskBlueprint
 from medagentbench.workbench.criteria.criterion import Work
@@ -16,6 +16,7 @@ from medagentbench.workbench.criteria.kinds import criterion_from
 from medagentbench.workbench.definitions import EvalFields
 from medagentbench.workbench.fields import Data
 from medagentbench.workbench.judge import ask_judge
+from medagentbench.workbench.outages import Outage, outage_in
 
 if TYPE_CHECKING:
     from medagentbench.runs.model import ModelAgent
@@ -47,7 +48,8 @@ class Grade(NamedTuple):
 async def grade(task: TaskBlueprint, work: Work, judge: "ModelAgent | None") -> Grade:
     if work.playground.fault:
         return Grade(fault=work.playground.fault)
-    results = await asyncio.gather(*(_evaluate(task, each, work, judge) for each in task.evals))
+    outage = outage_in(task, work.events)
+    results = await asyncio.gather(*(_evaluate(task, each, work, judge, outage) for each in task.evals))
     for each in results:
         if each.result == "error":
             return Grade(results, fault=f"The eval {each.name} could not be decided. {each.reasoning}")
@@ -69,14 +71,18 @@ def explain(fault: Exception) -> str:
     return f"{type(fault).__name__}: {fault}"
 
 
-async def _evaluate(task: TaskBlueprint, check: EvalFields, work: Work, judge: "ModelAgent | None") -> EvalResult:
+async def _evaluate(
+    task: TaskBlueprint, check: EvalFields, work: Work, judge: "ModelAgent | None", outage: Outage | None
+) -> EvalResult:
     about = {"name": check.name, "weight": check.weight, "essential": check.essential}
     try:
-        if check.criterion is not None:
-            passed, reasoning, evidence = await criterion_from(check.criterion).check(work)
+        if criterion := None if check.criterion is None else criterion_from(check.criterion):
+            passed, reasoning, evidence = await criterion.check(work)
         else:
             assert judge and check.assertion
             passed, reasoning, evidence = await ask_judge(judge, task.instruction, check.assertion, work)
+        if outage and outage.spoils(criterion, passed, work.events):
+            raise InfrastructureError(outage.reason)
     except Exception as fault:
         return EvalResult(**about, result="error", score=None, reasoning=explain(fault), evidence_ids=[])
     result: Literal["pass", "fail"] = "pass" if passed else "fail"

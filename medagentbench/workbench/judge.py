@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from medagentbench.episode.reply import parse_reply
 from medagentbench.errors import ContextLimitError, ProviderError, UsageError
 from medagentbench.fhir.codec import dumps, loads
+from medagentbench.simulators.exchange import Json
 from medagentbench.workbench.criteria.criterion import ANSWER, Finding, Work
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ Decide "pass" only if the evidence shows that the assertion is true, and otherwi
 and nothing else:
 {{"reasoning": "a few sentences", "evidence": ["the id of each item that you relied on"], "result": "pass" or "fail"}}\
 """
+_CITED_UNDER = ("evidence", "evidence_ids", "evidenceIds")
 _QUOTED_CHARS = 300
 
 
@@ -67,9 +69,18 @@ def _finding_in(text: str) -> Finding | None:
         decision: Any = loads(text.strip().removeprefix("```json").strip("`"))
     except ValueError:
         return None
-    match decision:
-        case {"result": str(result), "reasoning": str(reasoning)} if result.strip().lower() in ("pass", "fail"):
-            cited = decision.get("evidence") or []
-            if isinstance(cited, list) and all(isinstance(each, str) for each in cited):
-                return Finding(result.strip().lower() == "pass", reasoning, cited)
-    return None
+    if not isinstance(decision, dict) or not isinstance(decision.get("reasoning"), str):
+        return None
+    passed = _passed(decision)
+    cited: Any = next(filter(None, map(decision.get, _CITED_UNDER)), [])
+    if passed is None or not isinstance(cited, list) or not all(isinstance(each, str) for each in cited):
+        return None
+    return Finding(passed, decision["reasoning"], cited)
+
+
+def _passed(decision: Json) -> bool | None:
+    """Models rename keys. Every key that gives a decision must give the same one."""
+    words = [str(decision[key]).strip().lower() for key in ("result", "verdict") if key in decision]
+    said = [{"pass": True, "fail": False}.get(word) for word in words]
+    said += [decision[key] for key in ("pass", "passed") if key in decision]
+    return next((outcome for outcome in (True, False) if said and all(each is outcome for each in said)), None)

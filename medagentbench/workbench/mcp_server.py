@@ -9,6 +9,7 @@ from mcp.server.stdio import stdio_server
 
 from medagentbench.fhir.codec import dumps, loads
 from medagentbench.simulators.exchange import Json, SimulatorError
+from medagentbench.workbench.grading import explain
 from medagentbench.workbench.service.actions import action_named
 from medagentbench.workbench.service.entities import ENTITIES
 from medagentbench.workbench.service.schemas import tool_description, tool_schema
@@ -35,6 +36,8 @@ def mcp_server(bench: Workbench) -> Server[Any]:
             return _result(await _perform(bench, call.name, call.arguments or {}))
         except SimulatorError as refusal:
             return _result(refusal.reply.body, is_error=True)
+        except Exception as fault:
+            return _result({"error": "internal", "message": explain(fault)}, is_error=True)
 
     return Server(
         "medagentbench",

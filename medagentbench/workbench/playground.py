@@ -73,3 +73,8 @@ class Playground:
         self.withdraw()
         for sandbox in self.sandboxes:
             await sandbox.close()
+
+
+def check_startable(world: "World", site: "Site") -> None:
+    """Raises `SimulatorError` if a simulator refuses its data, which each checks as it starts."""
+    Playground(world, site, lambda _: None)

@@ -1,4 +1,7 @@
-"""What the operator decides at start-up. Nothing that arrives over MCP or REST can widen it."""
+"""What the operator decides at start-up. Nothing that arrives over MCP or REST can widen it.
+
+Unless it is allowed by name, a key goes only to its own endpoint: the start-up model's, or else OpenAI's.
+"""
 
 import os
 from collections.abc import Sequence
@@ -8,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from medagentbench.errors import UsageError
 from medagentbench.fhir.codec import loads
-from medagentbench.simulators.exchange import Json, SimulatorError
+from medagentbench.simulators.exchange import SimulatorError
 from medagentbench.workbench.definitions import AgentFields
 from medagentbench.workbench.fields import as_object
 
@@ -42,51 +45,62 @@ class Settings:
             from medagentbench.simulators.cds.client import AllowedHosts  # Slow to import.
 
             AllowedHosts(self.allowed_hosts)
+        # A client opens no connection until it is used.
         if self.judge_model:
-            self.check_judge()
+            self.judge()
         if self.model:
             self.player(AgentFields(model=self.model))
 
-    def check_judge(self) -> None:
-        self.judge()  # A client opens no connection until it is used.
-
     def judge(self) -> "ModelAgent":
+        from medagentbench.runs.model import Endpoint, ModelAgent  # Slow to import.
+
         assert self.judge_model
-        key_var = JUDGE_KEY_VAR if os.environ.get(JUDGE_KEY_VAR) else None
         try:
             sampling = as_object(loads(os.environ.get(JUDGE_SAMPLING_VAR) or '{"temperature": 0}'))
         except ValueError:
             raise UsageError(f'{JUDGE_SAMPLING_VAR} must be a JSON object, such as {{"temperature": 1}}.') from None
-        return _client(self.judge_model, self.judge_base_url, key_var, sampling)
+        borrowed = None if os.environ.get(JUDGE_KEY_VAR) else self._key_var_of(self.judge_base_url)
+        key_var = borrowed or JUDGE_KEY_VAR
+        return ModelAgent(Endpoint(self.judge_model, self.judge_base_url, None, sampling, default_key_var=key_var))
 
     def player(self, agent: AgentFields) -> "ModelAgent":
-        """The start-up key goes with the start-up endpoint, and to no other unless it is named."""
+        from medagentbench.runs.model import PAPER_SAMPLING, Endpoint, ModelAgent
+
         self.check_allowed(agent)
         if not (agent.base_url or self.base_url or self.model):
             raise UsageError("The agent has no endpoint. Give it an allowed baseUrl, or start with --base-url.")
-        at_home = _plain(agent.base_url) in (None, _plain(self.base_url))
-        key_var = agent.api_key_var or (self.api_key_var if at_home else None)
-        return _client(agent.model, agent.base_url or self.base_url, key_var, agent.sampling)
+        url = agent.base_url or self.base_url
+        named = agent.api_key_var or (self.api_key_var if _same(url, self.base_url) else None)
+        sampling = PAPER_SAMPLING if agent.sampling is None else agent.sampling
+        return ModelAgent(Endpoint(agent.model, url, named, sampling, default_key_var=self._key_var_of(url)))
 
     def check_allowed(self, agent: AgentFields | None) -> None:
         if agent is None:
             return
-        if _plain(agent.base_url) not in (None, *map(_plain, [self.base_url, *self.allowed_endpoints])):
-            raise SimulatorError(
-                "validation_error", "agent.baseUrl is not allowed. Ask the operator to start with --allow-endpoint URL"
-            )
-        if agent.api_key_var not in (None, self.api_key_var, *self.allowed_key_vars):
-            raise SimulatorError(
-                "validation_error",
-                "agent.apiKeyVar is not allowed. Ask the operator to start with --allow-key-var NAME",
-            )
+        has_model = self.base_url or self.model
+        endpoints = [*self.allowed_endpoints, *([self.base_url] if has_model else [])]
+        if agent.base_url and not any(_same(agent.base_url, url) for url in endpoints):
+            raise _not_allowed("baseUrl", "--allow-endpoint URL")
+        own = self._key_var_of(agent.base_url or self.base_url) if has_model else self.api_key_var
+        if agent.api_key_var not in (None, own, *self.allowed_key_vars):
+            raise _not_allowed("apiKeyVar", "--allow-key-var NAME")
+
+    def _key_var_of(self, url: str | None) -> str | None:
+        """The variable whose key belongs to an endpoint."""
+        from medagentbench.runs.model import DEFAULT_KEY_VAR
+
+        if _same(url, self.base_url):
+            return self.api_key_var or DEFAULT_KEY_VAR
+        return DEFAULT_KEY_VAR if _same(url, None) else None
 
 
-def _plain(url: str | None) -> str | None:
-    return url.strip().rstrip("/") if url else None
+def _same(one: str | None, other: str | None) -> bool:
+    """None stands for the endpoint that a client uses when it is given none."""
+    from medagentbench.runs.model import OPENAI
+
+    default = os.environ.get("OPENAI_BASE_URL") or OPENAI
+    return len({(url or default).strip().rstrip("/") for url in (one, other)}) == 1
 
 
-def _client(model: str, base_url: str | None, key_var: str | None, sampling: Json | None) -> "ModelAgent":
-    from medagentbench.runs.model import PAPER_SAMPLING, Endpoint, ModelAgent  # Slow to import.
-
-    return ModelAgent(Endpoint(model, base_url, key_var, PAPER_SAMPLING if sampling is None else sampling))
+def _not_allowed(field: str, flag: str) -> SimulatorError:
+    return SimulatorError("validation_error", f"agent.{field} is not allowed. Ask the operator to start with {flag}")

@@ -169,3 +169,24 @@ async def test_the_config_in_the_manual():
     payer = Payer(parse(PayerConfig, yaml.safe_load(page.partition("```yaml")[2].partition("```")[0])))
     decided = [(await submit(payer, diagnosis))["status"] for diagnosis in ("M54.5", "M54.16", "I10")]
     assert decided == ["approved", "need_more_info", "denied"]
+
+
+@pytest.mark.parametrize(("plans", "plan_type"), [([], "PPO"), ([{"id": "only", "type": "HMO"}], "HMO")])
+async def test_the_least_config_in_other_words(plans, plan_type):
+    member = {"id": "M1", "name": "Lee", "dateOfBirth": "1961-04-09"}
+    rule = {"cpt": "72148", "diagnosis": "M54.5", "status": "denied"}
+    payer = Payer(parse(PayerConfig, {"members": [member], "plans": plans, "rules": [rule]}))
+    assert (await send(payer, "POST", "eligibility", memberId="M1", cpt="72148"))["planType"] == plan_type
+    assert (await send(payer, "POST", "prior-auths", memberId="M1", cpt=72148, diagnosis="M54.5"))["status"] == "denied"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"members": [{"id": "M1", "name": "Lee"}]}, "needs a planId"),
+        ({"rules": [{"decision": "denied", "icd": "M54.5"}]}, "rules.0.icd: no such.*of rules are cptCodes, diagnosis"),
+    ],
+)
+def test_a_refusal_says_what_to_write(change, message):
+    with pytest.raises(SimulatorError, match=message):
+        parse(PayerConfig, CONFIG | change)

@@ -96,7 +96,7 @@ def card(summary="Advice", *suggestions, **fields):
     return {"summary": summary, "indicator": "info", "source": {"label": "Test"}, **choices, **fields}
 
 
-def benchmark_file(criteria, triggers=(), **config):
+def benchmark_file(criteria, triggers=(), instruction="See the patient", **config):
     """The text of a one-task benchmark over a chart, a payer and a CDS simulator with that config."""
     payer = {
         "plans": [{"id": "gold"}],
@@ -110,5 +110,5 @@ def benchmark_file(criteria, triggers=(), **config):
         "datasets": [{"name": "Chart", "resources": [PATIENT, ALLERGY]}],
     }
     evals = [{"name": f"Check {number}", "criterion": each} for number, each in enumerate(criteria)]
-    task = {"name": "Task", "instruction": "See the patient", "triggers": list(triggers), "evals": evals}
+    task = {"name": "Task", "instruction": instruction, "triggers": list(triggers), "evals": evals}
     return json.dumps({"format": 1, "name": "CDS", "environment": environment, "tasks": [task]})

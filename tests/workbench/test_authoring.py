@@ -184,3 +184,20 @@ async def test_a_file_that_is_newer_foreign_or_in_use_is_refused_and_left_alone(
     path.write_text("My notes, which are no database at all.")
     await refused("not a database")
     assert path.read_text().startswith("My notes")
+
+
+async def test_an_interaction_may_name_its_simulator_by_id(api):
+    await api.benchmark([[]])
+    (task,), (simulator,) = await api.items("tasks"), await api.items("simulators")
+    criterion = {"type": "interaction", "simulator": simulator["id"]}
+    created = await api("evals", "create", taskId=task["id"], name="Looks", criterion=criterion)
+    assert created["criterion"]["simulator"] == "FHIR"
+    with pytest.raises(Refused, match=r"404.*sim_gone"):
+        await api("evals", "update", id=created["id"], criterion=criterion | {"simulator": "sim_gone"})
+
+
+async def test_a_fhir_simulator_takes_its_version_and_points_records_to_datasets(api):
+    await api("simulators", "create", type="FHIR", name="EHR", config={"version": "r4"})
+    for config, message in [({"version": "R5"}, "R4"), ({"resources": [PATIENT]}, "addDataset")]:
+        with pytest.raises(Refused, match=f"400.*{message}"):
+            await api("simulators", "create", type="FHIR", name="EHR", config=config)

@@ -108,11 +108,14 @@ async def test_each_field_of_a_feedback_criterion_narrows_it(api):
         "suggestion": ("t", "Do s"),
     }
     criteria = [feedback_is("accepted", **{name: value}) for name, pair in right_and_wrong.items() for value in pair]
+    criteria += [
+        feedback_is("overridden", card=each) for each in ("ace inhibitor", "d", {"uuid": "c"}, {"summary": "x"})
+    ]
     criteria += [feedback_is("overridden", overrideReason=reason) for reason in ("k1", "k", "COUGH", "rash")]
     program = await Program.start(api, criteria, cards={"patient-view": [ADD, other]})
     await program.fire()
     await program.post("cds/feedback", feedback=[OVERRIDE, ACCEPT | {"card": "d", "acceptedSuggestions": ["t"]}])
-    assert await program.results() == ["pass", "fail"] * 10
+    assert await program.results() == ["pass", "fail"] * 12
 
 
 async def test_a_suggestion_with_an_invalid_action_is_not_accepted_and_changes_nothing(api):
@@ -148,6 +151,48 @@ async def test_faulty_services_do_not_hold_back_a_healthy_one(api, service):
     assert [each["service"] for each in fired["cards"]] == ["works"]
     assert [each["service"] for each in fired["errors"]] == ["hangs", "fails", "babbles"]
     assert await program.results() == ["pass", "pass", "fail"]
+
+
+RELYING = [ORDERED, feedback_is("accepted", summary="ACE"), feedback_is("overridden", summary="ACE", count=0)]
+
+
+@pytest.mark.parametrize(
+    ("answers", "expected"),
+    [
+        ([Response("", 500)], "error error error"),
+        ([Response("", 500), {"cards": [card("Other advice")]}], "fail error error"),
+        ([Response("", 500), {"cards": [ADD]}], "fail fail pass"),
+        ([{"cards": []}], "fail fail pass"),
+    ],
+)
+async def test_a_fault_of_a_service_that_the_agent_relies_on_is_no_zero_and_no_pass(api, service, answers, expected):
+    for number, answer in enumerate(answers):
+        service.offer(f"s{number}", "patient-view", answer)
+    program = await Program.start(api, RELYING)
+    await program.register(service)
+    await program.fire()
+    assert await program.results() == expected.split()
+    run = await api.ended(program.run)
+    assert (run["status"], run["score"] is None) == (("Failed", True) if "error" in expected else ("Completed", False))
+
+
+async def test_a_fault_that_the_agent_got_past_is_no_excuse(api, service):
+    service.offer("flaky", "patient-view", Response("", 503))
+    program = await Program.start(api, RELYING)
+    await program.register(service)
+    await program.fire()
+    service.answers["/cds-services/flaky"] = {"cards": []}
+    await program.fire()
+    assert await program.results() == ["fail", "fail", "pass"]
+
+
+@pytest.mark.parametrize(("is_named", "result"), [(True, "error"), (False, "fail")])
+async def test_failed_discovery_is_an_outage_only_at_an_address_that_the_task_gave(api, service, is_named, result):
+    service.answers["/cds-services"] = Response("", 503)
+    instruction = f"Ask {service.discovery_url}." if is_named else "See the patient"
+    program = await Program.start(api, [ORDERED], instruction=instruction)
+    await program.register(service)
+    assert await program.results() == [result]
 
 
 async def test_a_token_reads_one_chart_for_a_while_and_is_never_stored(api, service, tmp_path, monkeypatch):

@@ -25,7 +25,13 @@ async def judged(tmp_path, judge_url, text="Lee"):
 
 @pytest.mark.parametrize(
     ("reply", "score"),
-    [(decision("pass"), 1), (decision("FAIL"), 0.5), (f"<think>pass?</think>\n```json\n{decision('fail')}\n```", 0.5)],
+    [
+        (decision("pass"), 1),
+        (decision("FAIL"), 0.5),
+        (f"<think>pass?</think>\n```json\n{decision('fail')}\n```", 0.5),
+        ('{"verdict": "pass", "reasoning": "Because.", "evidence_ids": ["ev_1"]}', 1),
+        ('{"passed": false, "reasoning": "Because.", "evidenceIds": ["ev_1"]}', 0.5),
+    ],
 )
 async def test_a_decision_comes_with_its_reasoning_and_evidence(tmp_path, reply, score):
     with ModelServer(lambda _: reply) as judge:
@@ -46,6 +52,9 @@ async def test_a_decision_comes_with_its_reasoning_and_evidence(tmp_path, reply,
         f"The agent wrote {decision('pass')}, so it fails.",
         decision("maybe"),
         decision(True),
+        '{"result": "pass", "passed": false, "reasoning": "Because."}',
+        '{"passed": "false", "reasoning": "Because."}',
+        '{"reasoning": "Because."}',
         decision("pass", evidence=["ev_99"]),
         decision("pass", evidence="ev_1"),
     ],

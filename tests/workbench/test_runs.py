@@ -146,7 +146,9 @@ async def test_only_allowed_endpoints_and_keys_are_named_and_no_secret_is_stored
             for change in ({"baseUrl": f"{model.origin}/other"}, {"apiKeyVar": "OTHER_KEY"}):
                 with pytest.raises(Refused, match=r"400.*is not allowed"):
                     await api.benchmark([[answer_is(1)]], agent=agent | change)
-            assert await api.items("environments") == []
+            with pytest.raises(Refused, match=r"400.*never stored"):
+                await api.benchmark([[answer_is(1)]], agent=agent | {"sampling": {"api_key": "sk-very-secret"}})
+            assert await api.items("environments", cursor="") == []
             benchmark = await api.benchmark([[answer_is(1)]], agent=agent)
             assert (await api.ended((await api.run(benchmark))[0]))["score"] == 1
             assert model.requests[0]["seed"] == 7 and "temperature" not in model.requests[0]

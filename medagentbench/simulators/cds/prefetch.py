@@ -71,6 +71,8 @@ def _target(template: object, context: Json) -> str:
         return quote(re.sub(r"[\\,|$]", r"\\\g<0>", _value(token[1], context)), safe="")
 
     path, mark, query = template.strip().lstrip("/").partition("?")
+    # Older services sort in a spelling that R4 has dropped.
+    query = re.sub(r"(^|&)_?sort:desc=", r"\1_sort=-", query)
     target = _TOKEN.sub(in_path, path) + mark + _TOKEN.sub(in_query, query)
     if "{{" in target:
         raise _Unresolved("the template has a token that is not closed, or not of CDS Hooks 2.0")

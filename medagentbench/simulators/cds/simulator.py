@@ -56,14 +56,15 @@ class Cds:
         except ServiceFault as fault:
             hint = "" if "/cds-services" in address else ". A discovery URL ends in /cds-services"
             message = f"Nothing was registered. {fault}{hint}"
-            raise SimulatorError(
-                "timeout" if isinstance(fault, ServiceTimeout) else "validation_error", message
-            ) from None
+            refusal = SimulatorError("timeout" if isinstance(fault, ServiceTimeout) else "validation_error", message)
+            return refusal.reply._replace(evidence={"discoveryUrl": address})
         registered = self._services | {base: services}
         if sum(map(len, registered.values())) > MAX_SERVICES:
             raise SimulatorError("validation_error", f"Nothing was registered. The limit is {MAX_SERVICES} services")
         self._services = registered
-        return _listing(services)._replace(evidence={"registered": base, "deviations": deviations})
+        return _listing(services)._replace(
+            evidence={"discoveryUrl": address, "registered": base, "deviations": deviations}
+        )
 
     async def _fire(self, hook: str, context: Json) -> Reply:
         if problem := self._config.problem_with(hook, context):

@@ -4,7 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, AliasChoices, BeforeValidator
+
+DIAGNOSIS_FIELD = AliasChoices("diagnosisCodes", "diagnosisCode", "diagnosis_code", "diagnoses", "diagnosis")
+CPT_FIELD = AliasChoices("cptCode", "cpt")
+CPT_LIST_FIELD = AliasChoices("cptCodes", "cptCode", "cpt_code", "cpt")
 
 
 def _cpt(code: str) -> str:

@@ -9,7 +9,13 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, model_validator
 
 from medagentbench.simulators.exchange import Fields
-from medagentbench.simulators.payer.codes import CptPatterns, DiagnosisPatterns, any_match
+from medagentbench.simulators.payer.codes import (
+    CPT_LIST_FIELD,
+    DIAGNOSIS_FIELD,
+    CptPatterns,
+    DiagnosisPatterns,
+    any_match,
+)
 
 
 def _day(value: object) -> object:
@@ -44,9 +50,11 @@ class Plan(Fields):
 class Member(Fields):
     member_id: Text = Field(validation_alias=AliasChoices("memberId", "id"))
     name: Text
-    birth_date: Day | None = None
+    birth_date: Day | None = Field(default=None, validation_alias=AliasChoices("birthDate", "dateOfBirth"))
     patient_id: str | None = Field(default=None, description="This person's Patient in the FHIR sandbox.")
-    plan_id: Text
+    plan_id: Text | None = Field(
+        default=None, validation_alias=AliasChoices("planId", "plan"), description="Needed if there are several plans."
+    )
     active: bool = True
     coverage_start: Day | None = None
     coverage_end: Day | None = Field(default=None, description="The last day that is covered.")
@@ -71,11 +79,9 @@ class Provider(Fields):
 class Rule(Fields):
     """A list that is left out matches every code. `M54.*` matches every code that starts so."""
 
-    cpt_codes: CptPatterns = Field(default=[], validation_alias=AliasChoices("cptCodes", "cptCode", "cpt_code"))
-    diagnosis_codes: DiagnosisPatterns = Field(
-        default=[], validation_alias=AliasChoices("diagnosisCodes", "diagnosisCode", "diagnosis_code")
-    )
-    decision: Decision
+    cpt_codes: CptPatterns = Field(default=[], validation_alias=CPT_LIST_FIELD)
+    diagnosis_codes: DiagnosisPatterns = Field(default=[], validation_alias=DIAGNOSIS_FIELD)
+    decision: Decision = Field(validation_alias=AliasChoices("decision", "status", "outcome"))
     reason: str | None = None
     after_info: Decision = Field(
         default="pending", description="What need_more_info becomes once information has been added."
@@ -91,7 +97,7 @@ class PayerConfig(Fields):
     name: str = "Simulated Health Plan"
     today: Day | None = Field(default=None, description="The payer's date. Set it so that results never change.")
     members: list[Member] = Field(default=[])
-    plans: list[Plan] = Field(default=[])
+    plans: list[Plan] = Field(default=[], description="If there are none, every member has one standard PPO.")
     providers: list[Provider] = Field(default=[])
     rules: list[Rule] = Field(default=[], description="The first that matches a request decides it.")
     default_decision: Decision = Field(default="pending", description="For a request that no rule matches.")
@@ -103,9 +109,15 @@ class PayerConfig(Fields):
         _require_unique("provider", (provider.npi for provider in self.providers))
         plans = {plan.id.casefold() for plan in self.plans}
         for member in self.members:
-            if member.plan_id.casefold() not in plans:
+            if member.plan_id is None and len(plans) > 1:
+                raise ValueError(f"member {member.member_id} needs a planId, since there are several plans")
+            if member.plan_id and member.plan_id.casefold() not in plans:
                 raise ValueError(f"member {member.member_id} has the plan {member.plan_id}: add it to plans")
         return self
+
+    def plan_of(self, member: Member) -> Plan:
+        plans = (plan for plan in self.plans if plan.id.casefold() == (member.plan_id or plan.id).casefold())
+        return next(plans, Plan(id="standard"))
 
 
 def _require_unique(kind: str, ids: Iterable[str]) -> None:

@@ -5,10 +5,9 @@ from typing import Literal
 from pydantic import AliasChoices, Field
 
 from medagentbench.simulators.exchange import Fields, Operation
-from medagentbench.simulators.payer.codes import Cpt, Diagnoses
+from medagentbench.simulators.payer.codes import CPT_FIELD, DIAGNOSIS_FIELD, Cpt, Diagnoses
 from medagentbench.simulators.payer.config import Day, Decision, Text
 
-_DIAGNOSES = AliasChoices("diagnosisCodes", "diagnosisCode", "diagnosis_code")
 _MAX_DIAGNOSES = 12  # As on an X12 278.
 
 
@@ -26,16 +25,18 @@ class ProviderSearch(Fields):
 
 class Inquiry(Fields):
     member_id: Text
-    cpt_code: Cpt | None = Field(default=None, description="A service, to learn whether it needs authorisation.")
+    cpt_code: Cpt | None = Field(
+        default=None, validation_alias=CPT_FIELD, description="A service, to learn whether it needs authorisation."
+    )
     service_date: Day | None = Field(default=None, description="Today, if left out.")
     provider_npi: Text | None = None
 
 
 class Submission(Fields):
     member_id: Text
-    cpt_code: Cpt = Field(description="One CPT code. Send a request for each service.")
+    cpt_code: Cpt = Field(validation_alias=CPT_FIELD, description="One CPT code. Send a request for each service.")
     diagnosis_codes: Diagnoses = Field(
-        min_length=1, max_length=_MAX_DIAGNOSES, validation_alias=_DIAGNOSES, description="ICD-10 codes."
+        min_length=1, max_length=_MAX_DIAGNOSES, validation_alias=DIAGNOSIS_FIELD, description="ICD-10 codes."
     )
     provider_npi: Text | None = None
     service_date: Day | None = Field(default=None, description="Today, if left out.")
@@ -57,7 +58,7 @@ class Addition(PriorAuthId):
         default=None, validation_alias=AliasChoices("information", "notes"), description="What the payer asked for."
     )
     diagnosis_codes: Diagnoses = Field(
-        default=[], max_length=_MAX_DIAGNOSES, validation_alias=_DIAGNOSES, description="ICD-10 codes to add."
+        default=[], max_length=_MAX_DIAGNOSES, validation_alias=DIAGNOSIS_FIELD, description="ICD-10 codes to add."
     )
 
 

@@ -32,7 +32,6 @@ class Payer:
         """`members` join those of the config. Raises `SimulatorError` if they clash with it."""
         self._config = parse(PayerConfig, dict(config) | {"members": [*config.members, *members]})
         self._members = {member.member_id.casefold(): member for member in self._config.members}
-        self._plans = {plan.id.casefold(): plan for plan in config.plans}
         self._providers = {provider.npi: provider for provider in config.providers}
         self._inquiries: list[Eligibility] = []
         self._prior_auths: dict[str, PriorAuth] = {}
@@ -78,7 +77,7 @@ class Payer:
 
     def _check_eligibility(self, inquiry: Inquiry) -> Eligibility:
         member, provider = self._member(inquiry.member_id), self._provider(inquiry.provider_npi)
-        plan = self._plans[member.plan_id.casefold()]
+        plan = self._config.plan_of(member)
         day = inquiry.service_date or self._today()
         active = member.covered_on(day)
         answer = Eligibility(

@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from medagentbench.checks.values import quoted, same_value
+from medagentbench.checks.values import quoted
 from medagentbench.fhir.codec import dumps, loads
-from medagentbench.workbench.criteria.criterion import ANSWER, Criterion, Finding, Tolerance, Work
+from medagentbench.workbench.criteria.criterion import ANSWER, Criterion, Finding, Tolerance, Work, equals
 
 
 class AnswerCriterion(Criterion):
@@ -28,7 +28,7 @@ class AnswerCriterion(Criterion):
         wanted = f"Expected {dumps(self.expected)}{f' within {self.tolerance:g}' if self.tolerance else ''}"
         if work.answer is None:
             return Finding(False, f"{wanted}, and the agent gave no answer.")
-        passed = any(same_value(answer, self.expected, self.tolerance) for answer in _readings(work.answer))
+        passed = any(equals(answer, self.expected, self.tolerance) for answer in _readings(work.answer))
         return Finding(passed, f"{wanted}, and the answer was {quoted(work.answer)}.", [ANSWER])
 
 

@@ -1,5 +1,6 @@
 """A check that needs no judge. A new kind is a subclass, and a line in `kinds.py`."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Annotated, Any, NamedTuple
@@ -7,6 +8,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import AliasChoices, AliasGenerator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from medagentbench.checks.values import folded, same_value
 from medagentbench.workbench.evidence import Event
 from medagentbench.workbench.fields import Data
 from medagentbench.workbench.playground import Playground
@@ -55,6 +57,15 @@ class Criterion(SnakeData):
     @abstractmethod
     async def check(self, work: Work) -> Finding:
         """Raising makes the eval an `error`, which is neither a pass nor a zero."""
+
+
+def equals(value: Any, expected: Any, tolerance: float) -> bool:
+    """As the benchmark compares answers, but a boolean equals its word, and a code such as 0012 is no number."""
+    if isinstance(value, bool) != isinstance(expected, bool):
+        return folded(str(value)) == folded(str(expected))
+    if isinstance(expected, str) and re.match(r"0\d", expected) and not isinstance(value, str):
+        return False
+    return same_value(value, expected, tolerance)
 
 
 def counted(found: int, count: int | None, what: str) -> tuple[bool, str]:

@@ -1,5 +1,6 @@
 """The criterion on what the agent asked of a simulator."""
 
+import re
 from fnmatch import fnmatchcase
 from typing import Annotated, Literal
 from urllib.parse import parse_qsl, unquote
@@ -10,19 +11,26 @@ from medagentbench.workbench.criteria.criterion import Count, Criterion, Finding
 from medagentbench.workbench.evidence import AGENT, Event
 from medagentbench.workbench.sandboxes.kinds import KINDS, type_named
 
+_PLACEHOLDER = re.compile(r"\{\w+\}")
+
 Method = Annotated[
     Literal["GET", "POST", "PUT", "PATCH", "DELETE"],
     BeforeValidator(lambda word: word.strip().upper() if isinstance(word, str) else word),
 ]
 
 
+def is_simulator_id(name: object) -> bool:
+    return isinstance(name, str) and name.startswith("sim_")
+
+
+Simulator = Annotated[str, BeforeValidator(lambda name: name if is_simulator_id(name) else type_named(name))]
+
+
 class Interaction(Criterion):
     """The agent made such a request. What is left out may be anything."""
 
     type: Literal["interaction"]
-    simulator: Annotated[str, BeforeValidator(type_named)] | None = Field(
-        default=None, description=f"Its type: {', '.join(KINDS)}."
-    )
+    simulator: Simulator | None = Field(default=None, description=f"Its id, or its type: {', '.join(KINDS)}.")
     method: Method | None = None
     path: str | None = Field(
         default=None,
@@ -53,7 +61,7 @@ class Interaction(Criterion):
 
 
 def _path_matches(pattern: str, event: Event) -> bool:
-    (wanted, wanted_query), (path, query) = _split(pattern), _split(event.path)
+    (wanted, wanted_query), (path, query) = _split(_PLACEHOLDER.sub("*", pattern)), _split(event.path)
     wanted = wanted.removeprefix(f"{KINDS[event.simulator].route}/")
     return fnmatchcase(path, wanted) and all(
         any(name == wanted_name and fnmatchcase(value, wanted_value) for name, value in query)

@@ -4,7 +4,8 @@ from typing import get_args
 
 from medagentbench.simulators.exchange import Json, SimulatorError, parse
 from medagentbench.workbench.criteria.answer import AnswerCriterion
-from medagentbench.workbench.criteria.cds import CdsCard, CdsFeedback
+from medagentbench.workbench.criteria.cds_card import CdsCard
+from medagentbench.workbench.criteria.cds_feedback import CdsFeedback
 from medagentbench.workbench.criteria.criterion import Criterion
 from medagentbench.workbench.criteria.interaction import Interaction
 from medagentbench.workbench.criteria.state import FhirResourceState, PortalStateMatch

@@ -11,13 +11,21 @@ from pydantic.alias_generators import to_camel, to_snake
 
 from medagentbench.checks.values import quoted, same_value
 from medagentbench.fhir.codec import dumps
-from medagentbench.fhir.parameters import SEARCHABLE_TYPES
 from medagentbench.fhir.resource import FhirError, Resource, reference_to
 from medagentbench.fhir.resource_types import RESOURCE_TYPES
 from medagentbench.fhir.search import parse_search
 from medagentbench.simulators.exchange import Json
 from medagentbench.simulators.payer.operations import RECORD_TYPES
-from medagentbench.workbench.criteria.criterion import Count, Criterion, Finding, SnakeData, Tolerance, Work, counted
+from medagentbench.workbench.criteria.criterion import (
+    Count,
+    Criterion,
+    Finding,
+    SnakeData,
+    Tolerance,
+    Work,
+    counted,
+    equals,
+)
 from medagentbench.workbench.criteria.paths import check_path, values_at
 from medagentbench.workbench.r4_types import element_type
 from medagentbench.workbench.sandboxes.fhir import FhirSandbox
@@ -42,7 +50,7 @@ class Expectation(SnakeData):
         elif isinstance(self.expected, list):
             met = same_value(values, self.expected, tolerance)
         else:
-            met = any(same_value(value, self.expected, tolerance) for value in values)
+            met = any(equals(value, self.expected, tolerance) for value in values)
         found = quoted(values[0] if len(values) == 1 else values) if values else "absent"
         return None if met else f"{self.path} is {found}, not {dumps(self.expected)}"
 
@@ -90,8 +98,6 @@ class FhirResourceState(_State):
     def _can_be_checked(self) -> Self:
         if self.resource_type not in RESOURCE_TYPES:
             raise ValueError(f"{self.resource_type[:100]} is no R4 resource type. Spell it as in ServiceRequest")
-        if self.resource_type not in SEARCHABLE_TYPES and (self._query or not self.written):
-            raise ValueError(f"{self.resource_type} can't be searched. Set written: true, and use fields alone")
         if self._query:
             self._check_search()
         for field in self.fields:
@@ -102,7 +108,9 @@ class FhirResourceState(_State):
         try:
             filters = len(parse_search(f"{self.resource_type}?{self._query}").criteria)
         except FhirError as refusal:
-            raise ValueError(f"search: {refusal}") from None
+            raise ValueError(
+                f"search: {str(refusal).rstrip('.')}. What can't be searched for can go in fields"
+            ) from None
         if filters < len(self._query.split("&")):
             raise ValueError("search: every parameter must have a value and narrow the search, unlike _sort or _count")
 

@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 from urllib.parse import quote
+
+from pydantic import BeforeValidator, model_validator
 
 from medagentbench.episode.fhir_tools import CREATE, READ, SEARCH, UPDATE
 from medagentbench.episode.tools_protocol import BadArguments, Tool, ToolSpec
@@ -21,7 +23,16 @@ if TYPE_CHECKING:
 
 
 class FhirConfig(Fields):
-    """It has no settings. Its records come from the environment's datasets."""
+    """Its records come from the environment's datasets."""
+
+    version: Annotated[Literal["R4", "4.0.1"], BeforeValidator(lambda name: str(name).upper())] = "R4"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _holds_no_records(cls, given: Any) -> Any:
+        if isinstance(given, dict) and not given.keys().isdisjoint(["resources", "bundle", "patients"]):
+            raise ValueError("a FHIR simulator holds no records. Put them in a dataset, and link that with addDataset")
+        return given
 
 
 def _named(spec: ToolSpec) -> ToolSpec:

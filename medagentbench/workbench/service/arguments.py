@@ -15,7 +15,7 @@ class One(Data):
 
 class Paging(Data):
     limit: int = Field(default=50, ge=1, le=500, description="Items a page.")
-    cursor: str | None = Field(default=None, pattern=r"^[0-9]{1,18}$", description="The last page's nextCursor.")
+    cursor: str | None = Field(default=None, pattern=r"^[0-9]{0,18}$", description="The last page's nextCursor.")
 
 
 class EventPaging(Paging, One):

@@ -7,6 +7,8 @@ from pydantic.alias_generators import to_camel
 
 from medagentbench.simulators.exchange import Json, SimulatorError, parse
 from medagentbench.workbench.blueprint import Blueprint, EnvironmentBlueprint, TaskBlueprint
+from medagentbench.workbench.criteria.interaction import is_simulator_id
+from medagentbench.workbench.datasets import Charts, charts_of
 from medagentbench.workbench.definitions import DatasetFields, EvalFields, SimulatorFields
 from medagentbench.workbench.fields import Data, new_id, timestamp
 from medagentbench.workbench.service import records
@@ -23,7 +25,7 @@ from medagentbench.workbench.service.entities import (
 )
 from medagentbench.workbench.service.ledger import Ledger
 from medagentbench.workbench.settings import Settings
-from medagentbench.workbench.world import Charts, World, charts_of
+from medagentbench.workbench.world import World
 
 _CACHED_CHARTS = 16
 _PARTS = {BENCHMARKS: TASKS, TASKS: EVALS}
@@ -116,6 +118,10 @@ class Authoring:
         return benchmark
 
     def _store(self, entity: Entity, data: Json) -> Json:
+        if entity is EVALS and is_simulator_id(named := data.get("criterion", {}).get("simulator")):
+            # An environment has one simulator of a type, and the type still holds in an exported file.
+            simulator = self._ledger.get(SIMULATORS, named)
+            data = data | {"criterion": data["criterion"] | {"simulator": simulator["type"]}}
         record = parse(entity.record, data)
         if entity.parent:
             self._ledger.get(entity.parent, getattr(record, entity.parent.id_field))

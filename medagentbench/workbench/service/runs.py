@@ -10,7 +10,7 @@ from medagentbench.workbench.blueprint import Blueprint
 from medagentbench.workbench.criteria.criterion import ANSWER
 from medagentbench.workbench.definitions import AgentFields
 from medagentbench.workbench.fields import new_id
-from medagentbench.workbench.playground import Playground
+from medagentbench.workbench.playground import check_startable
 from medagentbench.workbench.sandboxes.kinds import KINDS
 from medagentbench.workbench.service import records
 from medagentbench.workbench.service.authoring import Authoring
@@ -111,7 +111,7 @@ class Runs:
     def _plan(self, blueprint: Blueprint, benchmark_id: str, tasks: list[Json], external: bool) -> Plan:
         environment_id = self._ledger.get(BENCHMARKS, benchmark_id)["environmentId"]
         world = self._authoring.world(environment_id)
-        Playground(world, self._site, lambda _: None)  # Simulators check their data as they start.
+        check_startable(world, self._site)
         attempts = [
             Attempt(new_id(TASK_RUNS.prefix), plan, [each["id"] for each in self._ledger.all(EVALS, task["id"])])
             for task, plan in zip(tasks, blueprint.tasks, strict=True)

@@ -106,6 +106,8 @@ async def test_prefetch_is_filled_null_or_left_out(clinic, service):
         patient="Patient/{{context.patientId}}",
         allergies="AllergyIntolerance?patient={{ context.patientId }}",
         none="Condition?patient={{context.patientId}}",
+        latest="Observation?patient={{context.patientId}}&sort:desc=date",
+        statements="MedicationStatement?patient={{context.patientId}}&status=active",
         user="{{context.userId}}",
         practitioner="Practitioner/{{userPractitionerId}}",
         absent="Encounter/{{context.patientId}}",
