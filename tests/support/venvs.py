@@ -32,7 +32,7 @@ def venv_with(name, *requirements, wheel=False, python=sys.executable):
     """The folder of a venv that holds the requirements and, with `wheel`, the checkout as it is now."""
     venv = _FOLDER / name
     pins = CHECKOUT / ".ci" / "constraints" / f"{name}.txt"
-    recipe = [sys.version, *requirements, pins.read_text() if pins.exists() else ""]
+    recipe = [sys.version, python, *requirements, pins.read_text() if pins.exists() else ""]
     install = ["pip", "install", "--python", venv, *(["--constraint", pins] if pins.exists() else []), *requirements]
     with _locked(venv):
         with _unless_done(venv / "recipe", repr([*recipe, wheel]).encode()) as needed:
