@@ -11,6 +11,7 @@ from medagentbench.harness.rollout import CUT_SHORT, LIMIT_REACHED, PROMPT_CHANG
 from medagentbench.harness.v1_proxy import Proxy
 from medagentbench.harness.v1_task import MedAgentBenchData, save
 
+_OVERFLOW = "context_length"
 _TOKEN_LIMITS = ("max_input_tokens", "max_output_tokens", "max_total_tokens")
 
 
@@ -41,10 +42,11 @@ class MedAgentBenchHarness(vf.Harness[vf.HarnessConfig]):
                 history += [reply, *await episode.step(reply)]
         except ContextLimitError:
             episode.end("context_limit")
+            trace.stop(_OVERFLOW)
         except ProviderError as fault:
             if trace.stop_condition is None:
                 episode.fail(fault)
-            elif trace.stop_condition == "context_length":  # Verifiers 0.3.1 spots most overflows itself.
+            elif trace.stop_condition == _OVERFLOW:  # Verifiers 0.3.1 spots most overflows itself.
                 episode.end("context_limit")
             else:
                 status: Status = "context_limit" if trace.stop_condition in _TOKEN_LIMITS else "turn_limit"
@@ -55,4 +57,7 @@ class MedAgentBenchHarness(vf.Harness[vf.HarnessConfig]):
             trace.info.update((await record_of(environment, episode)).to_info())
             raise
         save(trace, await record_of(environment, episode, ctx.sampling.temperature, caveats), data)
+        if trace.stop_condition == _OVERFLOW:
+            # Verifiers takes an exception after a stop as a clean end. On a return, 0.3.1 would record the refusal.
+            raise ContextLimitError
         return vf.ProgramResult(exit_code=0, stdout="", stderr="")

@@ -4,15 +4,15 @@ import json
 from statistics import mean
 
 import pytest
-from medagentbench.suites.charts import served_charts
-from tests.support.prior_auth import EXAMPLE, prior_auth_reply
 
 from medagentbench import Benchmark, Options
 from medagentbench.ehr.local import LocalEhr
+from medagentbench.suites.charts import served_charts
 from tests.support.fhir_server import FhirServer
 from tests.support.harnesses import HARNESSES, KEY
 from tests.support.known_subset import KnownSubset
 from tests.support.model_server import ModelServer, refusal
+from tests.support.prior_auth import EXAMPLE, prior_auth_reply
 
 pytestmark = pytest.mark.slow
 
@@ -141,11 +141,13 @@ def test_tools_on_the_train_stream(harness, tmp_path):
 def test_what_models_really_send(harness, tmp_path):
     benchmark = Benchmark(Options(tasks="task1", max_turns=2))
     reference = KnownSubset(benchmark, lambda task: True)
+    # After 0.1.11, verifiers' own client refuses content in parts before it reaches us.
+    in_parts = ("completed", 1) if harness is HARNESSES["medarc"] else ("error", None)
     quirks = [
         (lambda reply: reply, "completed", 1),  # It finishes on its last turn.
         (lambda reply: f"Let me look.</think>{reply}", "completed", 1),
         (lambda reply: {"content": reply, "reasoning_content": "Let me look."}, "completed", 1),
-        (lambda reply: {"content": [{"type": "text", "text": reply}]}, "completed", 1),
+        (lambda reply: {"content": [{"type": "text", "text": reply}]}, *in_parts),
         (lambda reply: {"content": None, "reasoning_content": reply}, "invalid_action", 0),
         (lambda reply: {"content": ""}, "invalid_action", 0),
         (lambda reply: {"content": "<think>Let me", "finish_reason": "length"}, "invalid_action", 0),

@@ -5,13 +5,13 @@ import json
 from typing import get_type_hints
 
 import pytest
-from medagentbench.runs.scripted import scripted_reply
-from medagentbench.suites.charts import served_charts
-from tests.support.prior_auth import EXAMPLE, prior_auth_reply
 
 from medagentbench import Benchmark, Options, UsageError, trl_environment
 from medagentbench.ehr.local import LocalEhr
+from medagentbench.runs.scripted import scripted_reply
+from medagentbench.suites.charts import served_charts
 from tests.support.fhir_server import FhirServer
+from tests.support.prior_auth import EXAMPLE, prior_auth_reply
 
 
 @pytest.fixture(scope="module")
