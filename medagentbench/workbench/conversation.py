@@ -72,7 +72,6 @@ class Conversation(Episode):
 
     def _guarded(self, tool: Tool) -> Tool:
         async def run(arguments: Json) -> ToolResult:
-            await self.playground.begin()
             result = await tool.run(arguments)
             if self._max_chars and len(result.text) > self._max_chars:
                 return ToolResult(

@@ -158,7 +158,7 @@ class FileBenchmark:
             except Exception as fault:
                 episode.graded = Grade(fault=explain(fault))
             finally:
-                await episode.playground.close()
+                episode.playground.close()
         return episode.graded
 
     async def _grade(self, episode: _FileEpisode) -> Grade:

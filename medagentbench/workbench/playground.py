@@ -1,7 +1,7 @@
 """A live copy of an environment: one sandbox for each of its simulators, and a log of all that they were asked.
 
 playground = Playground(world, site, events.append)
-await playground.begin()
+await playground.sandboxes[0].send(Call("GET", "Patient/p1"))
 """
 
 from collections.abc import Callable
@@ -34,11 +34,11 @@ class Playground:
         self.fault: str | None = None  # Why the work done here must not be scored.
         self.sandboxes: list[Sandbox] = []
         self._keep = keep
-        self._begun = False
         self._numbers = count(1)
         for name, kind in KINDS.items():
             if name in world.configs:
                 self.sandboxes.append(kind(self, world.configs[name]))
+        site.sandboxes.update({sandbox.id: sandbox for sandbox in self.sandboxes})
 
     def sandbox(self, kind: type[S]) -> S | None:
         return next((sandbox for sandbox in self.sandboxes if isinstance(sandbox, kind)), None)
@@ -48,33 +48,17 @@ class Playground:
         number = next(self._numbers)
         self._keep(Event(id=f"ev_{number}", sandbox_id=sandbox.id, simulator=sandbox.type, time=timestamp(), **fields))
 
-    async def begin(self) -> None:
-        """Open it to requests. A second call does nothing."""
-        if self._begun:
-            return
-        self._begun = True
-        for sandbox in self.sandboxes:
-            self.site.sandboxes[sandbox.id] = sandbox
-        for sandbox in self.sandboxes:
-            await sandbox.begin()
-
     async def finish(self) -> None:
-        await self.begin()
         for sandbox in self.sandboxes:
             await sandbox.finish()
 
-    def withdraw(self) -> None:
+    def close(self) -> None:
         """Take no more requests from anyone."""
         self.is_open = False
         for sandbox in self.sandboxes:
             self.site.sandboxes.pop(sandbox.id, None)
 
-    async def close(self) -> None:
-        self.withdraw()
-        for sandbox in self.sandboxes:
-            await sandbox.close()
-
 
 def check_startable(world: "World", site: "Site") -> None:
     """Raises `SimulatorError` if a simulator refuses its data, which each checks as it starts."""
-    Playground(world, site, lambda _: None)
+    Playground(world, site, lambda _: None).close()

@@ -81,14 +81,8 @@ class Sandbox(ABC):
     @abstractmethod
     def tools(self) -> list[Tool]: ...
 
-    async def begin(self) -> None:  # noqa: B027
-        """Called once, before the agent's first request."""
-
     async def finish(self) -> None:  # noqa: B027
         """Called once the agent is done, before its work is graded."""
-
-    async def close(self) -> None:  # noqa: B027
-        """Let go of connections."""
 
     def tool(self, spec: ToolSpec, call_for: Callable[[Json], Call]) -> Tool:
         return Tool(spec, partial(self._run_tool, call_for))

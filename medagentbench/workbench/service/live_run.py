@@ -71,9 +71,8 @@ class LiveRun:
             for attempt in plan.attempts:
                 self._spawn(attempt, self._play(attempt, plan.player, seats))
 
-    async def start(self, task_run_id: str) -> None:
-        attempt = self._for_a_program(task_run_id, "Pending", "Start one that is Pending")
-        await asyncio.wait([self._spawn(attempt, self._open(attempt).begin())])
+    def start(self, task_run_id: str) -> None:
+        self._open(self._for_a_program(task_run_id, "Pending", "Start one that is Pending"))
 
     async def complete(self, task_run_id: str, answer: Any) -> None:
         """Grading goes on even if the caller leaves."""
@@ -113,7 +112,6 @@ class LiveRun:
     async def _play(self, attempt: Attempt, player: "ModelAgent", seats: asyncio.Semaphore) -> None:
         async with seats:
             playground = self._open(attempt)
-            await playground.begin()
             task = task_for(attempt.id, attempt.task.instruction, self._plan.world.now)
             attempt.conversation = episode = Conversation(task, playground, self._plan.blueprint.max_turns)
             await play(episode, player)
@@ -192,9 +190,9 @@ class LiveRun:
         self._on_end()
         for job in self._jobs - {asyncio.current_task()}:
             job.cancel()
-        self._playgrounds.close_later(self._close_clients())
 
-    async def _close_clients(self) -> None:
+    async def close(self) -> None:
+        """Once it has ended, wait for its work to stop and let go of its connections."""
         await asyncio.gather(*self._jobs, return_exceptions=True)
         for client in filter(None, [self._plan.player, self._plan.judge]):
             await client.close()

@@ -1,9 +1,5 @@
 """The live playgrounds of a workbench, and their records."""
 
-import asyncio
-from collections.abc import Coroutine
-from typing import Any
-
 from medagentbench.simulators.exchange import Json, SimulatorError
 from medagentbench.workbench.definitions import TaskFields
 from medagentbench.workbench.evidence import Event
@@ -20,13 +16,10 @@ class Playgrounds:
         self._ledger = ledger
         self._site = site
         self._live: dict[str, Playground] = {}
-        self._closing: set[asyncio.Task[None]] = set()
 
     def open(
         self, world: World, environment_id: str, task: TaskFields | None = None, task_run_id: str | None = None
     ) -> Playground:
-        """It takes requests once the caller has awaited its `begin`."""
-
         def keep(event: Event) -> None:
             self._ledger.database.add_event(playground.id, event.as_json())
 
@@ -43,14 +36,8 @@ class Playgrounds:
         self._live[playground.id] = playground
         return playground
 
-    async def create(self, world: World, environment_id: str) -> Json:
-        playground = self.open(world, environment_id)
-        try:
-            await playground.begin()
-        except BaseException:
-            self.end(playground.id)
-            raise
-        return self._ledger.get(PLAYGROUNDS, playground.id)
+    def create(self, world: World, environment_id: str) -> Json:
+        return self._ledger.get(PLAYGROUNDS, self.open(world, environment_id).id)
 
     def teardown(self, playground_id: str) -> Json:
         record = self._ledger.get(PLAYGROUNDS, playground_id)
@@ -60,8 +47,7 @@ class Playgrounds:
 
     def end(self, playground_id: str) -> Json:
         if playground := self._live.pop(playground_id, None):
-            playground.withdraw()
-            self.close_later(playground.close())
+            playground.close()
         with self._ledger.transaction():
             for sandbox in self._ledger.all(SANDBOXES, playground_id):
                 self._ledger.amend(SANDBOXES, sandbox["id"], status="Ended", url=None)
@@ -71,13 +57,6 @@ class Playgrounds:
         """Those of an earlier process too."""
         for record in self._ledger.database.with_status(PLAYGROUNDS.prefix, "Running"):
             self.end(record["id"])
-
-    def close_later(self, closing: Coroutine[Any, Any, None]) -> None:
-        self._closing.add(task := asyncio.create_task(closing))
-        task.add_done_callback(self._closing.discard)
-
-    async def wait_closed(self) -> None:
-        await asyncio.gather(*self._closing)
 
 
 def links_of(playground: Playground) -> list[records.SandboxLink]:

@@ -1,5 +1,6 @@
 """Creating runs, and finding those that are live. A token is kept in memory alone, so it ends with its run."""
 
+import asyncio
 import secrets
 from functools import partial
 from typing import Any
@@ -37,6 +38,7 @@ class Runs:
         self._settings = settings
         self._live: dict[str, LiveRun] = {}
         self._by_token: dict[str, LiveRun] = {}
+        self._closing: set[asyncio.Task[None]] = set()
 
     def create(self, benchmark_id: str, external: bool) -> Json:
         blueprint = self._authoring.blueprint(benchmark_id)
@@ -82,8 +84,8 @@ class Runs:
         self.live(run_id).fail("The run was cancelled")
         return self._ledger.get(RUNS, run_id)
 
-    async def start(self, task_run_id: str) -> Json:
-        await self._run_of(task_run_id).start(task_run_id)
+    def start(self, task_run_id: str) -> Json:
+        self._run_of(task_run_id).start(task_run_id)
         return self._ledger.get(TASK_RUNS, task_run_id)
 
     async def complete(self, task_run_id: str, answer: Any) -> Json:
@@ -107,6 +109,9 @@ class Runs:
             run.fail(reason)
         for record in self._ledger.database.with_status(RUNS.prefix, "Running"):
             fail_run(self._ledger, self._playgrounds, record["id"], reason)
+
+    async def wait_closed(self) -> None:
+        await asyncio.gather(*self._closing)
 
     def _plan(self, blueprint: Blueprint, benchmark_id: str, tasks: list[Json], external: bool) -> Plan:
         environment_id = self._ledger.get(BENCHMARKS, benchmark_id)["environmentId"]
@@ -138,5 +143,6 @@ class Runs:
         return self._ledger.database.events_of_playground(task_run["playgroundId"] or "")
 
     def _forget(self, run_id: str, token: str) -> None:
-        del self._live[run_id]
+        self._closing.add(closing := asyncio.create_task(self._live.pop(run_id).close()))
+        closing.add_done_callback(self._closing.discard)
         self._by_token.pop(token, None)

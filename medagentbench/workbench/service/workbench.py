@@ -36,7 +36,7 @@ class Workbench:
         try:
             self._end_everything("The workbench was stopped while this run was under way")
             await self.site.close()
-            await self.playgrounds.wait_closed()
+            await self.runs.wait_closed()
         finally:
             self.ledger.database.close()
 
