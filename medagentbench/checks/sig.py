@@ -31,6 +31,7 @@ _REWRITES = [
             " ",
         ),
         (rf"{_NUMBER} ?meq (?:per|for each|for every) 0\.1", " "),
+        (r"\b(?:no|not|non)[ -](?:prn|as needed)\b", " "),
         (r"\bper (?:os|mouth)\b", "by mouth"),
         (rf"{_DOSE_UNIT} ?(?:/|per) ?(?:dose|protocol|order|scale)\b", r"\1"),
         (r"\bhalf an hour\b", "30 min"),
@@ -63,7 +64,6 @@ _INTERVAL = re.compile(rf"\b(?:q|every) ?{_NUMBER} ?{_TIME_UNIT}")
 _DURATION = re.compile(rf"\b(?:over|for|in|x) ?{_NUMBER}[ -]?{_TIME_UNIT}")
 _ONCE_WORDS = {"once", "1", "time", "single", "dose", "only", "stat", "now", "x", "x1", "immediately", "give"}
 _PUSHED = re.compile(r"\b(push|bolus|ivp|rapid(ly)?)\b")
-_UNCONDITIONAL = re.compile(r"\b(not|non|no)[ -](prn|as needed)\b")
 _CONTRADICTION = re.compile(
     r"\b(prn|as needed|if needed|as required|withhold|cancel|discontinue|double|triple|half (the|a|of)|repeat|again"
     r"|(do not|don't|never) (give|administer|take|infuse|dispense|start)(?! (on|with|without|faster|undiluted)\b)"
@@ -103,4 +103,4 @@ def is_pushed(plain: str) -> bool:
 
 def contradicts_an_order(plain: str) -> bool:
     """Whether the text makes the dose conditional, forbids it or multiplies it."""
-    return bool(_CONTRADICTION.search(_UNCONDITIONAL.sub("", plain)))
+    return bool(_CONTRADICTION.search(plain))

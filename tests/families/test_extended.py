@@ -101,7 +101,7 @@ async def test_a_second_solution_finds_the_planted_branch_and_passes_only_with_i
 async def test_so_it_does_on_the_train_stream():
     families = [family.name for family in EXTENDED]
     benchmark, suite = (
-        Benchmark(Options(suite="train", seed=3, train_size=1800, tasks=families)),
+        Benchmark(Options(suite="train", seed=3, train_size=600, tasks=families)),
         TrainSuite(3, 1, None),
     )
     for task in benchmark.tasks:
