@@ -55,7 +55,8 @@ class Benchmark:
         self._rules, self.rule_sets = choose_rules(options, choice)
         self._prompter = Prompter(suite.name, options, site.base) if _prompted else None
         warnings = site.admit(suite)
-        self._facts = FactCache(lambda task: load_facts(task, site.ehr_for(task), "paper" in self.rule_sets))
+        for_paper = "paper" in self.rule_sets
+        self._facts = FactCache(lambda task: load_facts(task, site.ehr_for(task), for_paper, site.is_generated))
         self.setup = Setup(
             suite.name, suite.version, self._rules, site.description, site.software, self._departures(), warnings
         )

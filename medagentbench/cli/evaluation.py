@@ -1,5 +1,7 @@
 """`medagentbench run`: what it does and says, from the start-up line to the score."""
 
+import asyncio
+import gc
 import json
 import re
 from collections.abc import Iterator
@@ -16,6 +18,7 @@ from rich.console import Console
 from medagentbench.cli.players import seated
 from medagentbench.cli.progress import RunProgress
 from medagentbench.cli.startup import announce, closing, note
+from medagentbench.fhir.validation import model_of
 from medagentbench.harness.rollout import open_environment
 from medagentbench.options import Options
 from medagentbench.runs.folder import RunFolder
@@ -28,6 +31,8 @@ from medagentbench.runs.wording import Figures
 
 if TYPE_CHECKING:
     from medagentbench.runs.model import Endpoint
+
+_OFTEN_WRITTEN = ("Observation", "MedicationRequest", "ServiceRequest")
 
 
 class Schedule(NamedTuple):
@@ -55,7 +60,8 @@ async def evaluate(options: Options, choice: "Endpoint | str", schedule: Schedul
                 cut_off += saved.cut_off
 
             jobs = jobs_for(islice(environment.stream(), run.num_tasks), run.rollouts, done)
-            await run_episodes(environment, agent, jobs, save, schedule.concurrency)
+            with _fewer_pauses():
+                await run_episodes(environment, agent, jobs, save, schedule.concurrency)
     if cut_off:
         note(f"Warning: replies cut off at the token limit: {cut_off:,}. A higher --max-tokens may change the score.")
     return summary.to_json(run)
@@ -76,6 +82,20 @@ def shortfall(figures: Figures, fail_under: float | None) -> str | None:
     if fail_under is not None and not round(figures["reward"], 9) >= fail_under:
         return f"The mean reward, {figures['reward']:g}, is under {fail_under:g}."
     return None
+
+
+@contextmanager
+def _fewer_pauses() -> Iterator[None]:
+    """Whatever holds up the event loop holds up every episode."""
+    # Full collections need not walk the libraries again and again.
+    gc.freeze()
+    # By then the first calls have been sent, and the model has yet to answer them.
+    loading = asyncio.get_running_loop().call_later(0.08, lambda: list(map(model_of, _OFTEN_WRITTEN)))
+    try:
+        yield
+    finally:
+        loading.cancel()
+        gc.unfreeze()
 
 
 @contextmanager

@@ -5,6 +5,7 @@ await ehr.describe()  # fails, with a remedy, unless the server is ready
 page = await ehr.get("Observation?patient=S1&code=K")
 """
 
+import time
 from datetime import datetime
 from urllib.parse import parse_qs
 
@@ -21,6 +22,7 @@ from medagentbench.fhir.resource import FhirError, Resource, reference_to
 
 _PAGE_SIZE = 1000  # The most that the hosted FHIR services accept.
 _MAX_PAGES_WITH_NOTHING_NEW = 20
+_SECONDS_AN_ID_STAYS_FREE = 30
 _MAX_PROBE_CHARS = 2**16
 _REMEDY = (
     "Check the address, which usually ends in /fhir/, and that the server has finished starting: the paper's takes "
@@ -35,6 +37,7 @@ class RemoteEhr:
         self._referee = Referee(self._http, patience or Patience())
         self._links = Links(self.base)
         self._has_proven_search = False
+        self._free_until: dict[str, float] = {}
 
     async def describe(self) -> ServerInfo:
         """What the server is. Raises `UsageError` unless it is up, speaks FHIR and lets us in."""
@@ -88,6 +91,14 @@ class RemoteEhr:
             cause = "its paging links go round in a loop" if link is not None else "it gives no link to the rest"
             raise EhrError(f"The FHIR server at {self.base} gave only {len(found)} matches of {path}: {cause}.")
         return list(found.values())
+
+    async def holds(self, reference: str) -> bool:
+        """Whether an id is taken. Every episode's writes try the same few, so "no" is remembered for a while."""
+        if self._free_until.get(reference, 0) > time.monotonic():
+            return False
+        if (status := (await self.get(reference)).status) == 404:
+            self._free_until[reference] = time.monotonic() + _SECONDS_AN_ID_STAYS_FREE
+        return status == 200
 
     def overlay(self, now: datetime | None = None) -> Overlay:
         return RemoteOverlay(self, self._links, now)

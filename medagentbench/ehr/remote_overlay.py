@@ -7,6 +7,7 @@ server's older version is hidden wherever it falls. A page that no write bears o
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import Protocol
 
 from medagentbench.ehr.layer import FIRST_NEW_ID
 from medagentbench.ehr.local import LocalEhr
@@ -25,8 +26,12 @@ from medagentbench.fhir.target import query_text, split_target
 _IDS_SKIPPED_ON_A_CLASH = 1_000_000
 
 
+class _Beneath(Ehr, Protocol):
+    async def holds(self, reference: str) -> bool: ...
+
+
 class RemoteOverlay:
-    def __init__(self, beneath: Ehr, links: Links, now: datetime | None) -> None:
+    def __init__(self, beneath: _Beneath, links: Links, now: datetime | None) -> None:
         self.base = beneath.base
         self._beneath = beneath
         self._links = links
@@ -47,8 +52,13 @@ class RemoteOverlay:
     async def close(self) -> None:
         """The connections belong to the EHR beneath, and other episodes are using them."""
 
+    async def holds(self, reference: str) -> bool:
+        if reference in self._writes:
+            return self._writes[reference] is not None
+        return await self._beneath.holds(reference)
+
     async def create(self, resource: Resource) -> Resource:
-        while (await self.get(f"{resource['resourceType']}/{self._next_id}")).status == 200:
+        while await self.holds(f"{resource['resourceType']}/{self._next_id}"):
             self._next_id += _IDS_SKIPPED_ON_A_CLASH
         new_id, self._next_id = str(self._next_id), self._next_id + 1
         return await self._put(resource | {"id": new_id}, None)

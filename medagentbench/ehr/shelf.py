@@ -3,7 +3,7 @@
 A source picks the shelves that may hold matches, and leaves exact filtering, order and counting to this module:
 
     def scan(self, scope, skip=0):
-        return scan_shelves(self._shelves_for(scope), scope, skip)
+        return self._scanner.scan(self._shelves_for(scope), scope, skip)
 """
 
 from bisect import bisect_left
@@ -92,29 +92,36 @@ class _Timeline:
     """The positions of a shelf's records in order of time."""
 
     def __init__(self, records: Sequence[Record]) -> None:
-        times = {at: time for at, record in enumerate(records) if (time := record.time)}
-        self.oldest = sorted(times, key=lambda at: times[at].start)
-        self.newest = sorted(times, key=lambda at: -times[at].start)
-        self.undated = [at for at in range(len(records)) if at not in times]
+        starts, self.longest = {}, 0
+        for at, record in enumerate(records):
+            if time := record.time:
+                starts[at] = time[0]
+                self.longest = max(self.longest, time[1] - time[0])
+        self.oldest = sorted(starts, key=starts.__getitem__)
+        self.newest = sorted(starts, key=starts.__getitem__, reverse=True)  # Stable, so ties stay in order of id.
+        self.undated = [at for at in range(len(records)) if at not in starts]
         self.ranks = [-1] * len(records)
         for rank, at in enumerate(self.oldest):
             self.ranks[at] = rank
-        self.starts = [times[at].start for at in self.oldest]
-        self.longest = max((time.end - time.start for time in times.values()), default=0)
+        self.starts = [starts[at] for at in self.oldest]
 
 
-def scan_shelves(shelves: Iterable[Shelf], scope: Scope, skip: int = 0) -> Iterator[Record]:
-    """`Source.scan` over shelves that share no record."""
-    parts = [part for shelf in _fewer(tuple(shelves)) for part in shelf.narrowed(scope)]
-    scans = [part.in_order(scope) for part in (parts if scope.hint else _fewer(tuple(parts)))]
-    return skipping(merged(scans, scope.order), skip, scope)
+class Scanner:
+    """Each source has its own, so that what it has joined is let go with the source."""
+
+    def __init__(self) -> None:
+        self._joined = lru_cache(maxsize=32)(_joined)
+
+    def scan(self, shelves: Iterable[Shelf], scope: Scope, skip: int = 0) -> Iterator[Record]:
+        """`Source.scan` over shelves that share no record."""
+        parts = [part for shelf in self._fewer(tuple(shelves)) for part in shelf.narrowed(scope)]
+        scans = [part.in_order(scope) for part in (parts if scope.hint else self._fewer(tuple(parts)))]
+        return skipping(merged(scans, scope.order), skip, scope)
+
+    def _fewer(self, shelves: tuple[Shelf, ...]) -> tuple[Shelf, ...]:
+        return shelves if len(shelves) <= _QUICKLY_MERGED else self._joined(shelves)
 
 
-def _fewer(shelves: tuple[Shelf, ...]) -> tuple[Shelf, ...]:
-    return shelves if len(shelves) <= _QUICKLY_MERGED else _joined(shelves)
-
-
-@lru_cache(maxsize=32)
 def _joined(shelves: tuple[Shelf, ...]) -> tuple[Shelf, ...]:
     """To merge the dozens of series of a chart for each of its pages would cost more than the page."""
     if sum(len(shelf.records) for shelf in shelves) > MAX_EXAMINED:

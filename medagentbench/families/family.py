@@ -91,6 +91,10 @@ class Family(ABC):
         """The records that the grader loads."""
         return [record for search in self.searches(task, patient_id) for record in await ehr.find(search)]
 
+    async def gather_fewer(self, task: Task, patient_id: str | None, ehr: Ehr) -> list[Resource]:
+        """Records of which `keep` keeps the same. It may rely on the server to search by date correctly."""
+        return await self.gather(task, patient_id, ehr)
+
     def keep(self, task: Task, records: list[Resource]) -> list[Resource]:
         """Those of the gathered records that can bear on the outcome. They are saved with every episode."""
         return records

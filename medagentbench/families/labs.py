@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple
 from medagentbench.checks.answers import Number
 from medagentbench.checks.looks import Absent
 from medagentbench.checks.outcome import Outcome
+from medagentbench.ehr.protocol import Ehr
 from medagentbench.episode.task import Task
 from medagentbench.errors import EhrError
 from medagentbench.families.chart import Chart, Result
@@ -17,6 +18,7 @@ from medagentbench.fhir.units import Amount, lab_factor
 
 NONE = -1
 MAGNESIUM_FACTORS = "mmol/L by 2.43 and mEq/L by 1.215"
+_LATELY = timedelta(days=7)
 
 
 class Analyte(NamedTuple):
@@ -91,8 +93,18 @@ class LabFamily(Family):
     def default_search(self, task: Task, patient_id: str | None) -> str:
         return search("Observation", ("patient", patient_id), ("code", task.params["code"]))
 
+    def search_from(self, start: datetime, task: Task, patient_id: str | None) -> str:
+        return f"{self.default_search(task, patient_id)}&date=ge{start.isoformat().replace('+', '%2B')}"
+
     def searches(self, task: Task, patient_id: str | None) -> list[str]:
         return [f"{self.default_search(task, patient_id)}&_count=5000"]
+
+    async def gather_fewer(self, task: Task, patient_id: str | None, ehr: Ehr) -> list[Resource]:
+        """A series holds years of results, and the last few days mostly decide."""
+        start = self.since(task) or task.now - _LATELY
+        recent = await ehr.find(f"{self.search_from(start, task, patient_id)}&_count=5000")
+        deciding = self.deciding(task, Chart(task.now, {}, recent))
+        return recent if deciding and deciding[-1].time >= start else await self.gather(task, patient_id, ehr)
 
     def keep(self, task: Task, records: list[Resource]) -> list[Resource]:
         # With no deciding result, one other shows how this chart codes the test.

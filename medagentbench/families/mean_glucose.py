@@ -68,8 +68,7 @@ class MeanGlucose(LabFamily):
         return chart.results(task.params["code"], self.since(task))
 
     def look(self, task: Task, patient_id: str | None) -> Reading:
-        since = (self.since(task) or task.now).isoformat().replace("+", "%2B")
-        return read_all(f"{self.default_search(task, patient_id)}&date=ge{since}&_count=40")
+        return read_all(f"{self.search_from(self.since(task) or task.now, task, patient_id)}&_count=40")
 
     def expect(self, task: Task, chart: Chart) -> list[Outcome]:
         if not (levels := self.levels(task, chart)):

@@ -47,11 +47,8 @@ def check_r4(resource: Resource) -> None:
     resource_type = resource.get("resourceType")
     if not isinstance(resource_type, str) or resource_type not in RESOURCE_TYPES:
         raise FhirError(400, f"{str(resource_type)[:100]!r} is not an R4 resource type")
-    # Slow to import, and many runs never write.
-    from fhir.resources.R4B import get_fhir_model_class
-
     try:
-        model = get_fhir_model_class(resource_type).model_validate(resource)
+        model = model_of(resource_type).model_validate(resource)
     except ValidationError as error:
         faults = [f"{'.'.join(map(str, each['loc']))[:100]}: {each['msg'][:200]}" for each in error.errors()[:5]]
         raise _invalid(resource_type, "; ".join(fault.removeprefix(": ") for fault in faults)) from None
@@ -59,6 +56,13 @@ def check_r4(resource: Resource) -> None:
         # The library lets these escape for some malformed input, such as a contained resource of no known type.
         raise _invalid(resource_type, str(error)[:200]) from None
     _check_object(resource, model, resource_type)
+
+
+def model_of(resource_type: str) -> type[BaseModel]:
+    """Slow the first time, so it is not imported until it is needed."""
+    from fhir.resources.R4B import get_fhir_model_class
+
+    return get_fhir_model_class(resource_type)
 
 
 def _tidied(value: Any, name: str, zone: tzinfo | None) -> Any:

@@ -23,14 +23,15 @@ Facts = Mapping[str, Any]
 _PATIENT_FIELDS = ("resourceType", "id", "identifier", "name", "gender", "birthDate")
 
 
-async def load_facts(task: Task, ehr: Ehr, for_paper: bool) -> Facts:
-    """Raises `EhrError` if they can't be had."""
+async def load_facts(task: Task, ehr: Ehr, for_paper: bool, generated: bool = False) -> Facts:
+    """Raises `EhrError` if they can't be had. Only `generated` charts are trusted to be searched by date."""
     family = FAMILIES[task.family]
+    gather = family.gather_fewer if generated and not for_paper else family.gather
     try:
         patient = await find_patient(ehr, task.patient) if task.patient else {}
         if patient is None:
             raise EhrError(f"The patient {task.patient} is not in the charts")
-        records = await family.gather(task, patient.get("id"), ehr)
+        records = await gather(task, patient.get("id"), ehr)
     except FhirError as refusal:
         raise EhrError(f"The server refused a search that the grader needs: {refusal}") from None
     essentials = {name: patient[name] for name in _PATIENT_FIELDS if name in patient}

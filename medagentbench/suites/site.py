@@ -56,6 +56,10 @@ class Site:
         self._patient_ids, warnings = self._run(check_charts(self._given, tasks, where))
         return tuple(warnings)
 
+    @property
+    def is_generated(self) -> bool:
+        return self._given is None or self.served_suite is not None
+
     def ehr_for(self, task: Task) -> Ehr:
         return self._given or LocalEhr(self._suite.charts(task))
 

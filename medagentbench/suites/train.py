@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from itertools import count
 from typing import overload
+from weakref import WeakValueDictionary
 
 from medagentbench.ehr.generated.draws import Draws
 from medagentbench.ehr.generated.plan import ChartPlan
@@ -36,7 +37,8 @@ class TrainSuite:
         self._singles = sorted(wanted - FAMILIES.keys())
         self._families = [name for name in FAMILIES if not wanted or name in wanted]
         self._scenario = lru_cache(256)(_scenario)
-        self._charts = lru_cache(64)(self._charts_of)
+        self._charts = lru_cache(16)(self._charts_of)
+        self._in_use: WeakValueDictionary[str, Source] = WeakValueDictionary()
         for task_id in self._singles:
             self.task(task_id)
         self._end = None if self._families else len(self._singles)
@@ -60,7 +62,8 @@ class TrainSuite:
 
     def charts(self, task: Task | None = None) -> Source:
         if task:
-            return self._charts(task.id)
+            # However many episodes are open, the grader gets the charts that one has already made.
+            return self._in_use.get(task.id) or self._in_use.setdefault(task.id, self._charts(task.id))
         plans: dict[str, ChartPlan] = {}
         for each in self.tasks:
             for plan in self._scenario(each.id).plans:

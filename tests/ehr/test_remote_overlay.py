@@ -106,3 +106,10 @@ async def test_a_search_that_only_the_server_understands_shows_current_versions(
 async def test_a_new_id_never_hides_a_record_of_the_server(server):
     taken = requests.post(server.base + "Observation", json=lab()).json()["id"]
     assert (await server.client().overlay(NOW).create(lab()))["id"] != taken
+
+
+async def test_episodes_share_what_they_learn_of_a_free_id(server):
+    ehr = server.client()
+    stored = [await ehr.overlay(NOW).create({"resourceType": "Condition"}) for _ in range(3)]
+    assert [each["id"] for each in stored] == ["900000001"] * 3
+    assert server.requests.count("GET /fhir/Condition/900000001") == 1

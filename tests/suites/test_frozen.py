@@ -119,3 +119,11 @@ def test_the_wording_states_every_value_that_decides_a_builtin_task():
 def test_no_two_frozen_charts_share_an_mrn():
     mrns = [plan["person"]["mrn"] for name in FROZEN for row in read_frozen(name)[1] for plan in row["charts"]]
     assert len(mrns) == len(set(mrns))
+
+
+@pytest.mark.parametrize("name", ["builtin", "train"])
+async def test_searching_recent_results_first_leads_to_the_same_facts(name):
+    suite = TrainSuite(0, 240, None) if name == "train" else frozen_suite(name, None)
+    for task in suite.tasks:
+        ehr = LocalEhr(suite.charts(task))
+        assert await load_facts(task, ehr, False, generated=True) == await load_facts(task, ehr, False)

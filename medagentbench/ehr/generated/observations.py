@@ -16,6 +16,7 @@ from medagentbench.fhir.elements import Token, tokens_for
 from medagentbench.fhir.record import Record
 from medagentbench.fhir.render import render_in_entry
 from medagentbench.fhir.resource import Resource
+from medagentbench.fhir.spans import SECOND, Span
 
 Value = float | str
 
@@ -101,7 +102,9 @@ class _Form:
             issued = self._now.astimezone(taken.tzinfo)
         fields = {"id": record_id, "time": result.time, "issued": issued.isoformat(), "value": value}
         flag = self._flag(value) if unit == self._measure.unit else None
-        return Record.of(self._filled(fields, flag, unit if number else None, result.status))
+        record = Record.of(self._filled(fields, flag, unit if number else None, result.status))
+        record.patient, record.codes, record.categories = self.filing.mrn, self.codes, self.categories
+        return record
 
     def _fields(self, record_id: str, minute: int, value: Value) -> dict[str, Any]:
         clock = self.clock
@@ -145,12 +148,19 @@ class _Row(Record):
 
     def __init__(self, record_id: str, row: tuple[int, Value], form: _Form) -> None:
         self.id = record_id
-        self.time = form.clock.span(row[0])
         self.patient = form.filing.mrn
         self.codes = form.codes
         self.categories = form.categories
         self._row = row
         self._form = form
+
+    @property
+    def time(self) -> Span:
+        """Not kept: a cached series would have twice as many objects for the garbage collector to walk."""
+        return self._form.clock.span(self._row[0])
+
+    def lies_between(self, low: int, high: int) -> bool:
+        return low <= self._form.clock.instant(self._row[0]) <= high - SECOND
 
     @cached_property
     def resource(self) -> Resource:

@@ -13,7 +13,7 @@ from medagentbench.ehr.generated.chart import Chart
 from medagentbench.ehr.generated.demographics import patient
 from medagentbench.ehr.generated.filing import locate, patient_number
 from medagentbench.ehr.generated.plan import ChartPlan
-from medagentbench.ehr.shelf import Shelf, count_shelves, scan_shelves
+from medagentbench.ehr.shelf import Scanner, Shelf, count_shelves
 from medagentbench.ehr.source import MAX_EXAMINED, SORT_KEYS, Scope, skipping, too_costly
 from medagentbench.fhir.elements import folded
 from medagentbench.fhir.record import Record, whole_term
@@ -31,6 +31,7 @@ class GeneratedSource:
             if by_mrn.setdefault(plan.person.mrn, plan) is not plan and by_mrn[plan.person.mrn] != plan:
                 raise ValueError(f"Two different chart plans have the MRN {plan.person.mrn}")
         self._plans = by_mrn
+        self._scanner = Scanner()
         self._chart = chart = lru_cache(CACHED_CHARTS)(lambda mrn: Chart(by_mrn[mrn]))
         self._shelf = lru_cache(CACHED_SERIES)(lambda mrn, series: Shelf(chart(mrn).make(series)))
         self._series = lru_cache(CACHED_CHARTS)(
@@ -51,9 +52,9 @@ class GeneratedSource:
 
     def scan(self, scope: Scope, skip: int = 0) -> Iterator[Record]:
         if scope.order != "id" or scope.resource_type == "Patient":
-            return scan_shelves(chain.from_iterable(self._shelves_by_chart(scope)), scope, skip)
+            return self._scanner.scan(chain.from_iterable(self._shelves_by_chart(scope)), scope, skip)
         # Ids start with the patient's number, so a first page needs only the first charts.
-        scans = (scan_shelves(shelves, scope) for shelves in self._shelves_by_chart(scope))
+        scans = (self._scanner.scan(shelves, scope) for shelves in self._shelves_by_chart(scope))
         return skipping(chain.from_iterable(scans), skip, scope)
 
     def count(self, scope: Scope) -> int:

@@ -45,6 +45,10 @@ class WallClock:
     def text(self, minute: int) -> str:
         return f"{_day_text(minute // DAY)}T{_TIMES_OF_DAY[minute % DAY]}{self._ending}"
 
+    def instant(self, minute: int) -> int:
+        """Where its span starts."""
+        return (minute - self._offset) * spans.MINUTE
+
     def span(self, minute: int) -> Span:
         written = minute * spans.MINUTE
         start = written - self._offset * spans.MINUTE
