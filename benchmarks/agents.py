@@ -1,6 +1,6 @@
 """The table in docs/scoring.md: how many of 300 tasks each scripted agent passes under each set of rules.
 
-python benchmarks/agents.py
+python -m benchmarks.agents
 """
 
 import asyncio

@@ -1,101 +1,48 @@
 """How fast the embedded EHR searches and imports, at the size of the paper's charts and at ten times that.
 
-    python benchmarks/ehr.py                    # 785,000 and 7,850,000 records; needs about 15 GB of disk
-    python benchmarks/ehr.py --records 40000    # a quick look
+    python -m benchmarks.ehr                    # 785,000 and 7,850,000 records; needs about 15 GB of disk
+    python -m benchmarks.ehr --records 40000    # a quick look
 
 Times are CPU times, which other programs disturb less, and are compared within this run.
-It exits with 1 if a target is missed.
 """
 
-import argparse
 import asyncio
 import json
-import os
-import platform
+import re
 import statistics
-import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
+from benchmarks.stores import FIRST_MRN, NOW, PAPER_RECORDS, SEARCHES, run_import, write_charts
+from benchmarks.targets import Row, at_most, parser, report
 from medagentbench.ehr.files import open_source
-from medagentbench.ehr.generated.checksum import chart_records
-from medagentbench.ehr.generated.draws import Draws
-from medagentbench.ehr.generated.people import draw_person
 from medagentbench.ehr.generated.plan import ChartPlan
 from medagentbench.ehr.generated.source import GeneratedSource
 from medagentbench.ehr.local import LocalEhr
-from medagentbench.fhir.codec import dumps
 
-NOW = datetime(2023, 11, 13, 10, 15, tzinfo=UTC)
-FIRST_MRN = 1_000_000
 GROWTH = 10
 ROUNDS = 7
 WARM_CHARTS = 12
-SEARCHES = [
-    "Observation?patient={}&code=GLU",
-    "Observation?patient={}&code=K&_sort=-date",
-    "Observation?patient={}&code=GLU&date=ge2021-01-01",
-    "Observation?patient={}&code=GLU&date=ge2019-01-01T00:00:00Z&date=lt2023-11-13T10:15:00Z&_sort=-date",
-    "Observation?patient={}&code=K,MG&_sort=-date",
-    "Observation?patient={}&category=vital-signs&_sort=-date",
-    "Observation?patient={}&category=vital-signs&date=ge2022-01-01",
-    "Observation?patient={}",
-    "Observation?patient={}&_sort=-date",
-    "Condition?patient={}",
-    "MedicationRequest?patient={}",
-    "Procedure?patient={}&date=ge2020-01-01",
-]
+_MRN = re.compile(r'(?<=")S\d{7}(?=")')
 
 
-class Imported(NamedTuple):
-    ehr: LocalEhr
-    records: int
-    seconds: float
-    peak_megabytes: float
-    file_megabytes: float
-
-
-def plans() -> Iterator[ChartPlan]:
-    for number in range(FIRST_MRN, 2 * FIRST_MRN):
-        yield ChartPlan(draw_person(Draws("benchmark", number), f"S{number}", NOW, "train"), NOW, seed=number)
-
-
-def write_charts(folder: Path, wanted: int) -> tuple[list[ChartPlan], int]:
-    """One file of whole charts with at least that many records, and copies of it under other MRNs."""
-    used, records = [], 0
-    for plan in plans():
-        lines = [dumps(record.resource) + "\n" for record in chart_records(plan)]
-        text, digits = "".join(lines), plan.person.mrn[1:]
-        for copy in range(GROWTH):
-            with (folder / f"{copy}.ndjson").open("a", encoding="utf-8") as file:
+def write_copies(original: Path, used: list[ChartPlan]) -> None:
+    """Beside the file, the same charts under other MRNs."""
+    plans = {plan.person.mrn: plan for plan in used}
+    for copy in range(1, GROWTH):
+        digits = {mrn: mrn_in_copy(plan, copy)[1:] for mrn, plan in plans.items()}
+        with original.open(encoding="utf-8") as lines, original.with_stem(str(copy)).open("w", encoding="utf-8") as out:
+            for line in lines:
+                mrn = _MRN.search(line)[0]
                 # A record's id starts with its patient's digits, so this renames both.
-                file.write(text.replace(digits, mrn_in_copy(plan, copy)[1:]))
-        used.append(plan)
-        records += len(lines)
-        if records >= wanted:
-            break
-    return used, records
+                out.write(line.replace(mrn[1:], digits[mrn]))
 
 
 def mrn_in_copy(plan: ChartPlan, copy: int) -> str:
     return f"S{int(plan.person.mrn[1:]) + copy * FIRST_MRN // 2}"
-
-
-def run_import(source: Path, out: Path, records: int) -> Imported:
-    command = [sys.executable, "-c", "from medagentbench.cli.main import main; main()", "import", source, "--out", out]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        summary = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    seconds = usage.ru_utime + usage.ru_stime
-    if status or f"Imported {records:,} " not in summary:
-        sys.exit(f"Expected {records:,} records, but import said: {summary}")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Imported(LocalEhr(open_source([out])), records, seconds, peak / 1e6, out.stat().st_size / 1e6)
 
 
 async def full_pages(ehr: LocalEhr, search: str, mrns: list[str]) -> dict[str, dict]:
@@ -148,36 +95,26 @@ async def compare_searches(used: list[ChartPlan], small: LocalEhr, large: LocalE
     return worst
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--records", type=int, default=785_000, help="the size of the smaller store")
-    parser.add_argument("--folder", type=Path, help="where to put the temporary files")
-    arguments = parser.parse_args()
-    print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
-    with TemporaryDirectory(dir=arguments.folder) as name:
-        folder = Path(name)
-        (charts := folder / "charts").mkdir()
-        used, records = write_charts(charts, arguments.records)
-        small = run_import(charts / "0.ndjson", folder / "small.db", records)
-        large = run_import(charts, folder / "large.db", records * GROWTH)
+def rows(records: int = PAPER_RECORDS, folder: Path | None = None) -> Iterator[Row]:
+    with TemporaryDirectory(dir=folder) as name:
+        (charts := Path(name, "charts")).mkdir()
+        used, records = write_charts(original := charts / "0.ndjson", records)
+        write_copies(original, used)
+        small = run_import(original, Path(name, "small.db"), records)
+        large = run_import(charts, Path(name, "large.db"), records * GROWTH)
         for each in (small, large):
-            print(
-                f"Imported {each.records:,} records in {each.seconds:.1f} s of CPU, "
-                f"with {each.peak_megabytes:.0f} MB of memory, into {each.file_megabytes:.0f} MB"
-            )
-        worst = asyncio.run(compare_searches(used, small.ehr, large.ehr))
-    targets = [
-        ("slowest search of a store / json.dumps(indent=2)", worst["store"], 0.25),
-        ("slowest search of a warm generated chart / json.dumps(indent=2)", worst["generated"], 0.25),
-        (f"search at {GROWTH} times the records / at the first size", worst["growth"], 1.5),
-        (f"import time per record at {GROWTH} times / at the first size", large.seconds / GROWTH / small.seconds, 1.25),
-        ("import memory in MB", max(small.peak_megabytes, large.peak_megabytes), 300),
-    ]
-    print()
-    for what, figure, limit in targets:
-        print(f"{'met   ' if figure <= limit else 'MISSED'} {figure:7.2f} (at most {limit})  {what}")
-    return int(any(figure > limit for _, figure, limit in targets))
+            yield Row(f"Import of {each.records:,} records, seconds of CPU", each.seconds)
+            yield Row("… MB on disk", each.store.stat().st_size / 1e6)
+            yield at_most("… MB of memory", each.peak_megabytes, 300)
+        worst = asyncio.run(compare_searches(used, *(LocalEhr(open_source([each.store])) for each in (small, large))))
+    yield at_most(f"Import time a record, {GROWTH} times the records / 1", large.seconds / GROWTH / small.seconds, 1.25)
+    yield at_most("Slowest search of a store / `json.dumps(indent=2)`", worst["store"], 0.25)
+    yield at_most("Slowest search of a warm generated chart / `json.dumps(indent=2)`", worst["generated"], 0.25)
+    yield at_most(f"The search that grows most, {GROWTH} times the records / 1", worst["growth"], 1.5)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    arguments = parser(__doc__)
+    arguments.add_argument("--records", type=int, default=PAPER_RECORDS, help="the size of the smaller store")
+    arguments.add_argument("--folder", type=Path, help="where to put the temporary files")
+    report(rows(**vars(arguments.parse_args())))

@@ -1,6 +1,6 @@
 """Fuzz a parser with atheris (`pip install atheris`). Any fault, `error` verdict or input that takes 5 s is a finding.
 
-python benchmarks/fuzz.py replies|answers|orders|urls [SECONDS]
+python -m benchmarks.fuzz replies|answers|orders|urls [SECONDS]
 """
 
 import asyncio

@@ -1,225 +1,166 @@
 """What `medagentbench run` costs beside the model. Each figure is a ratio of two measurements made here.
 
-python -m benchmarks.run [--tasks 300] [--repeats 5]
+    python -m benchmarks.run [--tasks 300] [--rounds 5]
 
-The model plays back the reference agent's replies. Every server and every measurement has a process of its own, and
-times are taken both after imports and for the whole process. Peak memory is read from /proc, so it needs Linux.
+The model plays back the reference agent's replies. Every server and every measurement has a process of its own.
+`run` is timed from its arguments to its printed score, with its start-up checks, grading and saving. The bare client
+is `openai` with its default transport making the same calls, and `aiohttp` making the agent's reads. Both have
+imported their libraries when the clock starts; "with imports" counts those too.
+
+The bound is ⌈episodes ÷ 32⌉ times the mean waits of an episode: its model calls and the agent's own reads, but none
+of the grader's. Peak memory is read from /proc, so it needs Linux.
 """
 
-import argparse
 import asyncio
 import contextlib
 import io
 import json
 import math
-import multiprocessing
 import re
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
 from pathlib import Path
 from statistics import fmean, median
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from benchmarks.recording import PROCESSES, Conversation, recorded_model, slow_ehr
+from benchmarks.targets import Row, at_most, report, sized_parser
 
 MODEL_WAIT, FHIR_WAIT = 0.2, 0.05
-PROCESSES = multiprocessing.get_context("spawn")
+FEW_AT_ONCE, MANY_AT_ONCE = 32, 256
+GROWTH = 10
 
 
 class Cost(NamedTuple):
     seconds: float
-    peak_kb: int
-    process_seconds: float = 0.0
+    cpu_seconds: float
+    peak_megabytes: float
+    seconds_with_imports: float = 0.0
 
 
-def against_the_waits(tasks=300, suite="builtin", remote=False, concurrency=32):
-    """`run` and the bare client, each against the time that the model's and the FHIR server's waits allow."""
-    with contextlib.ExitStack() as stack:
-        flags = ["--suite", suite, "-n", tasks]
-        if remote:
-            flags += ["--fhir-api-base", stack.enter_context(_serving(_serve_charts, suite))]
-        folder, url = stack.enter_context(_recorded_model(flags, MODEL_WAIT))
-        episodes = list(_episodes_in(folder))
-        waits = [len(each["replies"]) * MODEL_WAIT + remote * len(_reads_of(each)) * FHIR_WAIT for each in episodes]
-        bound = math.ceil(len(waits) / concurrency) * fmean(waits)
-        ours = _measured(_run, url, [*flags, "-c", concurrency])
-        bare = _measured(_bare_client, url, folder, concurrency, remote)
-    return {
-        "run": ours.seconds / bound,
-        "bare client": bare.seconds / bound,
-        "run, whole process": ours.process_seconds / bound,
-        "bare client, whole process": bare.process_seconds / bound,
-    }
+def rows(tasks: int, rounds: int) -> Iterator[Row]:
+    yield from against_the_waits("`run`, 200 ms model, 32 at once", tasks, rounds)
+    with slow_ehr("builtin", FHIR_WAIT) as base:
+        yield from against_the_waits("The same, remote EHR at 50 ms", tasks, rounds, fhir_api_base=base)
+    yield from against_the_bare_client(tasks, rounds)
+    yield at_most("`--help` / importing `typer` and `rich`", help_against_imports(4 * rounds + 1), 2)
+    yield from memory_growth(tasks)
 
 
-def against_the_bare_client(tasks=300, concurrency=256, repeats=5):
-    """`run` against the openai client with its default transport, making the same calls."""
-    flags = ["-n", tasks]
-    with _recorded_model(flags, MODEL_WAIT) as (folder, url):
-        pairs = [
-            (
-                _measured(_run, url, [*flags, "-c", concurrency]),
-                _measured(_bare_client, url, folder, concurrency, False),
-            )
-            for _ in range(repeats)
-        ]
-    return {
-        "run": median(ours.seconds / bare.seconds for ours, bare in pairs),
-        "run, whole process": median(ours.process_seconds / bare.process_seconds for ours, bare in pairs),
-    }
+def against_the_waits(title: str, tasks: int, rounds: int, **options: str) -> Iterator[Row]:
+    with recorded_model(tasks, MODEL_WAIT, **options) as (url, conversations):
+        if not options.get("fhir_api_base"):
+            conversations = [each._replace(reads=[]) for each in conversations]
+        ours, bare = zip(*_in_turn(url, conversations, FEW_AT_ONCE, rounds, options), strict=True)
+    waits = [len(each.replies) * MODEL_WAIT + len(each.reads) * FHIR_WAIT for each in conversations]
+    bound = math.ceil(len(waits) / FEW_AT_ONCE) * fmean(waits)
+    our_ratio, bare_ratio = (median(cost.seconds for cost in costs) / bound for costs in (ours, bare))
+    yield at_most(f"{title} / the bound of {bound:.1f} s", our_ratio, max(1.1, bare_ratio + 0.1))
+    yield Row("… the bare client / the bound", bare_ratio)
+    for name, costs in (("`run`", ours), ("the bare client", bare)):
+        yield Row(f"… {name} with imports / the bound", median(cost.seconds_with_imports for cost in costs) / bound)
 
 
-def memory_growth(tasks=300):
-    """Peak memory of `run` with ten times the episodes: more rollouts of the same tasks, and more tasks."""
-    growth = {}
-    for name, suite, few, many in (
-        ("ten rollouts", "builtin", ["-n", tasks], ["-n", tasks, "-r", 10]),
-        ("ten times the train tasks", "train", ["-n", tasks], ["-n", tasks * 10]),
-    ):
-        with _recorded_model(["--suite", suite, *many[:2]], 0) as (_, url):
-            small, large = (_measured(_run, url, ["--suite", suite, *size]) for size in (few, many))
-        growth[name] = large.peak_kb / small.peak_kb
-    return growth
+def against_the_bare_client(tasks: int, rounds: int) -> Iterator[Row]:
+    with recorded_model(tasks, MODEL_WAIT) as (url, conversations):
+        pairs = _in_turn(url, [each._replace(reads=[]) for each in conversations], MANY_AT_ONCE, rounds, {})
+    yield at_most("`run`, 256 at once / the bare client", median(a.seconds / b.seconds for a, b in pairs), 1)
+    yield Row("… both with imports", median(a.seconds_with_imports / b.seconds_with_imports for a, b in pairs))
 
 
-def help_against_imports(repeats=21):
-    def seconds(*arguments):
+def help_against_imports(rounds: int) -> float:
+    def seconds(*arguments: str) -> float:
         started = time.perf_counter()
         subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
         return time.perf_counter() - started
 
-    ratios = (seconds("-m", "medagentbench", "--help") / seconds("-c", "import typer, rich") for _ in range(repeats))
-    return {"--help": median(ratios)}
+    return median(seconds("-m", "medagentbench", "--help") / seconds("-c", "import typer, rich") for _ in range(rounds))
 
 
-def _measured(function, *arguments):
+def memory_growth(tasks: int) -> Iterator[Row]:
+    """Ten times the episodes, as more rollouts of the same tasks and as more tasks, with an instant model."""
+    many = tasks * GROWTH
+    for suite, distinct, rollouts in (("builtin", tasks, GROWTH), ("train", many, 1)):
+        with recorded_model(distinct, 0, suite=suite) as (url, _):
+            small = _measured(_run, url, {"suite": suite, "num_tasks": tasks})
+            large = _measured(_run, url, {"suite": suite, "num_tasks": distinct, "rollouts": rollouts})
+        title = f"Peak memory of `run` on `{suite}`, {many:,} episodes / {tasks:,}"
+        yield at_most(title, large.peak_megabytes / small.peak_megabytes, 1.2)
+        yield Row(f"… MB at {many:,}", large.peak_megabytes)
+        yield Row("… ms of CPU an episode, model calls and saving included", large.cpu_seconds / many * 1e3)
+
+
+def _in_turn(
+    url: str, conversations: list[Conversation], at_once: int, rounds: int, options: dict[str, str]
+) -> list[tuple[Cost, Cost]]:
+    flags = {**options, "num_tasks": len(conversations), "concurrency": at_once}
+    return [(_measured(_run, url, flags), _measured(_bare_client, url, conversations, at_once)) for _ in range(rounds)]
+
+
+def _measured(prepare: Callable[..., Callable[[], object]], *arguments: Any) -> Cost:
     with ProcessPoolExecutor(1, PROCESSES) as pool:
-        pool.submit(int).result()  # The interpreter's own start is no part of either side.
-        started = time.perf_counter()
-        return pool.submit(function, *arguments).result()._replace(process_seconds=time.perf_counter() - started)
+        return pool.submit(_cost_of, prepare, *arguments).result()
 
 
-def _cost_since(started):
-    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    return Cost(time.perf_counter() - started, int(peak[1]))
+def _cost_of(prepare: Callable[..., Callable[[], object]], *arguments: Any) -> Cost:
+    """`prepare` makes the imports, and returns the work."""
+    began = time.perf_counter()
+    work = prepare(*arguments)
+    started, cpu_before = time.perf_counter(), time.process_time()
+    work()
+    ended, cpu = time.perf_counter(), time.process_time() - cpu_before
+    peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return Cost(ended - started, cpu, int(peak[0]) / 1024, ended - began)
 
 
-def _run(url, flags):
-    import medagentbench.cli.evaluation
-    import medagentbench.runs.model  # noqa: F401
+def _run(url: str, flags: dict[str, Any]) -> Callable[[], None]:
+    for module in ("medagentbench.cli.evaluation", "medagentbench.ehr.remote", "medagentbench.runs.model"):
+        import_module(module)
     from medagentbench.cli.main import app
 
-    with tempfile.TemporaryDirectory() as out:
-        command = ["run", "--model", "m", "--base-url", url, "--json", "--out", out, *map(str, flags)]
-        started = time.perf_counter()
-        with contextlib.redirect_stdout(io.StringIO()) as printed, contextlib.redirect_stderr(io.StringIO()) as said:
-            app(command, standalone_mode=False)
-        cost = _cost_since(started)
-    figures = json.loads(printed.getvalue() or "{}")
-    if figures.get("reward") != 1 or figures["errors"]:
-        raise RuntimeError(f"The run that was measured did not pass every task:\n{said.getvalue()}")
-    return cost
+    def run() -> None:
+        with (
+            tempfile.TemporaryDirectory() as out,
+            contextlib.redirect_stdout(io.StringIO()) as printed,
+            contextlib.redirect_stderr(io.StringIO()) as said,
+        ):
+            given = {"model": "m", "base_url": url, "out": out, **flags}
+            words = [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
+            app(["run", "--json", *words], standalone_mode=False)
+        figures = json.loads(printed.getvalue() or "{}")
+        if (figures.get("reward"), figures.get("episodes")) != (1, flags["num_tasks"] * flags.get("rollouts", 1)):
+            raise RuntimeError(f"The run that was measured did not pass every task:\n{said.getvalue()}")
+
+    return run
 
 
-def _bare_client(url, folder, concurrency, remote):
+def _bare_client(url: str, conversations: list[Conversation], at_once: int) -> Callable[[], None]:
     import aiohttp
     import openai
+    import openai.resources.chat  # Else the first call would import it, on the clock.
 
-    episodes = iter([(each["transcript"], _reads_of(each) if remote else []) for each in _episodes_in(folder)])
+    left = iter(conversations)
 
-    async def work(client, session):
-        for transcript, reads in episodes:
-            for length, message in enumerate(transcript):
-                if message["role"] == "assistant":
-                    history = transcript[:length]
-                    await client.chat.completions.create(model="m", messages=history, temperature=0, max_tokens=2048)
+    async def work(client: openai.AsyncOpenAI, session: aiohttp.ClientSession) -> None:
+        for messages, reads in left:
+            for length in range(1, len(messages), 2):
+                history = messages[:length]
+                await client.chat.completions.create(model="m", messages=history, temperature=0, max_tokens=2048)
             for read in reads:
-                async with session.get(read) as response:
+                async with session.get(read, raise_for_status=True) as response:
                     await response.read()
 
-    async def play():
+    async def play() -> None:
         async with openai.AsyncOpenAI(base_url=url, api_key="-") as client, aiohttp.ClientSession() as session:
-            await asyncio.gather(*(work(client, session) for _ in range(concurrency)))
+            await asyncio.gather(*(work(client, session) for _ in range(at_once)))
 
-    started = time.perf_counter()
-    asyncio.run(play())
-    return _cost_since(started)
-
-
-@contextlib.contextmanager
-def _recorded_model(flags, delay):
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "medagentbench", "run", "--agent", "reference", "--out", folder]
-        subprocess.run([*command, *map(str, flags)], check=True, capture_output=True)
-        with _serving(_serve_recording, folder, delay) as url:
-            yield folder, url
-
-
-@contextlib.contextmanager
-def _serving(function, *arguments):
-    """The address of a server that lives in another process until its pipe is closed."""
-    ours, theirs = PROCESSES.Pipe()
-    process = PROCESSES.Process(target=function, args=(theirs, *arguments))
-    process.start()
-    theirs.close()
-    try:
-        yield ours.recv()
-    finally:
-        ours.close()
-        process.join()
-
-
-def _serve_recording(pipe, folder, delay):
-    from tests.support.model_server import ModelServer
-
-    replies = {each["transcript"][0]["content"]: each["replies"] for each in _episodes_in(folder)}
-
-    def script(request):
-        messages = request["messages"]
-        return replies[messages[0]["content"]][len(messages) // 2]
-
-    with ModelServer(script, delay, record=False) as server:
-        pipe.send(server.url)
-        pipe.poll(None)
-
-
-def _serve_charts(pipe, suite):
-    from medagentbench.ehr.local import LocalEhr
-    from medagentbench.options import Options
-    from medagentbench.suites.charts import served_charts
-    from tests.support.fhir_server import FhirServer
-
-    source, tag = served_charts(Options(suite=suite))
-    with FhirServer(LocalEhr(source), tag, FHIR_WAIT) as server:
-        pipe.send(server.base)
-        pipe.poll(None)
-
-
-def _episodes_in(folder):
-    with (Path(folder) / "episodes.jsonl").open() as lines:
-        yield from map(json.loads, lines)
-
-
-def _reads_of(episode):
-    return [event["url"] for event in episode["evidence"]["log"] if event["event"] == "read"]
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--tasks", type=int, default=300)
-    parser.add_argument("--repeats", type=int, default=5)
-    size = parser.parse_args()
-    for title, measure in {
-        "32 at once, against the waits": lambda: against_the_waits(size.tasks),
-        "The same, remote at 50 ms": lambda: against_the_waits(size.tasks, remote=True),
-        "The same, remote, official suite": lambda: against_the_waits(size.tasks, "official", remote=True),
-        "256 at once, against the bare client": lambda: against_the_bare_client(size.tasks, repeats=size.repeats),
-        "Against importing typer and rich": help_against_imports,
-        "Peak memory at ten times the episodes": lambda: memory_growth(size.tasks),
-    }.items():
-        print(f"{title}: {'; '.join(f'{name} {ratio:.2f}' for name, ratio in measure().items())}", flush=True)
+    return lambda: asyncio.run(play())
 
 
 if __name__ == "__main__":
-    main()
+    report(rows(**vars(sized_parser(__doc__).parse_args())))

@@ -4,16 +4,14 @@
     python -m benchmarks.serve --records 40000    # a quick look
 
 Both servers hold the same records and get the same searches, in turn, over a kept-alive connection. The peer
-is installed into a venv of its own. It exits with 1 if a target is missed.
+is installed into a venv of its own.
 """
 
-import argparse
 import json
-import os
-import platform
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
@@ -21,9 +19,8 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
-from benchmarks.ehr import SEARCHES, plans, run_import
-from medagentbench.ehr.generated.checksum import chart_records
-from medagentbench.fhir.codec import dumps
+from benchmarks.stores import PAPER_RECORDS, SEARCHES, run_import, write_charts
+from benchmarks.targets import Row, at_least, at_most, parser, report
 from tests.support.lab_records import ids_in
 from tests.support.server_process import sekmet_serving, serving
 
@@ -50,19 +47,6 @@ def search(base: str, targets: list[str]) -> tuple[float, list[list[str]]]:
     return median(seconds), pages
 
 
-def write_charts(path: Path, wanted: int) -> tuple[list[str], int]:
-    mrns, records = [], 0
-    with path.open("w", encoding="utf-8") as file:
-        for plan in plans():
-            # The peer lists records in the order in which they were loaded.
-            chart = sorted(chart_records(plan), key=lambda record: record.order)
-            file.writelines(f"{dumps(record.resource)}\n" for record in chart)
-            mrns.append(plan.person.mrn)
-            if (records := records + len(chart)) >= wanted:
-                break
-    return mrns, records
-
-
 def speedups(ours: str, peer: str, mrns: list[str]) -> list[float]:
     """Print a row for each search, and return the peer's time over ours for each."""
     print(f"\n{'serve ms':>9}{'peer ms':>10}{'ratio':>8}  search")
@@ -78,12 +62,12 @@ def speedups(ours: str, peer: str, mrns: list[str]) -> list[float]:
     return ratios
 
 
-def start_ratio(target: str, *flags: str) -> float:
-    """From launch to the answer of a search, over the time that a new Python takes to import FastAPI."""
+def start_ratio(library: str, target: str, *flags: str) -> float:
+    """From launch to the answer of a search, over the time that a new Python takes to import a library."""
     ratios = []
     for _ in range(STARTS):
         started = time.perf_counter()
-        subprocess.run([sys.executable, "-c", "import fastapi"], check=True)
+        subprocess.run([sys.executable, "-c", f"import {library}"], check=True)
         imported = time.perf_counter()
         with serving(*flags) as base:
             if not search(base, [target])[1][0]:
@@ -92,33 +76,26 @@ def start_ratio(target: str, *flags: str) -> float:
     return median(ratios)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--records", type=int, default=785_000, help="how many both servers hold")
-    arguments = parser.parse_args()
-    print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
+def rows(records: int = PAPER_RECORDS) -> Iterator[Row]:
     with TemporaryDirectory() as folder:
         charts, store = Path(folder, "charts.ndjson"), Path(folder, "charts.db")
-        mrns, records = write_charts(charts, arguments.records)
+        plans, records = write_charts(charts, records)
+        mrns = [plan.person.mrn for plan in plans]
         run_import(charts, store, records)
-        starts = {
-            "a store": start_ratio(SEARCHES[0].format(mrns[0]), "--ehr", str(store)),
-            "the default suite": start_ratio("Observation?code=GLU"),
-        }
+        for source, start in (
+            ("a store", [SEARCHES[0].format(mrns[0]), "--ehr", str(store)]),
+            ("the default suite", ["Observation?code=GLU"]),
+        ):
+            title = f"First answer of `serve` from {source} / importing `fastapi`"
+            yield at_most(title, start_ratio("fastapi", *start), MAX_START)
+            yield Row("… / importing `uvicorn`, its only web library", start_ratio("uvicorn", *start))
         with sekmet_serving(charts) as peer, serving("--ehr", str(store)) as ours:
             ratios = speedups(ours, peer, mrns[:: max(1, len(mrns) // PATIENTS)][:PATIENTS])
-    ratio = median(ratios)
-    what = f"peer / serve for the median search (least {min(ratios):.1f}), on {records:,} records each"
-    results = [(ratio >= MIN_SPEEDUP, ratio, f"(at least {MIN_SPEEDUP})  {what}")]
-    results += [
-        (figure <= MAX_START, figure, f"(at most {MAX_START})  first answer from {charts} / import of FastAPI")
-        for charts, figure in starts.items()
-    ]
-    print()
-    for met, figure, what in results:
-        print(f"{'met   ' if met else 'MISSED'} {figure:7.2f} {what}")
-    return int(not all(met for met, _, _ in results))
+    yield at_least(f"sekmet-fhir / `serve` on {records:,} records, the median search", median(ratios), MIN_SPEEDUP)
+    yield at_least("… the search with the least lead", min(ratios), MIN_SPEEDUP)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    arguments = parser(__doc__)
+    arguments.add_argument("--records", type=int, default=PAPER_RECORDS, help="how many both servers hold")
+    report(rows(**vars(arguments.parse_args())))

@@ -1,22 +1,22 @@
-"""How long a playground takes to start on 100,000 records, against 1,000. It exits 1 if the ratio is over 2.
+"""How long a playground takes to start on 100,000 records, against 1,000.
 
-    python benchmarks/workbench.py [--small N] [--large N] [--rounds N]
+    python -m benchmarks.workbench [--small N] [--large N] [--rounds N]
 
 A start is the whole `playgrounds create` action, with its write to disk, and one search in the new sandbox. The two
 sizes take turns, so that a busy machine slows both.
 """
 
-import argparse
 import asyncio
 import json
-import sys
 import time
+from argparse import SUPPRESS
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from benchmarks.targets import Row, at_most, parser, report
 from medagentbench.ehr.importer.build import import_files
 from medagentbench.workbench.service.actions import action_named
 from medagentbench.workbench.service.workbench import Workbench
@@ -73,30 +73,29 @@ async def milliseconds_to_start(bench: Workbench, environment: str) -> float:
     return elapsed * 1000
 
 
-async def measure(folder: Path, kind: str, sizes: list[int], rounds: int) -> float:
+async def measure(folder: Path, kind: str, sizes: list[int], rounds: int) -> list[Row]:
     database, settings = folder / f"{kind}-workbench.db", Settings(data_folders=[folder])
     async with Workbench(database, settings) as bench:
         environments = [await environment_of(bench, folder, kind, size) for size in sizes]
     async with Workbench(database, settings) as bench:
         first, *later = [[await milliseconds_to_start(bench, each) for each in environments] for _ in range(rounds + 1)]
     small, large = map(median, zip(*later, strict=True))
-    print(f"| {kind} | {small:.2f} ms | {large:.2f} ms | {large / small:.2f} | {first[0]:.0f} ms, {first[1]:.0f} ms |")
-    return float(large / small)
+    title = f"Start of a playground, {kind} dataset, {sizes[1]:,} records / {sizes[0]:,}"
+    return [
+        at_most(title, large / small, MAX_RATIO),
+        Row(f"… ms at {sizes[1]:,}", large),
+        Row("… ms for the first start after a restart", first[1]),
+    ]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--small", type=int, default=1_000)
-    parser.add_argument("--large", type=int, default=100_000)
-    parser.add_argument("--rounds", type=int, default=200)
-    given = parser.parse_args()
-    print(f"| Dataset | {given.small:,} records | {given.large:,} records | Ratio | First starts after a restart |")
-    print("| --- | --- | --- | --- | --- |")
+def rows(small: int = 1_000, large: int = 100_000, rounds: int = 200) -> Iterator[Row]:
     with TemporaryDirectory() as folder:
-        sizes = [given.small, given.large]
-        ratios = [asyncio.run(measure(Path(folder), kind, sizes, given.rounds)) for kind in ("store", "inline")]
-    sys.exit(max(ratios) > MAX_RATIO)
+        for kind in ("store", "inline"):
+            yield from asyncio.run(measure(Path(folder), kind, [small, large], rounds))
 
 
 if __name__ == "__main__":
-    main()
+    arguments = parser(__doc__)
+    for flag in ("--small", "--large", "--rounds"):
+        arguments.add_argument(flag, type=int, default=SUPPRESS)
+    report(rows(**vars(arguments.parse_args())))

@@ -1,0 +1,1 @@
+"""Every measurement. Run each from the top of the checkout, as `python -m benchmarks.NAME`."""
