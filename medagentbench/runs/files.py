@@ -73,12 +73,14 @@ def json_lines(path: Path, may_be_torn: bool = False) -> Iterator[Line]:
                 try:
                     value = json.loads(text.encode("latin-1").decode("utf-8-sig"))
                 except (ValueError, RecursionError) as error:
-                    cause = f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
+                    cause = str(error)
+                    if isinstance(error, json.JSONDecodeError):
+                        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
                     damage = UsageError(
                         f"{path}, line {number}: not JSON ({cause}). "
                         "Each line must be one JSON object in UTF-8: mend or delete this one."
                     )
-                    may_be_torn &= "Extra data" not in str(cause)  # A crash leaves less than one object, never more.
+                    may_be_torn &= "Extra data" not in cause  # A crash leaves less than one object, never more.
                 else:
                     yield Line(number, value)
     except OSError as error:

@@ -7,6 +7,7 @@ async with ModelAgent(Endpoint("my-model", "http://localhost:8000/v1")) as agent
 import json
 import math
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
@@ -26,6 +27,7 @@ OPENAI = "https://api.openai.com/v1"
 DEFAULT_KEY_VAR = "OPENAI_API_KEY"
 
 _CONNECT_SECONDS = 30
+_CALLS_TO_REACH_IT = 50
 _NOT_SAMPLING = ("model", "messages", "tools", "stream", "n", "api_key")
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 
@@ -61,6 +63,7 @@ class ModelAgent:
         self._client = _client_for(endpoint)
         self.base_url = str(self._client.base_url).rstrip("/")
         self._has_answered = False
+        self._unreached = 0
 
     async def __call__(self, episode: Episode) -> Message:
         return await self.complete(episode.messages, episode.tools)
@@ -78,8 +81,7 @@ class ModelAgent:
         except openai.APITimeoutError:
             raise ProviderError(f"{self.base_url} did not answer in time") from None
         except openai.OpenAIError as error:
-            cause = self._without_key(str(error.__cause__ or error))
-            raise ProviderError(f"Cannot reach {self.base_url}: {cause}") from None
+            raise self._explain_unreached(str(error.__cause__ or error)) from None
         if (message := message_in(answer)) is None:
             raise self._explain(200, answer.decode(errors="replace"))
         self._has_answered = True
@@ -105,6 +107,13 @@ class ModelAgent:
             after_success=self._has_answered,
         )
         return diagnose(fault, self._without_key)
+
+    def _explain_unreached(self, cause: str) -> Exception:
+        said = f"Cannot reach {self.base_url}: {self._without_key(re.sub(r' ssl:<.*?>', '', cause))}"
+        self._unreached += 1
+        if self._has_answered or self._unreached < _CALLS_TO_REACH_IT:
+            return ProviderError(said)
+        return UsageError(f"{said}. No call has worked. Check the base URL, and that the model's server is running.")
 
     def _without_key(self, text: str) -> str:
         # Replacing a stand-in such as "x" would only garble the text.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, StrictStr
+from pydantic import BaseModel, StrictStr, field_validator
 
 from medagentbench.benchmark import Benchmark
 from medagentbench.checks.environment import Environment
@@ -28,6 +28,13 @@ class Recording(BaseModel):
     replies: list[_Message | list[Any] | str | None]
     rollout: int | None = None
     status: str | None = None
+
+    @field_validator("replies", mode="before")
+    @classmethod
+    def _only_replies(cls, replies: object) -> object:
+        if isinstance(replies, list) and any(isinstance(reply, int | float) for reply in replies):
+            raise ValueError("a reply must be text, or an object with content and tool_calls")
+        return replies
 
 
 def run_beside(path: Path) -> RunInfo | None:

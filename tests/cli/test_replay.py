@@ -68,6 +68,8 @@ def test_a_file_from_another_editor_reads_the_same(tmp_path):
         (line() + '{"task_id": "task1_1"}', "line 2: field replies"),
         (line() + line(replies="FINISH([])"), "line 2: field replies"),
         (line() + line(replies=[{"tool_calls": 3}]), "line 2: field replies"),
+        (line(replies=[3]), "line 1: field replies: a reply must be text"),
+        ('{"task_id": "task\n', "(Invalid control character at column 18)"),
         (line() + line("task99_1"), "Line 2"),
     ],
 )

@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import pytest
@@ -162,3 +163,14 @@ def test_bad_settings_are_refused_before_any_call(settings, cause):
     with pytest.raises(UsageError, match=cause) as caught:
         ModelAgent(Endpoint("m", **{"base_url": "http://localhost/v1"} | settings))
     assert KEY not in str(caught.value)
+
+
+@pytest.mark.parametrize(("first", "last"), [(DROP, UsageError), ("Hi", ProviderError)])
+async def test_an_endpoint_that_was_never_reached_stops_the_run_but_an_outage_does_not(first, last):
+    with ModelServer(in_turn(first, *[DROP] * 50)) as server:
+        async with agent_at(server) as agent:
+            results = await asyncio.gather(agent.complete(HELLO), return_exceptions=True)
+            results += await asyncio.gather(*(agent.complete(HELLO) for _ in range(48)), return_exceptions=True)
+            with pytest.raises(last, match="Cannot reach"):
+                await agent.complete(HELLO)
+    assert {type(result) for result in results[1:]} == {ProviderError}
