@@ -134,7 +134,7 @@ class Benchmark:
         if self._suite.name != "official":
             return ("these are not the published tasks",)
         departures = {
-            "the charts are not those of the paper's server": not site.is_remote or site.served_suite is not None,
+            "the charts are not those of the paper's server": not site.may_be_the_papers,
             f"{len(self.tasks)} of the {_PAPER_TASKS} tasks are selected": len(self.tasks) != _PAPER_TASKS,
             "the rules are not the paper's": self._rules != "paper",
             f"max_turns is not {DEFAULT_MAX_TURNS}": options.max_turns not in (None, DEFAULT_MAX_TURNS),

@@ -10,12 +10,12 @@ from medagentbench.runs.agent import play
 from medagentbench.runs.scripted import scripted_agent
 from medagentbench.suites.charts import served_charts
 from tests.support.episodes import CONFORMANCE, finish, played
-from tests.support.fhir_server import FhirServer
+from tests.support.fhir_server import FhirServer, HapiLookalike
 
 
-def serving(named=True, **options):
+def serving(named=True, server=FhirServer, **options):
     source, suite = served_charts(Options(**options))
-    return FhirServer(LocalEhr(source), suite if named else None)
+    return server(LocalEhr(source), suite if named else None)
 
 
 async def rewards_of_the_reference(benchmark, count):
@@ -84,15 +84,16 @@ async def test_only_the_papers_own_setup_is_comparable(published):
     def departures(**options):
         return " ".join(Benchmark(Options(**options)).setup.not_comparable_because)
 
-    with serving(suite="official", named=False) as server:
+    with serving(suite="official", server=HapiLookalike) as server:
         assert departures(fhir_api_base=server.base, max_turns=8) == ""
         assert "max_turns" in departures(fhir_api_base=server.base, max_turns=10)
         assert "30 of the 300" in departures(fhir_api_base=server.base, tasks="task1")
         assert "rules" in departures(fhir_api_base=server.base, rules="clinical")
         assert "catalogue" in departures(fhir_api_base=server.base, funcs_path=CONFORMANCE / "tasks.json")
         assert await rewards_of_the_reference(Benchmark(Options(fhir_api_base=server.base)), 20) == [1] * 20
-    with serving(suite="official") as server:
-        assert "charts" in departures(fhir_api_base=server.base)
+    for named in (True, False):
+        with serving(named, suite="official") as server:
+            assert "charts" in departures(fhir_api_base=server.base)
     assert "charts" in departures(suite="official")
 
 
@@ -115,3 +116,12 @@ async def test_nothing_of_the_verdict_reaches_the_model():
     before = json.dumps(episode.messages)
     assert (await benchmark.grade(episode)).reasons
     assert (json.dumps(episode.messages), len(episode.messages)) == (before, 2)
+
+
+async def test_a_reply_past_the_limit_is_named_under_the_papers_rules_too(published, monkeypatch):
+    monkeypatch.setattr("medagentbench.ehr.remote_http.MAX_REPLY_BYTES", 200_000)
+    with serving(suite="official") as server:
+        benchmark = Benchmark(Options(fhir_api_base=server.base, tasks="task1_1"))
+        episode = await played(benchmark, "task1_1", f"GET {server.base}Observation?_count=500", finish())
+        await benchmark.close()
+    assert episode.messages[2]["content"].endswith("the limit of 64 MB. Narrow the search.")

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from medagentbench.fhir.resource import Resource
 
+OWN_SOFTWARE = "medagentbench"
 SUITE_EXTENSION = "urn:medagentbench:suite"
 
 

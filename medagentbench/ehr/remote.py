@@ -48,8 +48,8 @@ class RemoteEhr:
                 if (probe := await self._referee.probe()).status != 401:
                     return read_capability(answer.resource)
                 answer = probe
-            elif answer.status < 500:
-                return ServerInfo(None, None, None)  # Searches work, so a gateway only hides the metadata.
+            elif answer.status < 500 or answer.status == 501:
+                return ServerInfo(None, None, None)  # Searches work, so only the metadata is hidden or lacking.
         except EhrError as error:
             raise UsageError(f"{str(error).rstrip('.')}. {_REMEDY}") from None
         except (FhirError, ValueError) as error:

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from importlib.metadata import version
 
-from medagentbench.ehr.capability import SuiteTag
+from medagentbench.ehr.capability import OWN_SOFTWARE, SuiteTag
 from medagentbench.fhir.parameters import SEARCHABLE_TYPES, parameters_of
 from medagentbench.fhir.resource import Resource
 from medagentbench.fhir.resource_types import RESOURCE_TYPES
@@ -22,7 +22,7 @@ def capability_statement(base: str, suite: SuiteTag | None) -> Resource:
         "status": "active",
         "date": _STARTED,
         "kind": "instance",
-        "software": {"name": "medagentbench", "version": version("medagentbench")},
+        "software": {"name": OWN_SOFTWARE, "version": version("medagentbench")},
         "implementation": {"description": f"The charts of {charts}. Writes are kept in memory.", "url": base[:-1]},
         "fhirVersion": "4.0.1",
         "format": [FHIR_JSON, "json"],

@@ -5,7 +5,7 @@ from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from medagentbench.ehr.capability import SuiteTag
+from medagentbench.ehr.capability import OWN_SOFTWARE, SuiteTag
 from medagentbench.ehr.local import LocalEhr
 from medagentbench.ehr.protocol import EMBEDDED_BASE, Ehr
 from medagentbench.episode.task import Task
@@ -28,6 +28,7 @@ class Site:
         self.base = options.fhir_api_base or EMBEDDED_BASE
         self.is_remote = options.fhir_api_base is not None
         self.software: str | None = None
+        self.may_be_the_papers = False
         self.served_suite: SuiteTag | None = None
         self.description = "generated charts"
         self._files = options.ehr
@@ -39,6 +40,7 @@ class Site:
             self._given = remote = RemoteEhr(self.base)
             software, version, self.served_suite = self._run(remote.describe())
             self.software = " ".join(filter(None, (software, version))) or "unnamed software"
+            self.may_be_the_papers = self.served_suite is None and software != OWN_SOFTWARE
 
     def admit(self, suite: Suite) -> tuple[str, ...]:
         """Check that the charts are the suite's, and return any warnings."""

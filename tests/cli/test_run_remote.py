@@ -7,7 +7,7 @@ from medagentbench.ehr.local import LocalEhr
 from medagentbench.options import Options
 from medagentbench.suites.charts import served_charts
 from tests.support.commands import invoke, model_playing
-from tests.support.fhir_server import FhirServer
+from tests.support.fhir_server import FhirServer, HapiLookalike
 from tests.support.model_server import ModelServer
 
 
@@ -38,7 +38,7 @@ def test_a_server_that_dies_gives_errors_which_a_resumed_run_makes_good(tmp_path
 def test_only_a_models_whole_run_at_temperature_0_is_comparable_to_the_paper(published, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     source, _ = served_charts(Options(suite="official"))
-    with FhirServer(LocalEhr(source)) as fhir, ModelServer(lambda request: "FINISH([])", record=False) as model:
+    with HapiLookalike(LocalEhr(source)) as fhir, ModelServer(lambda request: "FINISH([])", record=False) as model:
         player = "-m", "m", "-b", model.url
         runs = {
             "as the paper": player,

@@ -8,7 +8,7 @@ import pytest
 from medagentbench import Benchmark, Options
 from medagentbench.ehr.local import LocalEhr
 from medagentbench.suites.charts import served_charts
-from tests.support.fhir_server import FhirServer
+from tests.support.fhir_server import HapiLookalike
 from tests.support.harnesses import HARNESSES, KEY
 from tests.support.known_subset import KnownSubset
 from tests.support.model_server import ModelServer, refusal
@@ -28,7 +28,7 @@ def harness(request):
 def fhir(published):
     """Like the paper's server, it names no suite."""
     source, _ = served_charts(Options(suite="official"))
-    with FhirServer(LocalEhr(source)) as server:
+    with HapiLookalike(LocalEhr(source)) as server:
         yield server
 
 

@@ -50,3 +50,9 @@ async def test_a_server_with_a_poor_patient_search_still_gives_the_right_patient
 def test_an_empty_list_of_entries_is_a_code_that_no_chart_holds(server, benchmark_on):
     server.fault = lambda url: NOBODY if "Observation" in url else None
     assert "the code GLU" in benchmark_on("A", family="task7").setup.warnings[0]
+
+
+@pytest.mark.parametrize("status", [404, 501])
+def test_a_server_may_do_without_metadata(server, benchmark_on, status):
+    server.fault = lambda url: (status, "") if "metadata" in url else None
+    assert benchmark_on("A").setup.server == "unnamed software"

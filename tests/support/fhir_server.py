@@ -7,6 +7,8 @@ with FhirServer(LocalEhr(source), delay=0.05) as server:
 import asyncio
 import threading
 
+from fastapi.responses import JSONResponse
+
 from medagentbench.server.app import create_app
 from medagentbench.server.listen import address_of, http_server, listen
 
@@ -90,3 +92,14 @@ class FhirServer(AppServer):
     async def answer(self, scope, receive, send):
         """Override this to put faults in front of the real server."""
         await self.fhir(scope, receive, send)
+
+
+class HapiLookalike(FhirServer):
+    """Describes itself as the paper's server does."""
+
+    async def answer(self, scope, receive, send):
+        statement = {
+            "resourceType": "CapabilityStatement",
+            "software": {"name": "HAPI FHIR Server", "version": "7.6.0"},
+        }
+        await (JSONResponse(statement) if scope["path"].endswith("/metadata") else self.fhir)(scope, receive, send)
