@@ -1,6 +1,7 @@
 """Which of verifiers' two APIs the installed version has."""
 
 import re
+from functools import cache
 from importlib.metadata import version
 
 from medagentbench.errors import UsageError
@@ -22,5 +23,6 @@ def require_v1(name: str) -> None:
         )
 
 
+@cache  # Verifiers v1 looks our classes up for every rollout.
 def _installed() -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", version("verifiers"))[:3]))

@@ -30,6 +30,7 @@ class HarnessRecord:
         return {
             "task_id": self.task.id,
             "status": self.verdict.status,
+            "reward": self.verdict.reward,
             "reasons": [encodable(f"{code}: {message}") for code, message in self.verdict.reasons],
             # As text, because harnesses pass `info` through Arrow and msgpack, which can't hold all of JSON.
             _KEY: json.dumps({"format": _FORMAT, **vars(self), **parts}),
