@@ -54,7 +54,7 @@ def merged(
 
 
 def with_entries(page: Resource, entries: list[Resource], matches_gained: int) -> Resource:
-    amended = page | {"entry": entries}
+    amended: Resource = page | {"entry": entries}
     if not entries:
         del amended["entry"]
     if isinstance(page.get("total"), int):
