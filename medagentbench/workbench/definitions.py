@@ -9,6 +9,7 @@ from medagentbench.simulators.exchange import Json, SimulatorError, parse
 from medagentbench.simulators.payer.config import Member
 from medagentbench.workbench.criteria.kinds import CRITERIA, criterion_from
 from medagentbench.workbench.fields import Data, Instant, Name, as_object
+from medagentbench.workbench.r4_types import ANY, well_typed, with_typed_resources
 from medagentbench.workbench.sandboxes.kinds import KINDS, type_named
 
 ESSENTIAL_ABOVE = 0.5
@@ -108,9 +109,15 @@ class BenchmarkFields(Described):
     concurrency: int = Field(default=8, ge=1, le=256, description="Tasks that a model works on at once.")
 
 
+def _with_typed_orders(trigger: Trigger) -> Trigger:
+    """A service that is sent a bare number for a code would miss it, through no fault of its own."""
+    context = with_typed_resources(trigger.context, lambda resource: well_typed(resource, ANY, "context"))
+    return trigger.model_copy(update={"context": context})
+
+
 class TaskFields(Described):
     instruction: str = Field(min_length=1, description="What the agent is asked to do.")
-    triggers: list[Trigger] = Field(
+    triggers: list[Annotated[Trigger, AfterValidator(_with_typed_orders)]] = Field(
         default=[], max_length=100, description="Hooks to fire at a CDS service under test, once it is registered."
     )
 

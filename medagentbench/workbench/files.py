@@ -6,7 +6,7 @@ precision and a date its spelling. Only what JSON reads as a number, a boolean o
 
 import re
 from collections.abc import Hashable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 import yaml
 
@@ -18,6 +18,7 @@ FORMAT = 1
 MAX_FILE_CHARS = 16 * 2**20
 _MAX_EXPANDED_CHARS = 4 * MAX_FILE_CHARS
 
+_NO_BREAK_SPACE = re.compile(r"(^ *|[:-])\xa0", re.MULTILINE)
 _TAG = "tag:yaml.org,2002:"
 _SCALARS = {
     "null": r"~|null|Null|NULL|",
@@ -36,6 +37,14 @@ class _Loader(yaml.SafeLoader):
         for key, _ in node.value:
             key.tag = f"{_TAG}str"
         return super().construct_mapping(node, deep)
+
+    def parse_flow_mapping_empty_value(self) -> NoReturn:
+        """YAML would read `{dose: 2,5}` as a dose of 2, and `{count:0}` as no count."""
+        token: Any = self.peek_token()
+        raise _refusal(
+            f"Line {token.start_mark.line + 1} has an entry in {{…}} that is not `key: value`. "
+            "Put a space after each colon, quotes around text with a comma, and a point in a decimal"
+        )
 
 
 class _Dumper(yaml.SafeDumper):
@@ -97,9 +106,11 @@ def _read(text: str) -> Any:
         return loads(dumps(loader.construct_document(root)))
     except yaml.MarkedYAMLError as error:
         where = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise _refusal(
-            f"It is not valid YAML{where}: {', '.join(filter(None, [error.context, error.problem]))}"
-        ) from None
+        problem = ", ".join(filter(None, [error.context, error.problem]))
+        if lookalike := _NO_BREAK_SPACE.search(text):
+            line = text.count("\n", 0, lookalike.start()) + 1
+            problem += f". Line {line} has a no-break space, which YAML does not take for a space"
+        raise _refusal(f"It is not valid YAML{where}: {problem}") from None
     except RecursionError:
         raise _refusal(f"It is nested more than {MAX_DEPTH} deep") from None
     except (yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError) as error:
@@ -128,6 +139,8 @@ def _refuse_repeats(keys: list[yaml.Node]) -> None:
     for key in keys:
         if not isinstance(key, yaml.ScalarNode):
             raise _refusal(f"Line {key.start_mark.line + 1} has a key that is not text. Put quotes around {{{{…}}}}")
+        if key.value.startswith("\xa0"):
+            raise _refusal(f"Line {key.start_mark.line + 1} is indented with a no-break space. Use plain spaces")
         if key.value in seen:
             raise _refusal(f"Line {key.start_mark.line + 1} repeats the key {key.value}. Remove one")
         seen.add(key.value)

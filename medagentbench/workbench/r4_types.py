@@ -1,13 +1,14 @@
 """The types of R4's elements, to catch an author's slips in paths and in inline records before they cost a score."""
 
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
 from medagentbench.fhir.resource_types import RESOURCE_TYPES
 from medagentbench.fhir.spans import span_of
 
-_NUMBERS = ("decimal", "integer", "positiveInt", "unsignedInt")
-_TIMES = ("date", "dateTime", "instant")
+NUMBERS = ("decimal", "integer", "positiveInt", "unsignedInt")
+TIMES = ("date", "dateTime", "instant")
 ANY = "Resource"
 
 
@@ -27,6 +28,11 @@ def _types() -> dict[str, str]:
     nameless = {parent: parent for path in stated if "." in (parent := path.rpartition(".")[0])}
     repeated: dict[str, str] = model["pathsDefinedElsewhere"]
     return nameless | stated | repeated | dict.fromkeys(model["choiceTypePaths"], ANY)
+
+
+@cache
+def _spellings() -> dict[str, str]:
+    return {path.lower(): path.rpartition(".")[2] for path in _types()}
 
 
 @lru_cache(maxsize=4096)
@@ -56,14 +62,28 @@ def well_typed(value: Any, type_name: str, path: str) -> Any:
         return _primitive(value, type_name, path)
     if not isinstance(value, dict):
         raise ValueError(f"{path} is a {type_name}, so it must be an object")
+    for name in value:
+        if not element_type(type_name, name) and (meant := _spellings().get(f"{type_name}.{name}".lower())):
+            raise ValueError(f"{path}.{name} is in the wrong letter case. Write {meant}")
     return {
         name: well_typed(item, element_type(type_name, name) or ANY, f"{path}.{name}") for name, item in value.items()
     }
 
 
+def with_typed_resources(value: Any, typed: Callable[[Any], Any]) -> Any:
+    """A copy of any JSON, with `typed` applied to each FHIR resource in it."""
+    if isinstance(value, list):
+        return [with_typed_resources(item, typed) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "resourceType" in value:
+        return typed(value)
+    return {name: with_typed_resources(item, typed) for name, item in value.items()}
+
+
 def _primitive(value: Any, type_name: str, path: str) -> Any:
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    if type_name in _NUMBERS:
+    if type_name in NUMBERS:
         wanted = None if is_number else "a number, with no quotes"
     elif type_name == "boolean":
         wanted = None if isinstance(value, bool) else "true or false"
@@ -71,7 +91,7 @@ def _primitive(value: Any, type_name: str, path: str) -> Any:
         wanted = "text"
     else:
         wanted = (
-            "a date such as 2025-03-04 or 2025-03-04T09:30:00Z" if type_name in _TIMES and not span_of(value) else None
+            "a date such as 2025-03-04 or 2025-03-04T09:30:00Z" if type_name in TIMES and not span_of(value) else None
         )
     if wanted:
         raise ValueError(f"{path} must be {wanted}, and is {str(value)[:60]}")

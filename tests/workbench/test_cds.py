@@ -95,6 +95,20 @@ async def test_the_chart_and_the_last_outcome_are_scored(api, given, expected):
     assert await program.results() == expected.split()
 
 
+async def test_a_bare_code_in_a_canned_card_or_a_trigger_is_text(api):
+    bare = order() | {"medicationCodeableConcept": {"coding": [{"code": 8591}]}}
+    cards = {"patient-view": [card("Add potassium", suggestion("s", create(bare)), uuid="c")]}
+    drafts = {"resourceType": "Bundle", "entry": [{"resource": bare}]}
+    triggers = [{"hook": "order-sign", "context": VIEW | {"draftOrders": drafts}}]
+    program = await Program.start(api, [ORDERED], cards=cards, triggers=triggers)
+    await program.fire()
+    await program.post("cds/feedback", **ACCEPT)
+    with CdsService() as service:
+        await program.register(service)
+    assert await program.results() == ["pass"]
+    assert '"code": "8591"' in json.dumps(program.task_run["evidence"][-1]["request"])
+
+
 async def test_each_field_of_a_feedback_criterion_narrows_it(api):
     other = card("Other", suggestion("s"), suggestion("t"), uuid="d", indicator="critical", detail="Why")
     right_and_wrong = {

@@ -23,7 +23,10 @@ CLINIC = {
     "datasets": [
         {
             "name": "Charts",
-            "resources": [PATIENT | {"identifier": [{"value": "MRN1"}]}, potassium(3.1, id="old", status="amended")],
+            "resources": [
+                PATIENT | {"identifier": [{"value": "MRN1"}, {"value": "0012"}]},
+                potassium(3.1, id="old", status="amended"),
+            ],
             "members": [{"memberId": "M1", "name": "Lee", "planId": "a"}],
         }
     ],
@@ -102,6 +105,15 @@ def interaction(**fields):
         (state(("diagnosisCodes.first()", "M54.5"), of="prior_auth", search={"status": "approved"}), 1),
         (state(of="prior_auth", search={"memberId": "M2"}), 0),
         (state(of="eligibility", count=0), 1),
+        (state(("diagnosisCodes", "m545"), ("status", "Approved"), ("urgent", "no"), of="prior_auth"), 1),
+        (state(("diagnosisCodes", ["m545", "M5116"]), of="prior_auth"), 1),
+        (state(("cptCode", 72149), of="prior_auth", tolerance=1), 0),
+        (state(("identifier.value", 12), of="Patient"), 0),
+        (state(("identifier.value", ["MRN1", "0012"]), of="Patient"), 1),
+        (state(("valueQuantity.value", "4.25"), ("effectiveDateTime", "2024-03-01 09:00 UTC")), 1),
+        (state(("subject", {"reference": "Patient/p1"}), count=2), 1),
+        (interaction(path="/claims-export", count=0), 1),
+        (interaction(path="/Observations", status=404, count=0), 1),
         (interaction(simulator="payer", method="post", path="/prior-auths", status=201, count=1), 1),
         (interaction(simulator="FHIR", path="prior-auths"), 0),
         (interaction(path="/portal/prior-auths"), 1),
@@ -133,6 +145,9 @@ async def test_criteria_on_the_same_work(tmp_path, criterion, expected):
         ("true", tool_call("finish", answer=True), 1),
         ("0012", "12", 0),
         ("0012", "0012", 1),
+        (["0012"], "12", 0),
+        ({"code": "0012"}, '{"code": 12}', 0),
+        ([True, 2], '["true", 2]', 1),
         ("approved", "Approved.", 1),
         ("approved", "Not approved", 0),
         (["a", 2], '["A", 2]', 1),
@@ -143,7 +158,7 @@ async def test_answers(tmp_path, expected, reply, score):
 
 
 async def test_a_path_that_cannot_be_evaluated_is_an_error_even_where_absence_would_pass(tmp_path):
-    assert await reward(tmp_path, state(("diagnosisCodes.single()", "X"), of="prior_auth", count=0)) is None
+    assert await reward(tmp_path, state(("diagnosisCodes.single()", "M54.5"), of="prior_auth", count=0)) is None
 
 
 @pytest.mark.parametrize(
@@ -165,6 +180,16 @@ async def test_a_path_that_cannot_be_evaluated_is_an_error_even_where_absence_wo
         (state(count=-1), "count"),
         (state(("cpt", "72148"), of="prior_auth"), "Its fields are .*cptCode"),
         (state(("prior_auth.status", "denied"), of="prior_auth"), "has no field prior_auth"),
+        (state(("code", "K")), "code is a CodeableConcept"),
+        (state(("effectiveDateTime", "01/03/2024")), "must be a date"),
+        (state(("valueQuantity.value", "4 mmol/L")), "must be a number"),
+        (state(("active", "yes"), of="Patient"), "true or false"),
+        (state(search={"status": "Final"}), "lower case"),
+        (state(("status", "aproved"), of="prior_auth"), "is never .*'approved'"),
+        (state(of="eligibility", search={"serviceDate": "4 March 2025"}), "YYYY-MM-DD"),
+        (interaction(path="/observation", count=0), "Write Observation"),
+        (interaction(path="/portal/prior-auth"), "Write prior-auths"),
+        (interaction(path="http://127.0.0.1/fhir/Patient"), "what follows"),
         (interaction(simulator="fax"), "simulator types"),
     ],
     ids=str,

@@ -120,6 +120,27 @@ async def test_a_file_as_people_type_it_scores_the_same(tmp_path, text):
     assert (await played(load(tmp_path, text)))[1].reward == 1
 
 
+CODED = """
+format: 1
+name: Codes
+environment:
+  name: Clinic
+  simulators: [{name: EHR, type: FHIR}]
+  datasets: [{name: Chart, resources: [{resourceType: Condition, id: c, code: {coding: [{code: 250.10}]}}]}]
+tasks:
+  - {name: T, instruction: I, evals: [{name: E, criterion: {type: fhir-resource-state, resource_type: Condition, %s}}]}
+"""
+
+
+@pytest.mark.parametrize("check", ["search: {code: %s}", "fields: [{path: code.coding.code, expected: %s}]"])
+@pytest.mark.parametrize(("code", "reward"), [("250.10", 1), ("250.1", 0)])
+async def test_a_code_without_quotes_keeps_its_last_zero(tmp_path, check, code, reward):
+    benchmark = load(tmp_path, to_yaml(from_yaml(CODED % (check % code))))
+    episode = benchmark.start(benchmark.tasks[0])
+    await episode.step("Done")
+    assert (await benchmark.grade(episode)).reward == reward
+
+
 BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
 
 
@@ -133,6 +154,11 @@ BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for
         (TEXT.replace("weight: 2", "wieght: 2"), {}, r"tasks.0.evals.1.wieght"),
         (TEXT.replace("planId: harbor-ppo", "planId: gold"), {}, "add it to plans"),
         (TEXT.replace("{memberId: HH-204811}", "{memberId: }"), {}, "search.memberId"),
+        (TEXT.replace('"Radiculopathy, lumbar region"', "Radiculopathy, lumbar region"), {}, "Line 60 .* a comma"),
+        (TEXT.replace("{memberId: HH-204811}", "{memberId:HH-204811}"), {}, "a space after each colon"),
+        (TEXT.replace("timeout: 300", "timeout:\xa0300"), {}, "Line 4 has a no-break space"),
+        (TEXT.replace("  gender: female", "  \xa0gender: female"), {}, "indented with a no-break space"),
+        (TEXT.replace("subscriberId", "subscriberID"), {}, "Write subscriberId"),
         (TEXT.encode("utf-16"), {}, "Save it as UTF-8"),
         ("", {}, "is a mapping"),
         ("a: !!python/name:len", {}, "not valid YAML"),

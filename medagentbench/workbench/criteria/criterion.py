@@ -61,6 +61,11 @@ class Criterion(SnakeData):
 
 def equals(value: Any, expected: Any, tolerance: float) -> bool:
     """As the benchmark compares answers, but a boolean equals its word, and a code such as 0012 is no number."""
+    if isinstance(value, list) and isinstance(expected, list):
+        pairs = zip(value, expected, strict=False)
+        return len(value) == len(expected) and all(equals(*pair, tolerance) for pair in pairs)
+    if isinstance(value, dict) and isinstance(expected, dict):
+        return value.keys() == expected.keys() and all(equals(value[key], expected[key], tolerance) for key in value)
     if isinstance(value, bool) != isinstance(expected, bool):
         return folded(str(value)) == folded(str(expected))
     if isinstance(expected, str) and re.match(r"0\d", expected) and not isinstance(value, str):

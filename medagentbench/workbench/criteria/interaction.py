@@ -1,17 +1,23 @@
 """The criterion on what the agent asked of a simulator."""
 
 import re
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 from urllib.parse import parse_qsl, unquote
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
+from medagentbench.fhir.resource_types import RESOURCE_TYPES
+from medagentbench.simulators.cds.operations import operations_for
+from medagentbench.simulators.payer.operations import OPERATIONS
 from medagentbench.workbench.criteria.criterion import Count, Criterion, Finding, Work, counted
 from medagentbench.workbench.evidence import AGENT, Event
 from medagentbench.workbench.sandboxes.kinds import KINDS, type_named
 
 _PLACEHOLDER = re.compile(r"\{\w+\}")
+_FIRST_STEPS = {*RESOURCE_TYPES, *(each.path.partition("/")[0] for each in (*OPERATIONS, *operations_for(())))}
+_NEAR = 0.85
 
 Method = Annotated[
     Literal["GET", "POST", "PUT", "PATCH", "DELETE"],
@@ -43,6 +49,23 @@ class Interaction(Criterion):
     @property
     def needs(self) -> str | None:
         return self.simulator
+
+    @model_validator(mode="after")
+    def _is_no_slip(self) -> Self:
+        """An agent may be watched for a route that doesn't exist, but a near miss would decide for every agent."""
+        if self.path is None or (self.status or 0) >= 400:
+            return self
+        steps = _split(self.path)[0].split("/")
+        if steps[0] in ("http:", "https:", "v1", "sandboxes"):
+            raise ValueError("path: give only what follows the simulator's URL, such as /Patient or /prior-auths")
+        first = steps[1] if steps[1:] and steps[0] in (kind.route for kind in KINDS.values()) else steps[0]
+        if "*" in first or "{" in first or first in _FIRST_STEPS:
+            return self
+        known = {step.lower(): step for step in _FIRST_STEPS}
+        if near := get_close_matches(first.lower(), known, 2, _NEAR):
+            meant = " or ".join(known[step] for step in near)
+            raise ValueError(f"path: there is no route {first}. Write {meant}, or give the status 404")
+        return self
 
     async def check(self, work: Work) -> Finding:
         matches = [event.id for event in work.events if self._matches(event)]

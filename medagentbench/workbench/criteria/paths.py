@@ -30,10 +30,10 @@ def values_at(path: str, record: Json) -> list[Any]:
     return values
 
 
-def check_path(path: str, root: str, element_type: ElementType) -> None:
-    """Raises ValueError unless the path parses and names only elements that a `root` has."""
+def check_path(path: str, root: str, element_type: ElementType) -> str:
+    """The type of its values. Raises ValueError unless it parses and names only elements that a `root` has."""
     try:
-        _type_of(_parsed(path), root, element_type)
+        return _type_of(_parsed(path)["children"][0], root, element_type)
     except RecursionError:
         raise ValueError("the path is nested too deeply") from None
 

@@ -3,13 +3,13 @@
 import asyncio
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 from pydantic.alias_generators import to_camel, to_snake
 
-from medagentbench.checks.values import quoted, same_value
+from medagentbench.checks.values import quoted
 from medagentbench.fhir.codec import dumps
 from medagentbench.fhir.resource import FhirError, Resource, reference_to
 from medagentbench.fhir.resource_types import RESOURCE_TYPES
@@ -26,14 +26,19 @@ from medagentbench.workbench.criteria.criterion import (
     counted,
     equals,
 )
+from medagentbench.workbench.criteria.expected import as_element, as_payer_field
 from medagentbench.workbench.criteria.paths import check_path, values_at
-from medagentbench.workbench.r4_types import element_type
+from medagentbench.workbench.r4_types import ANY, element_type
 from medagentbench.workbench.sandboxes.fhir import FhirSandbox
 from medagentbench.workbench.sandboxes.payer import PayerSandbox
 
 _MISSES_SHOWN = 5
+_LOWER_CASE_CODES = ("status", "intent", "priority", "gender", "clinical-status", "verification-status")
 
-Scalar = str | int | float | bool
+# As a float, the code 250.10 would be searched for as 250.1.
+Scalar = Annotated[
+    str | int | float | bool, BeforeValidator(lambda value: repr(value) if isinstance(value, float) else value)
+]
 
 
 class Expectation(SnakeData):
@@ -48,7 +53,7 @@ class Expectation(SnakeData):
         if self.expected is None:
             met = not values
         elif isinstance(self.expected, list):
-            met = same_value(values, self.expected, tolerance)
+            met = equals(values, self.expected, tolerance)
         else:
             met = any(equals(value, self.expected, tolerance) for value in values)
         found = quoted(values[0] if len(values) == 1 else values) if values else "absent"
@@ -100,19 +105,27 @@ class FhirResourceState(_State):
             raise ValueError(f"{self.resource_type[:100]} is no R4 resource type. Spell it as in ServiceRequest")
         if self._query:
             self._check_search()
-        for field in self.fields:
-            check_path(field.path, self.resource_type, element_type)
+        self._wanted()
         return self
+
+    def _wanted(self) -> list[Expectation]:
+        return [field.model_copy(update={"expected": self._typed(field)}) for field in self.fields]
+
+    def _typed(self, field: Expectation) -> Any:
+        return as_element(field.expected, check_path(field.path, self.resource_type, element_type), field.path)
 
     def _check_search(self) -> None:
         try:
-            filters = len(parse_search(f"{self.resource_type}?{self._query}").criteria)
+            search = parse_search(f"{self.resource_type}?{self._query}")
         except FhirError as refusal:
             raise ValueError(
                 f"search: {str(refusal).rstrip('.')}. What can't be searched for can go in fields"
             ) from None
-        if filters < len(self._query.split("&")):
+        if len(search.criteria) < len(self._query.split("&")):
             raise ValueError("search: every parameter must have a value and narrow the search, unlike _sort or _count")
+        for name, value in search.pairs:
+            if name.partition(":")[0] in _LOWER_CASE_CODES and "|" not in value and not value.islower():
+                raise ValueError(f"search: no {name} is {value[:60]}. Write the code in lower case")
 
     @property
     def _query(self) -> str:
@@ -128,7 +141,7 @@ class FhirResourceState(_State):
         sandbox = work.playground.sandbox(FhirSandbox)
         assert sandbox
         records = {reference_to(resource): resource for resource in await self._candidates(sandbox)}
-        finding, names = await self._weigh(self.resource_type, records, self.fields)
+        finding, names = await self._weigh(self.resource_type, records, self._wanted())
         writes = (event for event in work.events if event.method != "GET")
         return finding._replace(evidence=[event.id for event in writes if not names.isdisjoint(event.resources)])
 
@@ -154,14 +167,19 @@ class PortalStateMatch(_State):
     def needs(self) -> str:
         return PayerSandbox.type
 
-    @property
     def _wanted(self) -> list[Expectation]:
-        return [*(Expectation(path=name, expected=value) for name, value in self.search.items()), *self.fields]
+        fields = [*(Expectation(path=name, expected=value) for name, value in self.search.items()), *self.fields]
+        return [field.model_copy(update={"expected": self._typed(field)}) for field in fields]
+
+    def _typed(self, field: Expectation) -> Any:
+        name = check_path(field.path, self.resource_type, partial(_payer_field, self.resource_type))
+        if name in (ANY, self.resource_type):
+            return field.expected
+        return as_payer_field(field.expected, self.resource_type, to_snake(name))
 
     @model_validator(mode="after")
     def _can_be_checked(self) -> Self:
-        for field in self._wanted:
-            check_path(field.path, self.resource_type, partial(_payer_field, self.resource_type))
+        self._wanted()
         return self
 
     async def check(self, work: Work) -> Finding:
@@ -171,7 +189,7 @@ class PortalStateMatch(_State):
             record["id"]: record | {to_snake(name): value for name, value in record.items()}
             for record in sandbox.simulator.records()[self.resource_type]
         }
-        finding, names = await self._weigh(self.resource_type, records, self._wanted)
+        finding, names = await self._weigh(self.resource_type, records, self._wanted())
         writes = (event for event in work.events if event.sandbox_id == sandbox.id and event.method != "GET")
         return finding._replace(evidence=[event.id for event in writes if event.response.get("id") in names])
 

@@ -2,11 +2,15 @@
 
 import asyncio
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from pydantic import field_validator
 
 from medagentbench.fhir.codec import dumps
 from medagentbench.simulators.cds.chart import Chart
 from medagentbench.simulators.cds.config import CdsConfig
+from medagentbench.simulators.exchange import Json
+from medagentbench.workbench.r4_types import ANY, well_typed, with_typed_resources
 from medagentbench.workbench.sandboxes.fhir import FhirSandbox
 from medagentbench.workbench.sandboxes.sandbox import Answer, Call, SimulatorSandbox
 
@@ -17,10 +21,25 @@ TRIGGER = "trigger"
 """The actor of a hook that the task fired."""
 
 
+def _typed_if_sound(resource: Json) -> Any:
+    try:
+        return well_typed(resource, ANY, "resource")
+    except ValueError:
+        return resource  # A card may suggest something invalid on purpose.
+
+
+class CdsSettings(CdsConfig):
+    @field_validator("cards")
+    @classmethod
+    def _bare_codes_are_text(cls, cards: Json) -> Any:
+        """Or else no agent could accept a suggestion with `code: 8591`."""
+        return with_typed_resources(cards, _typed_if_sound)
+
+
 class CdsSandbox(SimulatorSandbox):
     type = "CDS"
     route = "cds"
-    config_model = CdsConfig
+    config_model = CdsSettings
 
     def __init__(self, playground: "Playground", config: CdsConfig) -> None:
         from medagentbench.simulators.cds.simulator import Cds  # Its HTTP client is slow to import.
