@@ -44,7 +44,7 @@ def parse_day(text: object) -> date | None:
 
 def parse_start(text: object, zone: tzinfo | None = UTC) -> datetime | None:
     """The first instant of an R4 `dateTime` of any precision."""
-    if isinstance(text, str) and len(text) <= len("2000-01-01"):
+    if isinstance(text, str) and len(text := text.strip()) <= len("2000-01-01"):
         text = f"{text}{'0000-01-01'[len(text) :]}T00:00"
     return parse_instant(text, zone)
 

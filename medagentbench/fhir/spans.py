@@ -5,6 +5,8 @@ from calendar import isleap, monthrange
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, NamedTuple
 
+from medagentbench.fhir.clock import parse_instant
+
 SECOND = 1_000_000
 MINUTE = 60 * SECOND
 DAY = 24 * 60 * MINUTE
@@ -82,12 +84,9 @@ def span_of(element: Any) -> Span | None:
 
 
 def _respelled(text: str) -> str:
-    """Exports from databases write `2023-11-13 10:15:00+0100`, which is not FHIR but can mean only one thing."""
-    return re.sub(r"(:\d\d(?:\.\d+)?[+-]\d\d)(\d\d)?$", _with_colon, text.strip().upper().replace(" ", "T", 1))
-
-
-def _with_colon(offset: re.Match[str]) -> str:
-    return f"{offset[1]}:{offset[2] or '00'}"
+    """Databases write `2023-11-13 10:15:00+0100`, which is not FHIR. A search must read it as the graders do."""
+    instant = parse_instant(text)
+    return instant.isoformat() if instant else text.strip()
 
 
 _ALWAYS = Span(-FOREVER, FOREVER, -FOREVER, FOREVER)

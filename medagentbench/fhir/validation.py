@@ -14,20 +14,12 @@ from pydantic import BaseModel, ValidationError
 from medagentbench.fhir.clock import parse_instant
 from medagentbench.fhir.resource import FhirError, Resource
 from medagentbench.fhir.resource_types import RESOURCE_TYPES
+from medagentbench.fhir.value_sets import VALUE_SETS
 
 _TIME_FIELD = re.compile(r".*(DateTime|Instant)|authoredOn|recordedDate|issued|start|end|time|event|lastUpdated")
 _R4_INSTANT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
 
-# Required value sets that the library lists only in part, or not at all.
-_VALUE_SETS = {
-    ("Observation", "status"): "registered preliminary final amended corrected cancelled entered-in-error unknown",
-    ("DiagnosticReport", "status"): (
-        "registered partial preliminary final amended corrected appended cancelled entered-in-error unknown"
-    ),
-    ("Encounter", "status"): "planned arrived triaged in-progress onleave finished cancelled entered-in-error unknown",
-    ("Quantity", "comparator"): "< <= >= >",
-}
-# The library's other lists are read from short descriptions, and are whole only for these.
+# The library's lists of codes are read from short descriptions, and are whole only for these.
 _LISTED_IN_FULL = {"status", "intent", "priority", "gender", "criticality", "durationUnit", "periodUnit", "dayOfWeek"}
 
 
@@ -117,7 +109,7 @@ def _fields_of(model: type[BaseModel]) -> dict[str, tuple[str, list[str]]]:
         name = field.alias or attribute
         extra: Any = field.json_schema_extra or {}
         listed = extra.get("enum_values", []) if name in _LISTED_IN_FULL else []
-        allowed = _VALUE_SETS.get((model.__name__, name), "").split() or ([] if "+" in listed else listed)
+        allowed = VALUE_SETS.get((model.__name__, name), "").split() or ([] if "+" in listed else listed)
         fields[name] = attribute, allowed
     fields.pop("fhir_comments", None)
     return fields

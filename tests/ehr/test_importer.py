@@ -4,6 +4,7 @@ from random import Random
 
 import pytest
 
+from medagentbench import Benchmark, Options
 from medagentbench.ehr.files import open_source
 from medagentbench.ehr.importer.build import import_files
 from medagentbench.ehr.local import LocalEhr
@@ -167,6 +168,68 @@ async def test_a_date_is_read_if_it_can_mean_only_one_thing_and_is_otherwise_poi
     assert f'"11/12/2023" in {source}, line 4' in caplog.text
 
 
+BORN = {"resourceType": "Patient", "id": "p", "birthDate": "1961-03-14"}
+
+
+@pytest.mark.parametrize(
+    "time", ["2023-11-13 10:15:00 UTC", "2023-11-13 11:15:00 +0100", "20231113T101500Z", "2023-11-13 "]
+)
+async def test_a_search_and_the_grader_both_read_a_loosely_spelled_time(tmp_path, caplog, time):
+    glucose = {"code": {"coding": [{"code": "GLU"}]}, "valueQuantity": {"value": 99, "unit": "mg/dL"}}
+    charts = written(tmp_path, "a.ndjson", [BORN, result("1", "Patient/p", effectiveDateTime=time, **glucose)])
+    assert await ids_found(LocalEhr(open_source([charts])), "Observation?date=2023-11-13") == ["1"]
+    assert await expected_answer(charts, {"id": "task7_1", "eval_MRN": "p"}) == "Answer [99.0]"
+    assert not caplog.text
+
+
+async def expected_answer(charts, row):
+    tasks = written(charts.parent, "tasks.json", json.dumps([{"instruction": "?", "now": "2023-11-13T12:00Z", **row}]))
+    benchmark = Benchmark(Options(ehr=[str(charts)], test_data_path=str(tasks), protocol="tools"))
+    episode = benchmark.start(benchmark.tasks[0])
+    await episode.step({"tool_calls": [{"name": "finish", "arguments": {"answer": []}}]})
+    return (await benchmark.grade(episode)).expected[-1]
+
+
+async def test_a_data_frames_nulls_and_midnight_birth_dates_are_mended(tmp_path):
+    patient = BORN | {"name": [{"given": ["Ada", None], "family": "Roe"}]}
+    clean = [patient, result("1", "Patient/p", code={"coding": [{"code": "GLU"}]})]
+    exported = [patient | {"birthDate": "1961-03-14 00:00:00"}, clean[1] | {"valueQuantity": None, "status": None}]
+    charts = written(tmp_path, "a.ndjson", exported)
+    ehr, report = imported(tmp_path, charts)
+    assert await ehr.find("Patient") + await ehr.find("Observation") == clean
+    assert (report.mended, report.warnings()) == (2, [])
+    assert await expected_answer(charts, {"id": "task7_1", "eval_MRN": "p"}) == "Answer [-1]"
+    assert await expected_answer(charts, {"id": "task2_1", "eval_MRN": "p"}) == "Answer [62]"
+
+
+@pytest.mark.parametrize(
+    ("resource", "words", "example"),
+    [
+        (result("1", "Patient/p", status="Entered-In-Error"), "not R4's", '"Entered-In-Error" in'),
+        (result("1", "Patient/p", status="canceled"), "not R4's", '"canceled" in'),
+        (BORN | {"gender": "F"}, "not R4's", '"F" in'),
+        (BORN | {"birthDate": "1961-03-13T23:00:00Z"}, "birth dates without a time", "1961-03-13T23"),
+        (result("1", "Patient/p", effectiveDateTime="2023-11-13T10:15:00"), "no offset", '"2023-11-13T10:15:00" in'),
+        (result("1", "Patient/p", ValueQuantity={"value": 1}), "wrong case", '"ValueQuantity" in'),
+        (result("1", "patient/p"), "in no chart", "patient/p"),
+        (result("1", "p"), "in no chart", '"p"'),
+        (result("1", "p") | {"subject": {"identifier": {"value": "7"}}}, "in no chart", "identifier"),
+        (result("1", "Patient/P"), "no Patient has", "Patient/P"),
+    ],
+)
+def test_what_would_change_a_verdict_unseen_is_pointed_out(tmp_path, resource, words, example):
+    sound = [BORN, result("2", "Group/g", status="final"), BORN | {"id": "q", "birthDate": "1961"}]
+    [warning] = imported(tmp_path, written(tmp_path, "a.ndjson", [*sound, resource]))[1].warnings()
+    assert warning.startswith("1 ")
+    assert words in warning
+    assert example in warning.partition("The first is ")[2]
+
+
+def test_a_fault_with_no_known_line_is_not_put_on_the_first(tmp_path):
+    with pytest.raises(UsageError, match=r"a\.json: NaN is not a JSON number"):
+        imported(tmp_path, written(tmp_path, "a.json", BUNDLE.replace("1.50", "NaN")))
+
+
 def resources_in(file):
     text = (gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()).decode()
     if file.suffix == ".json":
@@ -198,7 +261,7 @@ async def test_real_exports_read_back_equal_and_search_as_a_plain_filter_does(sa
         ]
         names |= dict.fromkeys([f"urn:uuid:{each['id']}", *aliases], f"{each['resourceType']}/{each['id']}")
     expected = resolved(sources, names)
-    assert (sum(report.counts.values()), report.unresolved.count) == (len(expected), 0)
+    assert (sum(report.counts.values()), report.warnings(), report.mended) == (len(expected), [], 0)
     assert any("log.ndjson" in line for line in report.skipped_files)
     for resource in expected:
         assert json.dumps(await page_of(ehr, f"{resource['resourceType']}/{resource['id']}")) == json.dumps(resource)

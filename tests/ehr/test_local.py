@@ -210,14 +210,16 @@ def misshapen(tmp_path_factory):
     ] + [PATIENT, *results(2, effectiveDateTime="2023", valueQuantity={"value": 10**400})]
     file = tmp_path_factory.mktemp("misshapen") / "records.json"
     file.write_text(json.dumps(records))
-    return ehr_of(*records).overlay(NOW), LocalEhr(open_source([file])).overlay(NOW)
+    as_imported = [{name: value for name, value in record.items() if value is not None} for record in records]
+    return [ehr.overlay(NOW) for ehr in (ehr_of(*records), ehr_of(*as_imported), LocalEhr(open_source([file])))]
 
 
 @settings(max_examples=400)
 @given(st.sampled_from(["Observation?"] * 8 + ["Observation/", "?_getpages=", ""]), QUERIES)
 async def test_no_url_and_no_misshapen_record_makes_it_raise(misshapen, path, query):
-    in_memory, stored = [await ehr.get(path + query) for ehr in misshapen]
+    with_nulls, in_memory, stored = [await ehr.get(path + query) for ehr in misshapen]
     assert in_memory == stored
+    assert with_nulls.status == stored.status
     assert json.loads(stored.text.encode())["resourceType"] == (
         "Bundle" if stored.status == 200 else "OperationOutcome"
     )

@@ -13,8 +13,9 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from medagentbench.ehr.importer.bundles import Found, Unpacker, rewrite_references
+from medagentbench.ehr.importer.bundles import INDIRECT, Found, Unpacker, rewrite_references
 from medagentbench.ehr.importer.inputs import find_files, has_json_suffix, read_values
+from medagentbench.ehr.importer.mending import mended
 from medagentbench.ehr.importer.report import ImportReport
 from medagentbench.ehr.query import Query
 from medagentbench.ehr.source import Scope
@@ -30,8 +31,7 @@ from medagentbench.fhir.search import parse_search
 Progress = Callable[[str, int, int], None]
 """Told the name of a stage, how much of it is done, and how much there is."""
 
-_INDIRECT = re.compile(r"urn:(?:uuid|oid):|[A-Z][A-Za-z]+\?")
-_HAS_INDIRECT = re.compile(f'"reference": "(?:{_INDIRECT.pattern})')
+_HAS_INDIRECT = re.compile(f'"reference": "(?:{INDIRECT.pattern})')
 
 
 def import_files(
@@ -65,7 +65,8 @@ def _fill(writer: Writer, files: list[Path], report: ImportReport, progress: Pro
     unpacker = Unpacker()
     added = 0
     for resource, where, urn in _resources_in(files, unpacker, partial(progress, "Reading")):
-        record = Record.of(resource)
+        record = mended(Record.of(resource))
+        report.mended += record.resource is not resource
         report.inspect(record, where)
         writer.add(record, revisit=bool(_HAS_INDIRECT.search(record.text)))
         if urn:
@@ -73,6 +74,8 @@ def _fill(writer: Writer, files: list[Path], report: ImportReport, progress: Pro
         added += 1
     reader = writer.arrange(partial(progress, "Indexing"))
     _resolve_references(writer, reader, report, partial(progress, "Resolving references"))
+    for patient, count in writer.absent_patients():
+        report.orphans.add(f"Patient/{patient}", count)
     writer.commit()
     report.counts = {name: reader.count(Scope(name)) for name in sorted(reader.resource_types)}
     report.replaced = added - sum(report.counts.values())
@@ -109,7 +112,7 @@ def _resolve_references(
         return writer.alias(reference) or _only_match(reader, reference)
 
     def resolve(reference: str) -> str | None:
-        if not _INDIRECT.match(reference):
+        if not INDIRECT.match(reference):
             return None
         if (resolved := look_up(reference)) is None:
             report.unresolved.add(reference)

@@ -13,6 +13,8 @@ from medagentbench.fhir.resource_types import RESOURCE_TYPES
 
 # Wider than R4's rule, which real exports break with underscores and long ids.
 _ID = re.compile(r"[A-Za-z0-9.-][A-Za-z0-9._-]{0,254}")
+INDIRECT = re.compile(r"urn:(?:uuid|oid):|[A-Z][A-Za-z]+\?")
+"""How a reference starts that does not spell out its target's type and id."""
 
 
 class Found(NamedTuple):
@@ -87,7 +89,10 @@ def _type_of(value: Any, where: str) -> str:
     if not (isinstance(value, dict) and isinstance(resource_type := value.get("resourceType"), str)):
         raise UsageError(f'{where}: this is not a FHIR resource, as it has no "resourceType". Remove it or its file.')
     if resource_type not in RESOURCE_TYPES:
-        raise UsageError(f"{where}: {dumps(resource_type[:80])} is not a resource type of FHIR R4. Export as R4.")
+        raise UsageError(
+            f"{where}: {dumps(resource_type[:80])} is not a resource type of FHIR R4. "
+            "Check its spelling and letter case, or export as R4."
+        )
     return resource_type
 
 

@@ -106,5 +106,7 @@ def _parse(text: str, path: Path, first_line: int) -> Any:
             "Is the file cut short? NDJSON needs one whole resource on each line"
         )
     except ValueError as error:
+        if "\n" in text.strip():  # Only a syntax error comes with its line.
+            raise UsageError(f"{path}: {error}.") from None
         line, problem = first_line, str(error)
     raise UsageError(f"{path}, line {line}: {problem}.")

@@ -116,6 +116,15 @@ class Writer:
         insert = f"INSERT OR IGNORE INTO terms VALUES ({type_id}, :name, :term, :row)"
         self._connection.executemany(insert, _terms(record, row))
 
+    def absent_patients(self) -> Iterator[tuple[str, int]]:
+        """Each id that records name as their patient and no Patient has, with a count of those of one type."""
+        return self._execute(
+            """SELECT patient, (SELECT count(*) FROM records WHERE chart = charts.id) FROM charts WHERE NOT EXISTS (
+                SELECT 1 FROM records INDEXED BY by_id
+                WHERE id = charts.patient AND type = (SELECT id FROM types WHERE name = 'Patient')
+            )"""
+        )
+
     def commit(self) -> None:
         self._connection.commit()
 
