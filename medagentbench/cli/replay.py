@@ -31,6 +31,7 @@ async def _count_errors_in_replay(file: Path, given: "Options") -> int:
 
     from medagentbench.benchmark import Benchmark
     from medagentbench.cli.startup import announce, closing, note
+    from medagentbench.errors import UsageError
     from medagentbench.harness.rollout import open_environment
     from medagentbench.runs.files import EPISODES_FILE, RUN_FILE
     from medagentbench.runs.replay import options_for, read_recordings, replay_one, run_beside, with_tasks
@@ -49,7 +50,9 @@ async def _count_errors_in_replay(file: Path, given: "Options") -> int:
             note("Warning: the replies were made for another FHIR base. Addresses in them that name it will fail.")
         if run and environment.setup.suite_version != run.setup.suite_version:
             note(f"Warning: the replies were made on version {run.setup.suite_version} of suite {run.setup.suite}.")
-        for task, recording in list(with_tasks(environment, recordings)):
+        if not (selected := list(with_tasks(environment, recordings))):
+            raise UsageError(f"No line of {path} is for {', '.join(options.tasks or ())}. Give other --tasks.")
+        for task, recording in selected:
             result = await replay_one(environment, task, recording)
             errors += result["status"] == "error"
             typer.echo(json.dumps(result))

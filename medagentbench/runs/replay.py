@@ -1,5 +1,6 @@
 """Play recorded replies against a fresh EHR, and grade them under every set of rules that applies."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -32,9 +33,19 @@ class Recording(BaseModel):
     @field_validator("replies", mode="before")
     @classmethod
     def _only_replies(cls, replies: object) -> object:
-        if isinstance(replies, list) and any(isinstance(reply, int | float) for reply in replies):
-            raise ValueError("a reply must be text, or an object with content and tool_calls")
+        """Anything else would be played as an empty or invalid reply, and score 0."""
+        for reply in replies if isinstance(replies, list) else ():
+            is_object = isinstance(reply, dict)
+            if isinstance(reply, int | float) or (is_object and reply.keys().isdisjoint(_Message.model_fields)):
+                raise ValueError("a reply must be text, or an object with content or tool_calls")
+            if is_object and reply.get("role") in ("system", "user", "tool"):
+                raise ValueError(f"a {reply['role']} message is not a reply; list only the assistant's")
         return replies
+
+    @field_validator("status")
+    @classmethod
+    def _in_any_case(cls, status: str | None) -> str | None:
+        return status and re.sub("[ -]", "_", status.strip().lower())
 
 
 def run_beside(path: Path) -> RunInfo | None:

@@ -69,6 +69,8 @@ def test_a_file_from_another_editor_reads_the_same(tmp_path):
         (line() + line(replies="FINISH([])"), "line 2: field replies"),
         (line() + line(replies=[{"tool_calls": 3}]), "line 2: field replies"),
         (line(replies=[3]), "line 1: field replies: a reply must be text"),
+        (line(replies=[{"Content": "FINISH([])"}]), "line 1: field replies: a reply must be text"),
+        (line(replies=[{"role": "user", "content": "How old?"}]), "a user message is not a reply"),
         ('{"task_id": "task\n', "(Invalid control character at column 18)"),
         (line() + line("task99_1"), "Line 2"),
     ],
@@ -77,6 +79,18 @@ def test_a_bad_file_is_refused_before_any_verdict(tmp_path, text, cause):
     result = replay_of(tmp_path, text)
     assert (result.exit_code, result.stdout) == (2, "")
     assert cause in result.stderr
+
+
+@pytest.mark.parametrize(("typed", "status"), [("ERROR", "error"), ("Context limit ", "context_limit")])
+def test_a_status_is_read_in_any_case(tmp_path, typed, status):
+    result = replay_of(tmp_path, json.dumps({"task_id": "task1_1", "replies": [], "status": typed}))
+    assert json.loads(result.stdout)["status"] == status
+
+
+def test_a_selection_that_picks_no_line_is_refused(tmp_path):
+    result = replay_of(tmp_path, line(), "--tasks", "task2")
+    assert result.exit_code == 2
+    assert "is for task2" in result.stderr
 
 
 def test_a_missing_file_is_named(tmp_path):
