@@ -16,7 +16,9 @@ from medagentbench.ehr.generated.draws import Draws
 from medagentbench.ehr.generated.names import GIVEN_NAMES
 from medagentbench.ehr.generated.people import Gender, Person, draw_person
 from medagentbench.ehr.generated.plan import ChartPlan, Result, Series
+from medagentbench.ehr.generated.records import LOINC
 from medagentbench.episode.task import Task
+from medagentbench.errors import UsageError
 
 _HOUR, _DAY = 60, 24 * 60
 _MEASURE_OF = {"task4": "MG", "task5": "MG", "task6": "GLU", "task7": "GLU", "task9": "K", "task10": "A1C"}
@@ -56,7 +58,7 @@ def _plan(mrn: str, tasks: Sequence[Task], lookups: set[tuple[str, date]]) -> Ch
         "A1C": _a1c(draws.child("A1C"), now, diabetes),
     }
     for task in tasks:
-        if (name := _MEASURE_OF.get(task.family)) and (code := task.params.get("code", name)) != name:
+        if (name := _MEASURE_OF.get(task.family)) and (code := _loinc_code(task, name)) != name:
             series[name] = replace(series[name], code=code)
     return ChartPlan(
         _person(draws, mrn, now, tasks, lookups),
@@ -66,6 +68,16 @@ def _plan(mrn: str, tasks: Sequence[Task], lookups: set[tuple[str, date]]) -> Ch
         without=() if diabetes else ("diabetes",),
         admitted=recent,
     )
+
+
+def _loinc_code(task: Task, default: str) -> str:
+    system, bar, code = str(task.params.get("code", default)).rpartition("|")
+    if bar and system != LOINC:
+        raise UsageError(
+            f"{task.id} asks for a code of the system {system!r}, and stand-in charts hold results only under {LOINC}. "
+            "Give the code alone, or your own charts with ehr"
+        )
+    return code
 
 
 def _person(draws: Draws, mrn: str, now: datetime, tasks: Sequence[Task], lookups: set[tuple[str, date]]) -> Person:

@@ -7,6 +7,7 @@ from medagentbench import Benchmark, Options
 from medagentbench.ehr.generated.source import GeneratedSource
 from medagentbench.ehr.local import LocalEhr
 from medagentbench.episode.task import Task
+from medagentbench.errors import UsageError
 from medagentbench.paper.stand_ins import stand_in_plans
 
 NOW = datetime(2023, 11, 13, 10, 15, tzinfo=UTC)
@@ -99,3 +100,13 @@ async def test_the_published_tasks_meet_every_branch(published_tasks):
         "task9": {"low", "found"},
         "task10": {"missing", "stale", "fresh"},
     }
+
+
+async def test_a_code_with_its_system_finds_results():
+    code = "http://loinc.org|2345-7"
+    assert await results(charts_for([task("task7", "S1", code=code)]), "S1", code)
+
+
+def test_a_code_of_another_system_is_refused():
+    with pytest.raises(UsageError, match="task7_1 asks for a code of the system 'urn:lab'"):
+        stand_in_plans([task("task7", "S1", code="urn:lab|GLU")])
