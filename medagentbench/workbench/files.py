@@ -38,6 +38,10 @@ class _Loader(yaml.SafeLoader):
             key.tag = f"{_TAG}str"
         return super().construct_mapping(node, deep)
 
+    def construct_scalar(self, node: Any) -> str:
+        """JSON escapes an emoji as two halves, which PyYAML leaves apart."""
+        return str(super().construct_scalar(node)).encode("utf-16", "surrogatepass").decode("utf-16")
+
     def parse_flow_mapping_empty_value(self) -> NoReturn:
         """YAML would read `{dose: 2,5}` as a dose of 2, and `{count:0}` as no count."""
         token: Any = self.peek_token()

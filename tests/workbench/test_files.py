@@ -112,7 +112,7 @@ def test_any_value_survives_a_file_for_any_yaml_reader(values):
         TEXT.replace("search: {memberId: HH-204811}", "search: &who {memberId: HH-204811}", 1).replace(
             "search: {memberId: HH-204811}", "search: {<<: *who}"
         ),
-        json.dumps(yaml.load(TEXT, yaml.BaseLoader)),
+        json.dumps(yaml.load(TEXT, yaml.BaseLoader) | {"description": "\N{X-RAY}"}),
     ],
     ids=["windows", "bare codes", "other cases", "blank key", "anchors", "json"],
 )
