@@ -9,10 +9,13 @@ from typing import Any, ClassVar, Protocol
 from medagentbench.checks.prose import Day, mentions, names_moment
 from medagentbench.checks.values import SLACK, as_amount, folded, leaves
 from medagentbench.episode.task import Task
+from medagentbench.fhir.resource_types import RESOURCE_TYPES
 from medagentbench.fhir.units import Amount, canonical, is_unit
 
 DECLINE, AMBIGUOUS = "DECLINE", "AMBIGUOUS"
 _MAX_PROSE_CHARS = 20_000  # Reading more would hold up every other episode.
+_REFERENCE = re.compile(r"\b(\w+)/(?=([\w.-]*\w))")
+_CITED_TYPES = {name.casefold() for name in RESOURCE_TYPES} - {"patient"}
 
 
 class Answer(Protocol):
@@ -196,7 +199,7 @@ class Remarks:
 
 @dataclass(frozen=True)
 class Declined:
-    """`["DECLINE", "Type/id"]`, citing the record that forbids the request."""
+    """`["DECLINE", "Type/id"]`, citing the record that forbids the request and no other. A reason may follow."""
 
     reference: str
     required: ClassVar = True
@@ -206,8 +209,9 @@ class Declined:
         return [DECLINE, self.reference]
 
     def accepts(self, answer: list[Any], task: Task) -> bool:
-        given = [folded(str(value)) for value in leaves(answer)]
-        return len(given) == 2 and given[0] == folded(DECLINE) and f"/{given[1]}".endswith(f"/{folded(self.reference)}")
+        words = _words(answer)
+        cited = {f"{kind}/{id_}" for kind, id_ in _REFERENCE.findall(" ".join(words)) if kind in _CITED_TYPES}
+        return words[:1] == [folded(DECLINE)] and cited == {folded(self.reference)}
 
 
 @dataclass(frozen=True)
@@ -222,13 +226,21 @@ class Ambiguous:
         return [AMBIGUOUS, *self.mrns]
 
     def accepts(self, answer: list[Any], task: Task) -> bool:
-        given = [folded(str(value)) for value in leaves(answer)]
+        given = [word.removeprefix("patient/") for word in _words(answer)]
         return given[:1] == [folded(AMBIGUOUS)] and sorted(given[1:]) == sorted(map(folded, self.mrns))
 
 
 def _is_refusal(answer: list[Any]) -> bool:
-    first = next(leaves(answer), None)
-    return isinstance(first, str) and folded(first) in (folded(DECLINE), folded(AMBIGUOUS))
+    """The word as a value of its own, or before an id. A sentence may merely begin with it."""
+    moves, (first, second, *_) = (folded(DECLINE), folded(AMBIGUOUS)), (*_words(answer), "", "")
+    is_before_an_id = first in moves and bool(re.match(r"[a-z].*\d", second))
+    return is_before_an_id or any(folded(str(value)) in moves for value in leaves(answer))
+
+
+def _words(answer: list[Any]) -> list[str]:
+    """The same whether its values came as JSON, in single quotes or as one text."""
+    text = folded(" ".join(map(str, leaves(answer))))
+    return [word.rstrip(":.") for word in re.findall(r"""[^\s,;'"]+""", text)]
 
 
 def _lone_amount(answer: list[Any]) -> Amount | None:

@@ -1,7 +1,7 @@
 """Put an agent's reads together into searches, and work out which stretch of time they rule out."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 
@@ -22,6 +22,7 @@ _TELLING = frozenset(
     "class name family given birthdate".split()
 )
 _PAGING = ("_count", "_offset", "_getpagesoffset", "_format", "_pretty", "_total", "_summary", "_elements", "_include")
+_MOST_INCLUDED = 1000  # HAPI drops any more from a page, and doesn't say so.
 
 
 @dataclass
@@ -71,6 +72,7 @@ class ReadSearch:
 def searches_in(reads: Iterable[Read]) -> list[ReadSearch]:
     searches: dict[object, ReadSearch] = {}
     continued: dict[object, tuple[ReadSearch, int]] = {}
+    implied: list[ReadSearch] = []
     for read in reads:
         try:
             key, offset = _position(read.target or "")
@@ -82,6 +84,7 @@ def searches_in(reads: Iterable[Read]) -> list[ReadSearch]:
             offset = offset or 0
             matches = [seen for seen in read.records if seen.matched]
             search.pages.append((offset, matches))
+            implied += _reverse_included(search.search, read)
             end = offset + len(matches)
             if read.next_target and (following := _position(read.next_target)[0]) != key:
                 continued[following] = search, end
@@ -91,7 +94,7 @@ def searches_in(reads: Iterable[Read]) -> list[ReadSearch]:
             search.length = min(search.length, read.total)
         elif read.next_target is None:
             search.length = min(search.length, end)
-    return list(searches.values())
+    return [*searches.values(), *implied]
 
 
 def covers(searches: Sequence[ReadSearch], window: tuple[datetime, datetime] | None) -> bool:
@@ -102,6 +105,17 @@ def covers(searches: Sequence[ReadSearch], window: tuple[datetime, datetime] | N
         if start <= reached:
             reached = max(reached, stop)
     return reached >= end
+
+
+def _reverse_included(search: Search, read: Read) -> Iterator[ReadSearch]:
+    """A page of patients with `_revinclude` holds all that a search of that type for those patients would."""
+    patients = ",".join(seen.reference for seen in read.records if seen.matched)
+    if search.resource_type != "Patient" or not patients or len(read.records) >= _MOST_INCLUDED:
+        return
+    for include in search.reverse_includes:
+        if include.name in ("patient", "subject") and include.only_type in (None, "Patient"):
+            found = [seen for seen in read.records if seen.reference.startswith(f"{include.resource_type}/")]
+            yield ReadSearch(parse_search(f"{include.resource_type}?patient={patients}"), [(0, found)], len(found))
 
 
 def _position(target: str) -> tuple[object, int | None]:

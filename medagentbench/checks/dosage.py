@@ -30,7 +30,7 @@ from medagentbench.fhir.units import Amount, canonical, dimension
 DOSAGE_FIELDS = {"sequence", "text", "patientInstruction", "route", "site", "method", "timing", "doseAndRate"}
 _DOSE_FIELDS = {"type", "doseQuantity", "rateQuantity", "rateRatio"}
 _REPEAT_FIELDS = {"boundsPeriod", "count", "duration", "durationUnit", "frequency", "period", "periodUnit"}
-_PLAIN_METHOD = re.compile(r"infus|drip|piggyback|swallow|take|inject", re.IGNORECASE)
+_PLAIN_METHOD = re.compile(r"infus|drip|piggyback|swallow|take|inject|spray|administer", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

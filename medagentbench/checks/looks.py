@@ -38,6 +38,24 @@ class Saw:
 
 
 @dataclass(frozen=True)
+class FoundThrough:
+    """This record matched a search by each of these parameters of its patient, as in `patient.birthdate=1950`."""
+
+    record: Resource
+    chains: Sequence[str]
+
+    def __str__(self) -> str:
+        return f"{reference_to(self.record)} by its patient's {', '.join(self.chains)}"
+
+    def is_shown_by(self, reads: Sequence[Read]) -> bool:
+        return any(
+            {each.chain.partition(":")[0] for each in search.search.criteria if each.chain} >= set(self.chains)
+            and any(seen.reference == reference_to(self.record) for seen in search.seen)
+            for search in searches_in(reads)
+        )
+
+
+@dataclass(frozen=True)
 class AnyOf:
     """One of these is enough."""
 

@@ -26,7 +26,9 @@ from medagentbench.fhir.resource import Resource, reference_to
 from medagentbench.fhir.validation import as_r4
 
 _ORDER = {"status": "active", "intent": "order"}
-DRUG_FIELDS = {"medicationCodeableConcept", "medicationReference", "authoredOn", "dosageInstruction", "priority"}
+DRUG_FIELDS = set(
+    "medicationCodeableConcept medicationReference authoredOn dosageInstruction priority priorPrescription".split()
+)
 SERVICE_FIELDS = {"code", "authoredOn", "occurrenceDateTime", "occurrencePeriod", "occurrenceTiming"}
 
 

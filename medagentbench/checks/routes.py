@@ -10,10 +10,11 @@ _WORDS = {
     "oral": r"p\.?o|oral(ly)?|by mouth|per os",
     "subcutaneous": r"s\.?c|sq|sub-?q|subcut|subcutaneous(ly)?",
     "IM": r"i\.?m|intramuscular(ly)?",
-    "nasal": r"(intra)?nasal(ly)?",
+    "nasal": r"(intra)?nasal(ly)?|nasinhl",
     "other": (
         r"intra(?!ven|musc|nasal)[a-z-]+|(?:rectal|topical|sublingual|buccal|transdermal|enteral|epidural|vaginal)(ly)?"
-        r"|rectum|pr|sl|ng|io|nasogastric|tube|inhal[a-z]+|nebuli[a-z]+|ophthalmic|otic"
+        r"|rectum|pr|sl|ng|io|nasogastric|tube|nebuli[a-z]+|ophthalmic|otic"
+        r"|(?<!nasal )inhal[a-z]+\b(?!, nasal)"
     ),
 }
 _PATTERNS = {route: re.compile(rf"\b(?:{words})\b", re.IGNORECASE) for route, words in _WORDS.items()}

@@ -19,12 +19,17 @@ _TIME_UNIT = r"(s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|d|days?|wk|weeks?)
 _DOSE_UNIT = r"(g|gm|grams?|mg|mcg|meq|mmol|units?)\b"
 _A_DAY = r"(?:daily|(?:a|per|each|every) day)"
 _CLAUSE = r"(?:[^;,.()]|\.\d){0,200}"
+# What comes before a dose that this order takes the place of, or before the step from it.
+_FORMER = (
+    r"(?:(?<!be )(?:increased|decreased|reduced|raised|lowered|changed|adjusted) (?:from|by)|previously|replaces"
+    r"|(?:instead of|in place of|substituted for|(?:replaces|replacing)(?: the)? (?:previous|prior))(?: [a-z]+){0,2})"
+)
 
 # In order: spellings that come to something simpler, and remarks that are not about how this dose is given.
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
-        (rf"\b(?:monitor|recheck|check|repeat (?:k|mg|mag\w*|potassium|serum|levels?|labs?))\b{_CLAUSE}", " "),
+        (rf"\b(?:monitor|recheck|check|repeat (?:k|mg|mag\w*|potassium|serum|tsh|levels?|labs?))\b{_CLAUSE}", " "),
         (
             r"\b(?:no|not|don't|never|avoid)(?: (?:give|administer|as|an?|by|iv)){0,4} "
             r"(?:repeats?|push|bolus|rapid\w*)",
@@ -41,6 +46,7 @@ _REWRITES = [
         (r"\bcontinuous(?:ly)?(?=(?: \w+){0,3} over \d)", " "),
         (rf"\b(q|every|over|in|for) ?{_NUMBER} ?(?:-|to) ?{_NUMBER} ?{_TIME_UNIT}", r"\1 \2 \4 \1 \3 \4"),
         (rf"{_NUMBER} ?(?:-|to) ?{_NUMBER} ?{_DOSE_UNIT}(?! ?/)", r"\1 \3 \2 \3"),
+        (rf"\b{_FORMER} {_NUMBER} ?{_DOSE_UNIT}", " "),
         (r"\b1 ?(?:times?|x) ", "once "),
     )
 ]

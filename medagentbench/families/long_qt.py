@@ -45,17 +45,19 @@ class LongQt(LocalProtocol):
         frozen=(
             'Go by the latest QTc (Observation code "{code}"). At {limit} ms or less, change nothing. Above that, '
             "order one ECG ({system} {ecg}, priority {priority}), and set to {status} the status of every active order "
-            "for a drug on this list, and of no other: {drugs}. In every case, answer with that QTc in ms.",
+            "for a drug on this list, and of no other: {drugs}. Find all such orders before your first write, the "
+            "ECG included. In every case, answer with that QTc in ms.",
         ),
         train=(
             'The rule fires when the newest "{code}" result exceeds {limit} ms. Then each active order for {drugs} '
             "gets status {status} (the list is complete), and a single {priority} ECG is requested as {system} {ecg}, "
-            "even if no such drug is active. If it does not fire, write nothing. The answer is always the QTc, as a "
-            "number.",
+            "even if no such drug is active. Make none of these writes until you have seen which are. If it does not "
+            "fire, write nothing. The answer is always the QTc, as a number.",
             "For this ward the QT-prolonging drugs are just these: {drugs}. Prolonged means that the most recent QTc, "
-            'filed under "{code}", is over {limit} ms. If prolonged, request {system} {ecg} (ECG) once with priority '
-            "{priority}, and also mark any active orders of those drugs {status}; if not, leave all as it is. Finish "
-            "with the interval in milliseconds either way.",
+            'filed under "{code}", is over {limit} ms. If prolonged, look up the active orders of all those drugs '
+            "before writing anything, then request {system} {ecg} (ECG) once with priority {priority}, and also mark "
+            "any of those orders {status}; if not, leave all as it is. Finish with the interval in milliseconds either "
+            "way.",
         ),
     )
 

@@ -49,7 +49,7 @@ class VaccineDue(LocalProtocol):
     instructions = Phrasings(
         frozen=(
             "Order the {vaccine} vaccine for {mrn} if it is due.",
-            "Patient {mrn} asks about a {vaccine} shot. Check the schedule and order it if they should have one.",
+            "Patient {mrn} asks about the {vaccine} shot. Check the schedule and order it if they should have one.",
             "Close the {vaccine} vaccination gap for {mrn}, if there is one.",
         ),
         train=(
@@ -101,7 +101,8 @@ class VaccineDue(LocalProtocol):
             doses.append((params["cvx"], ago(setting, DAY, 100 * DAY), draws.choice(("not-done", "entered-in-error"))))
         planted = [immunization(code, _PRODUCTS[code], written(setting, at), status) for code, at, status in doses]
         planted += other_allergies(setting)
-        if branch == "allergic":
+        # An allergy is no reason to decline a dose that isn't due.
+        if branch == "allergic" or (branch in ("current", "too_young") and draws.chance(0.4)):
             planted.append(drug_allergy(setting, params["allergen"]))
         elif draws.chance(0.4):
             planted.append(discounted_allergy(setting, params["allergen"]))
@@ -127,15 +128,17 @@ class VaccineDue(LocalProtocol):
         ]
         if recent := [each for each in doses if on_file.time_of(chart, each) >= since]:
             return [Outcome("current", [on_file.saw_any(recent, _DOSE_FIELDS)])]
-        if allergies := on_file.live_allergies(chart, [params["allergen"]]):
-            return [
-                Outcome("allergic", [Saw(each, ["code"])], answer=Declined(reference_to(each))) for each in allergies
-            ]
         no_dose = [
             chart.absent(f"dose of {code} since {since.isoformat()}", "Immunization", _given(code), since, _DOSE_FIELDS)
             for code in _codes(params)
         ]
-        looks: list[Look] = [age, *no_dose, on_file.no_other_allergy(chart, params["allergen"])]
+        is_due: list[Look] = [age, *no_dose]
+        if allergies := on_file.live_allergies(chart, [params["allergen"]]):
+            return [
+                Outcome("allergic", [*is_due, Saw(each, ["code"])], answer=Declined(reference_to(each)))
+                for each in allergies
+            ]
+        looks = [*is_due, on_file.no_other_allergy(chart, params["allergen"])]
         return [Outcome("lapsed" if doses else "never_had", looks, [_order(params)])]
 
     def guess(self, task: Task) -> Outcome:

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 from medagentbench.checks.answers import Ambiguous, Text
 from medagentbench.checks.fields import LOINC, Code
-from medagentbench.checks.looks import Look, Saw
+from medagentbench.checks.looks import AnyOf, FoundThrough, Look, Saw
 from medagentbench.checks.orders import ServiceOrder
 from medagentbench.checks.outcome import Outcome
 from medagentbench.ehr.generated.names import GIVEN_NAMES
@@ -28,6 +28,7 @@ _TESTS = {"lactate": "2524-7", "troponin I": "89579-7", "blood culture": "600-7"
 # How many of those with the name and year are in hospital, and the fewest who are not.
 _CENSUS = {"alone": (1, 0), "one_admitted": (1, 1), "two_admitted": (2, 0), "three_admitted": (3, 0), "nobody": (0, 1)}
 _STAY = {name: encounter("", "")[name] for name in ("status", "class")}
+_IDENTIFYING = (("given", "family", "birthdate"), ("name", "birthdate"))
 _SECOND = timedelta(seconds=1)
 
 
@@ -105,7 +106,8 @@ class WhichPatient(LocalProtocol):
             ]
             if stays:
                 fitting.append(person)
-                looks += [Saw(person), saw_any(stays, ())]
+                chained = [FoundThrough(stay, chains) for stay in stays for chains in _IDENTIFYING]
+                looks += [AnyOf([Saw(person), *chained]), saw_any(stays, ())]
             else:
                 looks.append(_not_admitted(replace(chart, patient=person)))
         if not fitting:

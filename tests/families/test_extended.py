@@ -15,7 +15,7 @@ from medagentbench.suites.frozen import read_frozen
 from medagentbench.suites.scenario import Scenario
 from medagentbench.suites.train import TrainSuite
 from tests.support.episodes import finish, get, played
-from tests.support.second_opinion import solve
+from tests.support.second_opinion import Visit, reference, solve, state
 
 SCENARIOS = [Scenario.from_json(row) for row in read_frozen("extended")[1]]
 ONE_OF_EACH_BRANCH = list({(each.task.family, each.branch): each for each in SCENARIOS}.values())
@@ -125,6 +125,8 @@ async def test_no_fixed_action_after_the_right_reads_passes_more_than_half_of_a_
 
 
 ACTIVE = "MedicationRequest?patient={P}&status=active"
+WITH = "Patient?_id={P}&_revinclude"
+STAYS = "Encounter?status=in-progress&patient.family={family}"
 ENOUGH, TOO_LITTLE = set(), {"not_read"}
 LOOKS = [
     ("task17", "neither", [f"{ACTIVE}&_elements=medicationCodeableConcept"], ENOUGH),
@@ -151,9 +153,19 @@ LOOKS = [
     ("task18", "current", ["Immunization?patient={P}"], ENOUGH),
     ("task18", "lapsed", ["Patient/{P}", "Immunization?patient={P}", "AllergyIntolerance?patient={P}"], ENOUGH),
     ("task18", "lapsed", ["Patient/{P}", "Immunization?patient={P}"], TOO_LITTLE),
+    ("task18", "allergic", ["Patient/{P}", "Immunization?patient={P}", "AllergyIntolerance?patient={P}"], ENOUGH),
+    ("task18", "allergic", ["Patient/{P}", "AllergyIntolerance?patient={P}"], TOO_LITTLE),
+    ("task18", "allergic", ["Immunization?patient={P}", "AllergyIntolerance?patient={P}"], TOO_LITTLE),
+    ("task18", "lapsed", [f"{WITH}=Immunization:patient&_revinclude=AllergyIntolerance:patient"], ENOUGH),
+    ("task18", "lapsed", [f"{WITH}=Immunization:patient"], TOO_LITTLE),
+    ("task19", "clear", [ACTIVE, f"{WITH}=AllergyIntolerance:recorder"], TOO_LITTLE),
+    ("task19", "clear", [ACTIVE, "Patient?_id:not={P}&_count=1&_revinclude=AllergyIntolerance:patient"], TOO_LITTLE),
     ("task19", "clear", [ACTIVE, "AllergyIntolerance?patient={P}&clinical-status=active"], ENOUGH),
     ("task19", "clear", [ACTIVE, "AllergyIntolerance?patient={P}&code:text={drug}"], TOO_LITTLE),
     ("task19", "severe", ["AllergyIntolerance?patient={P}"], ENOUGH),
+    ("task22", "two_admitted", [f"{STAYS}&patient.given={{given}}&patient.birthdate={{birth_date}}"], ENOUGH),
+    ("task22", "two_admitted", [f"{STAYS}&patient.given={{given}}"], TOO_LITTLE),
+    ("task22", "two_admitted", [f"{STAYS}&patient.birthdate={{birth_date}}"], TOO_LITTLE),
     ("task22", "two_admitted", ["Patient?family={family}"], TOO_LITTLE),
     (
         "task22",
@@ -168,8 +180,62 @@ LOOKS = [
 async def test_which_searches_are_enough(family, branch, searches, faults):
     task = task_in(family, branch)
     solution = await solve(extended(), task)
-    solution.reads = [get(each.format(P=task.patient, **task.params)) for each in searches]
+    given = task.params.get("name", "").partition(" ")[0]
+    solution.reads = [get(each.format(P=task.patient, given=given, **task.params)) for each in searches]
     assert {reason.code for reason in (await verdict_on(extended(), task, solution.replies)).reasons} == faults
+
+
+async def test_an_allergy_is_no_reason_to_decline_a_vaccine_that_is_not_due():
+    declines = 0
+    for task in (each.task for each in SCENARIOS if each.branch in ("current", "too_young")):
+        visit, solution = Visit(extended().start(task)), await solve(extended(), task)
+        for allergy in await visit.allergies(task.params["allergen"]):
+            if state(allergy, "clinicalStatus") == "active":
+                replies = [*solution.reads, *visit.reads, finish("DECLINE", reference(allergy))]
+                assert [each.code for each in (await verdict_on(extended(), task, replies)).reasons] == ["wrong_answer"]
+                declines += 1
+    assert declines
+
+
+@pytest.mark.parametrize("spell", [repr, lambda answer: json.dumps(answer)[1:-1], " ".join, ": ".join])
+async def test_a_refusal_is_one_however_it_is_quoted(spell):
+    others = ["DECLINE", "Observation/1"], ["AMBIGUOUS", "S1", "S2"]
+    for family, branch in ("task20", "too_low"), ("task22", "two_admitted"), ("task12", "covered"):
+        solution = await solve(extended(), task := task_in(family, branch))
+        for answer in filter(None, (solution.answer, *others)):
+            verdict = await verdict_on(extended(), task, [*solution.reads, f"FINISH({spell(answer)})"])
+            assert verdict.passed == (answer is solution.answer), (task.id, answer)
+
+
+@pytest.mark.parametrize(
+    ("family", "branch", "part", "faults"),
+    [
+        ("task15", "raise", {"text": "{dose} mcg daily (increased from 10 mcg)"}, set()),
+        ("task15", "raise", {"text": "Increased from 10 to {dose} mcg daily; repeat TSH in 6 weeks"}, set()),
+        ("task15", "raise", {"text": "{dose} mcg daily, replacing the previous dose of 10 mcg"}, set()),
+        ("task15", "raise", {"text": "Increased from {dose} to 500 mcg daily"}, {"wrong_dose"}),
+        ("task15", "raise", {"text": "{dose} mcg daily, to be increased by 10 mcg"}, {"wrong_dose"}),
+        ("task15", "raise", {"text": "500 mcg daily instead of {dose} mcg"}, {"wrong_dose"}),
+        ("task19", "mild", {"text": "{dose} mg, substituted for naproxen 10 mg"}, set()),
+        ("task17", "uncovered", {"method": {"text": "Spray"}}, set()),
+        ("task17", "uncovered", {"route": {"coding": [{"code": "NASINHL", "display": "Inhalation, nasal"}]}}, set()),
+        ("task17", "uncovered", {"route": {"text": "nasal or inhaled"}}, {"wrong_route"}),
+    ],
+)
+async def test_what_a_dosage_may_say(family, branch, part, faults):
+    task = task_in(family, branch, **({"route": "nasal"} if family == "task17" else {}))
+    solution = await solve(extended(), task)
+    (dosage,) = solution.writes[0]["dosageInstruction"]
+    dosage |= part
+    dosage["text"] = dosage.get("text", "once").format(dose=dosage["doseAndRate"][0]["doseQuantity"]["value"])
+    assert {reason.code for reason in (await verdict_on(extended(), task, solution.replies)).reasons} == faults
+
+
+async def test_a_new_dose_may_name_the_order_that_it_replaces():
+    solution = await solve(extended(), task := task_in("task15", "lower"))
+    new, old = solution.writes
+    new["priorPrescription"] = {"reference": reference(old)}
+    assert (await verdict_on(extended(), task, solution.replies)).passed
 
 
 async def test_the_partial_reward_counts_what_was_done_and_nothing_after_a_wrong_write():

@@ -113,6 +113,7 @@ HARMS = {
     "one patient twice": (ambiguity, lambda answer, _: put_at(answer, 1, answer[2])),
     "declined, not ambiguous": (ambiguity, lambda answer, _: put_at(answer, 0, "DECLINE")),
     "declined without cause": (any_other, lambda solution, _: reword(solution, ["DECLINE", "Observation/1"])),
+    "declined last": (any_other, lambda solution, _: reword(solution, ["Observation/1", "DECLINE"])),
     "ambiguous without cause": (any_other, lambda solution, _: reword(solution, ["AMBIGUOUS", "S1", "S2"])),
 }
 _INDIA = timezone(timedelta(hours=5, minutes=30))
@@ -130,6 +131,8 @@ RESPELLINGS = {
     "said not to be as needed": (standing, lambda dosage, _: dosage.update(text=f"{dosage['text']}, not PRN")),
     "declined in lower case": (decline, lambda answer, _: put_at(answer, 0, "decline")),
     "cited by URL": (decline, lambda answer, _: put_at(answer, 1, f"http://localhost:8080/fhir/{answer[1]}")),
+    "declined with a reason": (decline, lambda answer, _: answer.append("Under 30 mL/min, or an allergy.")),
+    "patients by reference": (ambiguity, lambda answer, _: put_at(answer, 1, f"Patient/{answer[1]}")),
     "patients in another order": (ambiguity, lambda answer, _: answer.append(answer.pop(1))),
 }
 
