@@ -29,7 +29,8 @@ def serve_http(database: Path, settings: Settings, port: int) -> None:
     async def serve() -> None:
         stop = asyncio.Event()
         with suppress(NotImplementedError):  # On Windows.
-            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
+            for number in (signal.SIGINT, signal.SIGTERM):  # A shell starts its background jobs with SIGINT ignored.
+                asyncio.get_running_loop().add_signal_handler(number, stop.set)
         async with _announced(database, settings, port):
             await stop.wait()
 

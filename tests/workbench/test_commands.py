@@ -145,7 +145,7 @@ async def test_all_that_was_acknowledged_outlives_the_process(tmp_path, stop, re
         await api.request("PUT", f"{run['urls']['fhir']}Patient/p1", json=PATIENT | {"gender": "other"})
 
         async def keep_writing():
-            while True:
+            while len(acknowledged) < 400:
                 acknowledged.append((await api("simulators", "create", type="FHIR", name="EHR"))["id"])
                 if len(acknowledged) == 40:
                     process.send_signal(stop)
