@@ -6,8 +6,8 @@ python -m benchmarks.agents
 import asyncio
 
 from medagentbench import Benchmark, Options
-from medagentbench.runs.agent import play
-from medagentbench.runs.scripted import SCRIPTED_AGENTS, scripted_agent
+from medagentbench.agents.agent import play
+from medagentbench.agents.scripted import SCRIPTED_AGENTS, scripted_agent
 
 COLUMNS = (("official", "paper"), ("official", "clinical"), ("builtin", "clinical"))
 ON_ONE_TEST = ("task4", "task5", "task6", "task7", "task9", "task10")

@@ -51,7 +51,7 @@ def install_canned_v1(transcripts: Transcripts) -> None:
     """As a package named `canned`. Its harness is in process and calls the model just as ours does."""
     import verifiers.v1 as vf
 
-    from medagentbench.harness.v1_proxy import Proxy
+    from medagentbench.adapters.v1_proxy import Proxy
 
     class Task(vf.Task[vf.TaskData]):
         @vf.reward

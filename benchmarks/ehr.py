@@ -18,10 +18,10 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.stores import FIRST_MRN, NOW, PAPER_RECORDS, SEARCHES, run_import, write_charts
 from benchmarks.targets import Row, at_most, parser, report
+from medagentbench.ehr.embedded import LocalEhr
 from medagentbench.ehr.files import open_source
-from medagentbench.ehr.generated.plan import ChartPlan
-from medagentbench.ehr.generated.source import GeneratedSource
-from medagentbench.ehr.local import LocalEhr
+from medagentbench.ehr.synthetic.plan import ChartPlan
+from medagentbench.ehr.synthetic.source import GeneratedSource
 
 GROWTH = 10
 ROUNDS = 7

@@ -18,8 +18,8 @@ from statistics import fmean, median
 from benchmarks.recording import PROCESSES, Conversation, record
 from benchmarks.targets import Row, at_least, report, sized_parser
 from medagentbench import Benchmark, Episode, Options, Task
-from medagentbench.runs.agent import play
-from medagentbench.runs.scripted import scripted_agent
+from medagentbench.agents.agent import play
+from medagentbench.agents.scripted import scripted_agent
 
 
 def rows(tasks: int, rounds: int) -> Iterator[Row]:

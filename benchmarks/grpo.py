@@ -24,7 +24,7 @@ from trl import GRPOConfig, GRPOTrainer
 from trl.chat_template_utils import qwen2_5_chat_template, supports_tool_calling
 
 from medagentbench import Benchmark, Episode, Options, Task, trl_environment
-from medagentbench.runs.scripted import scripted_agent
+from medagentbench.agents.scripted import scripted_agent
 
 GROUP = 2
 REPLY_TOKENS = 24

@@ -26,9 +26,9 @@ class Conversation(NamedTuple):
 def record(tasks: int, **options: Any) -> list[Conversation]:
     """Of the first tasks that these options choose."""
     from medagentbench import Benchmark, Options
-    from medagentbench.episode.log import Read
-    from medagentbench.runs.agent import play
-    from medagentbench.runs.scripted import scripted_agent
+    from medagentbench.agents.agent import play
+    from medagentbench.agents.scripted import scripted_agent
+    from medagentbench.core.events import Read
 
     benchmark = Benchmark(Options(**options))
     agent, conversations = scripted_agent("reference", benchmark), []
@@ -88,9 +88,9 @@ def _serve_model(pipe: Connection, tasks: int, wait: float, options: dict[str, A
 
 
 def _serve_charts(pipe: Connection, suite: str, wait: float) -> None:
-    from medagentbench.ehr.local import LocalEhr
+    from medagentbench.ehr.embedded import LocalEhr
     from medagentbench.options import Options
-    from medagentbench.suites.charts import served_charts
+    from medagentbench.tasks.suites.charts import served_charts
     from tests.support.fhir_server import FhirServer
 
     source, tag = served_charts(Options(suite=suite))

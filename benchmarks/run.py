@@ -119,7 +119,7 @@ def _cost_of(prepare: Callable[..., Callable[[], object]], *arguments: Any) -> C
 
 
 def _run(url: str, flags: dict[str, Any]) -> Callable[[], None]:
-    for module in ("medagentbench.cli.evaluation", "medagentbench.ehr.remote", "medagentbench.runs.model"):
+    for module in ("medagentbench.cli.evaluation", "medagentbench.ehr.remote.server", "medagentbench.agents.model"):
         import_module(module)
     from medagentbench.cli.main import app
 

@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from medagentbench.ehr.generated.checksum import chart_records
-from medagentbench.ehr.generated.draws import Draws
-from medagentbench.ehr.generated.people import draw_person
-from medagentbench.ehr.generated.plan import ChartPlan
+from medagentbench.ehr.synthetic.checksum import chart_records
+from medagentbench.ehr.synthetic.people import draw_person
+from medagentbench.ehr.synthetic.plan import ChartPlan
+from medagentbench.ehr.synthetic.rng import Rng
 from medagentbench.fhir.codec import dumps
 
 PAPER_RECORDS = 785_000
@@ -68,4 +68,4 @@ def run_import(source: Path, out: Path, records: int) -> Imported:
 
 def _plans() -> Iterator[ChartPlan]:
     for number in range(FIRST_MRN, 2 * FIRST_MRN):
-        yield ChartPlan(draw_person(Draws("benchmark", number), f"S{number}", NOW, "train"), NOW, seed=number)
+        yield ChartPlan(draw_person(Rng("benchmark", number), f"S{number}", NOW, "train"), NOW, seed=number)

@@ -18,9 +18,9 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from medagentbench import Benchmark, Options
-from medagentbench.families.catalogue import FAMILIES
-from medagentbench.runs.agent import play
-from medagentbench.runs.scripted import scripted_agent
+from medagentbench.agents.agent import play
+from medagentbench.agents.scripted import scripted_agent
+from medagentbench.tasks.catalogue import FAMILIES
 
 FIRST_TASK = """
 import sys, time

@@ -18,9 +18,9 @@ from typing import Any
 
 from benchmarks.targets import Row, at_most, parser, report
 from medagentbench.ehr.importer.build import import_files
-from medagentbench.workbench.service.actions import action_named
-from medagentbench.workbench.service.workbench import Workbench
+from medagentbench.workbench.actions import action_named
 from medagentbench.workbench.settings import Settings
+from medagentbench.workbench.workbench import Workbench
 
 Json = dict[str, Any]
 

@@ -9,9 +9,11 @@
 Each name is imported on first use, so importing the package costs nothing.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal
 
+from medagentbench.deprecated import MovedModules
 from medagentbench.errors import (
     ContextLimitError,
     EhrError,
@@ -22,54 +24,71 @@ from medagentbench.errors import (
 )
 
 if TYPE_CHECKING:
+    from medagentbench.adapters.trl import trl_environment
+    from medagentbench.adapters.v1_env import MedAgentBenchEnv
+    from medagentbench.adapters.v1_harness import MedAgentBenchHarness
+    from medagentbench.adapters.v1_taskset import MedAgentBenchTaskset
+    from medagentbench.agents.model import Endpoint, ModelAgent
     from medagentbench.benchmark import Benchmark
-    from medagentbench.checks.verdict import Verdict
-    from medagentbench.episode.episode import Episode
-    from medagentbench.episode.task import Task
-    from medagentbench.harness.trl import trl_environment
-    from medagentbench.harness.v1_env import MedAgentBenchEnv
-    from medagentbench.harness.v1_harness import MedAgentBenchHarness
-    from medagentbench.harness.v1_taskset import MedAgentBenchTaskset
+    from medagentbench.chat.episode import Episode
+    from medagentbench.core.task import Task
+    from medagentbench.core.verdict import Verdict
     from medagentbench.options import Options
+    from medagentbench.runs.jobs import jobs_for, run_episodes
+    from medagentbench.runs.reader import read_episodes, read_run
 
 # Verifiers v1 looks up every name here, and must find one Taskset, one Env and one Harness among them.
 __all__ = [
     "Benchmark",
     "ContextLimitError",
     "EhrError",
+    "Endpoint",
     "Episode",
     "InfrastructureError",
     "MedAgentBenchEnv",
     "MedAgentBenchError",
     "MedAgentBenchHarness",
     "MedAgentBenchTaskset",
+    "ModelAgent",
     "Options",
     "ProviderError",
     "Task",
     "UsageError",
     "Verdict",
+    "jobs_for",
     "load_environment",
+    "read_episodes",
+    "read_run",
+    "run_episodes",
     "trl_environment",
 ]
 
 _MODULES = {
     "Benchmark": "benchmark",
-    "Episode": "episode.episode",
-    "MedAgentBenchEnv": "harness.v1_env",
-    "MedAgentBenchHarness": "harness.v1_harness",
-    "MedAgentBenchTaskset": "harness.v1_taskset",
+    "Episode": "chat.episode",
+    "MedAgentBenchEnv": "adapters.v1_env",
+    "MedAgentBenchHarness": "adapters.v1_harness",
+    "MedAgentBenchTaskset": "adapters.v1_taskset",
     "Options": "options",
-    "Task": "episode.task",
-    "Verdict": "checks.verdict",
-    "trl_environment": "harness.trl",
+    "Task": "core.task",
+    "Verdict": "core.verdict",
+    "trl_environment": "adapters.trl",
+    "Endpoint": "agents.model",
+    "ModelAgent": "agents.model",
+    "jobs_for": "runs.jobs",
+    "run_episodes": "runs.jobs",
+    "read_run": "runs.reader",
+    "read_episodes": "runs.reader",
 }
+
+sys.meta_path.append(MovedModules())
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     if name.startswith("MedAgentBench"):
-        import_module(f"{__name__}.harness.versions").require_v1(name)
+        import_module(f"{__name__}.adapters.versions").require_v1(name)
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 
@@ -120,11 +139,11 @@ def load_environment(
         judge_base_url: The judge's OpenAI-compatible endpoint.
     """
     given = {name: value for name, value in locals().items() if name != "unknown"}
-    from medagentbench.harness.versions import require_v0
+    from medagentbench.adapters.versions import require_v0
 
     require_v0()
-    from medagentbench.harness.rollout import announce, open_environment
-    from medagentbench.harness.v0 import MedAgentBenchMultiTurnEnv
+    from medagentbench.adapters.rollout import announce, open_environment
+    from medagentbench.adapters.v0 import MedAgentBenchMultiTurnEnv
     from medagentbench.options import Options
 
     environment = open_environment(Options(**given, **unknown))

@@ -12,28 +12,28 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from medagentbench.checks.clinical import Played
-from medagentbench.checks.environment import Setup
-from medagentbench.checks.verdict import Verdict
-from medagentbench.episode.desk import Desk
-from medagentbench.episode.dialect import ClinicalDialect
-from medagentbench.episode.episode import Episode, TurnTaker
-from medagentbench.episode.fhir_tools import fhir_tools
-from medagentbench.episode.log import Finish, Said
-from medagentbench.episode.reply import Message
-from medagentbench.episode.task import Task
-from medagentbench.episode.text_protocol import TextProtocol
-from medagentbench.episode.tools_protocol import ToolsProtocol
+from medagentbench.chat.episode import Episode, TurnTaker
+from medagentbench.chat.reply import Message
+from medagentbench.chat.text_protocol import TextProtocol
+from medagentbench.chat.tools_protocol import ToolsProtocol
+from medagentbench.core.environment import Setup
+from medagentbench.core.events import Finish, Said
+from medagentbench.core.task import Task
+from medagentbench.core.verdict import Verdict
 from medagentbench.errors import EhrError, UsageError
-from medagentbench.families.catalogue import FAMILIES
-from medagentbench.families.family import DEFAULT_MAX_TURNS
+from medagentbench.grading.clinical import Attempt
 from medagentbench.options import Options, Rules
-from medagentbench.paper.dialect import PaperDialect
-from medagentbench.suites.choice import choose_rules, choose_suite
-from medagentbench.suites.fact_cache import FactCache
-from medagentbench.suites.grading import Evidence, load_facts
-from medagentbench.suites.prompts import Prompter, write_methods
-from medagentbench.suites.site import Site
+from medagentbench.simulators.ehr.dialect import ClinicalDialect
+from medagentbench.simulators.ehr.simulator import EhrSimulator
+from medagentbench.simulators.ehr.tools import fhir_tools
+from medagentbench.tasks.authoring.family import DEFAULT_MAX_TURNS
+from medagentbench.tasks.catalogue import FAMILIES
+from medagentbench.tasks.paper.dialect import PaperDialect
+from medagentbench.tasks.suites.chart_location import ChartLocation
+from medagentbench.tasks.suites.choice import choose_rules, choose_suite
+from medagentbench.tasks.suites.fact_cache import FactCache
+from medagentbench.tasks.suites.grading import Evidence, load_facts
+from medagentbench.tasks.suites.prompts import Prompter, write_methods
 
 __all__ = ["Benchmark"]
 
@@ -49,7 +49,7 @@ class Benchmark:
         self.options = options = options or Options()
         if options.benchmark:
             raise UsageError("Benchmark runs suites. Give benchmark=FILE to `run` or to a harness")
-        self._site = site = Site(options)
+        self._site = site = ChartLocation(options)
         choice = choose_suite(options, site.served_suite)
         self._suite = suite = choice.suite
         self._rules, self.rule_sets = choose_rules(options, choice)
@@ -81,7 +81,7 @@ class Benchmark:
         if self._site.is_remote:
             self._facts.prefetch(task)
         as_paper, limit = self._rules == "paper", self.options.max_observation_chars
-        desk = Desk(
+        desk = EhrSimulator(
             self._site.ehr_for(task).overlay(task.now),
             PaperDialect() if as_paper else ClinicalDialect(),
             task.now,
@@ -125,7 +125,7 @@ class Benchmark:
                 facts = await self._facts.get(episode.task)
             except Exception as fault:
                 episode.fail(fault)
-        played = Played(episode.task, episode.status, episode.log, episode.detail)
+        played = Attempt(episode.task, episode.status, episode.log, episode.detail)
         return Evidence(played, facts, self._rules, self.rule_sets, self.options.reward == "partial", self._site.base)
 
     def _departures(self) -> tuple[str, ...]:
@@ -152,7 +152,7 @@ def regrade(evidence: Mapping[str, Any], rules: Rules | None = None) -> Verdict:
 def do_nothing_verdict(evidence: Mapping[str, Any], rules: Rules | None = None) -> Verdict:
     """What finishing at once with an empty answer would have got on a saved episode's task."""
     saved = Evidence.from_json(evidence)
-    idle = Played(saved.played.task, "completed", [Said("FINISH([])"), Finish("[]")])
+    idle = Attempt(saved.played.task, "completed", [Said("FINISH([])"), Finish("[]")])
     return _verdict_on(replace(saved, played=idle), rules)
 
 

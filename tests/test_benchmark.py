@@ -4,11 +4,11 @@ import json
 import pytest
 
 from medagentbench import Benchmark, Options, UsageError
-from medagentbench.ehr.local import LocalEhr
-from medagentbench.ehr.memory import MemorySource
-from medagentbench.runs.agent import play
-from medagentbench.runs.scripted import scripted_agent
-from medagentbench.suites.charts import served_charts
+from medagentbench.agents.agent import play
+from medagentbench.agents.scripted import scripted_agent
+from medagentbench.ehr.embedded import LocalEhr
+from medagentbench.ehr.memory_source import MemorySource
+from medagentbench.tasks.suites.charts import served_charts
 from tests.support.episodes import CONFORMANCE, finish, played
 from tests.support.fhir_server import FhirServer, HapiLookalike
 
@@ -119,7 +119,7 @@ async def test_nothing_of_the_verdict_reaches_the_model():
 
 
 async def test_a_reply_past_the_limit_is_named_under_the_papers_rules_too(published, monkeypatch):
-    monkeypatch.setattr("medagentbench.ehr.remote_http.MAX_REPLY_BYTES", 200_000)
+    monkeypatch.setattr("medagentbench.ehr.remote.http.MAX_REPLY_BYTES", 200_000)
     with serving(suite="official") as server:
         benchmark = Benchmark(Options(fhir_api_base=server.base, tasks="task1_1"))
         episode = await played(benchmark, "task1_1", f"GET {server.base}Observation?_count=500", finish())

@@ -15,22 +15,22 @@ from typing import TYPE_CHECKING, NamedTuple
 import typer
 from rich.console import Console
 
+from medagentbench.adapters.rollout import open_environment
 from medagentbench.cli.players import seated
 from medagentbench.cli.progress import RunProgress
 from medagentbench.cli.startup import announce, closing, note
 from medagentbench.fhir.validation import model_of
-from medagentbench.harness.rollout import open_environment
 from medagentbench.options import Options
+from medagentbench.reports.summary import Summary
+from medagentbench.reports.terminal import score_table
+from medagentbench.reports.wording import Figures
 from medagentbench.runs.folder import RunFolder
+from medagentbench.runs.jobs import jobs_for, run_episodes
 from medagentbench.runs.plan import plan_run
 from medagentbench.runs.records import RunInfo, SavedEpisode
-from medagentbench.runs.runner import jobs_for, run_episodes
-from medagentbench.runs.summary import Summary
-from medagentbench.runs.terminal import score_table
-from medagentbench.runs.wording import Figures
 
 if TYPE_CHECKING:
-    from medagentbench.runs.model import Endpoint
+    from medagentbench.agents.model import Endpoint
 
 _OFTEN_WRITTEN = ("Observation", "MedicationRequest", "ServiceRequest")
 

@@ -29,7 +29,7 @@ async def _export(options: "Options", limit: int | None, out: Path) -> None:
     from medagentbench.benchmark import Benchmark
     from medagentbench.cli.startup import announce, closing, note
     from medagentbench.runs.export import export_transcripts
-    from medagentbench.runs.runner import count_tasks
+    from medagentbench.runs.jobs import count_tasks
 
     benchmark = Benchmark(options)
     async with closing(benchmark):

@@ -5,18 +5,18 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
+from medagentbench.agents.agent import Agent
+from medagentbench.agents.scripted import SCRIPTED_AGENTS, scripted_agent
 from medagentbench.benchmark import Benchmark
-from medagentbench.checks.environment import Environment
 from medagentbench.cli.startup import note
+from medagentbench.core.environment import Environment
 from medagentbench.errors import UsageError
 from medagentbench.fhir.codec import loads
 from medagentbench.options import Options
-from medagentbench.runs.agent import Agent
 from medagentbench.runs.records import Player
-from medagentbench.runs.scripted import SCRIPTED_AGENTS, scripted_agent
 
 if TYPE_CHECKING:  # It loads openai, which a scripted run should not wait for.
-    from medagentbench.runs.model import Endpoint
+    from medagentbench.agents.model import Endpoint
 
 
 def choose_player(options: Options, agent: str | None = None, **model_flags: Any) -> "Endpoint | str":
@@ -43,7 +43,7 @@ async def seated(choice: "Endpoint | str", environment: Environment) -> AsyncIte
         assert isinstance(environment, Benchmark)
         yield scripted_agent(choice, environment), Player(agent=choice)
         return
-    from medagentbench.runs.model import ModelAgent
+    from medagentbench.agents.model import ModelAgent
 
     async with ModelAgent(choice) as agent:
         yield agent, Player(model=choice.model, base_url=agent.base_url, sampling=dict(choice.sampling))
@@ -52,7 +52,7 @@ async def seated(choice: "Endpoint | str", environment: Environment) -> AsyncIte
 def _endpoint(
     temperature: str | None = None, max_tokens: str | None = None, sampling_args: str = "{}", **connection: Any
 ) -> "Endpoint":
-    from medagentbench.runs.model import PAPER_SAMPLING, Endpoint
+    from medagentbench.agents.model import PAPER_SAMPLING, Endpoint
 
     further = _json_object(sampling_args)
     sampling = {**PAPER_SAMPLING, **further}

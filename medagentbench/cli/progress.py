@@ -6,10 +6,10 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from medagentbench.reports.summary import Summary
+from medagentbench.reports.terminal import plain
+from medagentbench.reports.wording import percent
 from medagentbench.runs.records import SavedEpisode
-from medagentbench.runs.summary import Summary
-from medagentbench.runs.terminal import plain
-from medagentbench.runs.wording import percent
 
 _ERRORS_SHOWN = 5
 _SECONDS_BETWEEN_LINES = 10

@@ -29,11 +29,11 @@ async def _count_errors_in_replay(file: Path, given: "Options") -> int:
     import asyncio
     import json
 
+    from medagentbench.adapters.rollout import open_environment
     from medagentbench.benchmark import Benchmark
     from medagentbench.cli.startup import announce, closing, note
     from medagentbench.errors import UsageError
-    from medagentbench.harness.rollout import open_environment
-    from medagentbench.runs.files import EPISODES_FILE, RUN_FILE
+    from medagentbench.runs.reader import EPISODES_FILE, RUN_FILE
     from medagentbench.runs.replay import options_for, read_recordings, replay_one, run_beside, with_tasks
 
     path = file / EPISODES_FILE if file.is_dir() else file

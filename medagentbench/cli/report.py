@@ -25,14 +25,14 @@ def report(
     rules: _Rules = None,
 ) -> None:
     """Show the scores, intervals and failures of a saved run."""
-    from medagentbench.runs.summary import Summary
-    from medagentbench.runs.terminal import full_report
+    from medagentbench.reports.summary import Summary
+    from medagentbench.reports.terminal import full_report
 
     run = _open(folder, rules)
     if html is None:
         figures = Summary(run.episodes()).to_json(run.info)
     else:
-        from medagentbench.runs.html_report import write_html_report
+        from medagentbench.reports.html_report import write_html_report
 
         figures = write_html_report(run, html)
     _show(figures, as_json, full_report)
@@ -47,8 +47,8 @@ def compare(
     rules: _Rules = None,
 ) -> None:
     """Show the paired difference between two runs."""
-    from medagentbench.runs.comparison import compare_runs
-    from medagentbench.runs.terminal import comparison_report
+    from medagentbench.reports.comparison import compare_runs
+    from medagentbench.reports.terminal import comparison_report
 
     _show(compare_runs(_open(first, rules), _open(second, rules)), as_json, comparison_report)
 

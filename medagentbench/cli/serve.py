@@ -17,10 +17,10 @@ def serve(
     host: Annotated[str, typer.Option(help="Anyone who can reach this address can read and write.")] = "127.0.0.1",
 ) -> None:
     """Serve a suite's charts, or your own, as a FHIR R4 server. Prints its address."""
-    from medagentbench.ehr.local import LocalEhr
-    from medagentbench.server.app import ROOT, create_app
-    from medagentbench.server.listen import address_of, listen, run_server
-    from medagentbench.suites.charts import served_charts
+    from medagentbench.ehr.embedded import LocalEhr
+    from medagentbench.loopback import address_of, listen, run_server
+    from medagentbench.serve.fhir import ROOT, create_app
+    from medagentbench.tasks.suites.charts import served_charts
 
     with listen(host, port) as listener:
         source, suite = served_charts(options)

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 import typer
 
-from medagentbench.checks.environment import Environment, Setup
+from medagentbench.core.environment import Environment, Setup
 
 
 @asynccontextmanager

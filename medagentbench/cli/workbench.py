@@ -27,7 +27,7 @@ def _command(name: str, summary: str, default_port: int) -> Callable[..., None]:
         folders: Annotated[list[Path] | None, _many("--allow-folder", "DIR", "Where datasets find stores.")] = None,
         hosts: Annotated[list[str] | None, _many("--allow-host", "HOST", "A host for CDS services.")] = None,
     ) -> None:
-        from medagentbench.workbench import serving
+        from medagentbench.serve import workbench as serving
         from medagentbench.workbench.settings import Settings
 
         settings = Settings(

@@ -1,3 +1,3 @@
-"""Agents, the runner, result files, statistics and reports."""
+"""The runner, and saved runs."""
 
 __all__: list[str] = []

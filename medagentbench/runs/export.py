@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from medagentbench.agents.agent import Agent, play
+from medagentbench.agents.scripted import scripted_agent
 from medagentbench.benchmark import Benchmark
-from medagentbench.episode.task import Task
+from medagentbench.core.task import Task
 from medagentbench.errors import InfrastructureError, UsageError
-from medagentbench.runs.agent import Agent, play
 from medagentbench.runs.folder import replacing
-from medagentbench.runs.scripted import scripted_agent
 
 
 async def export_transcripts(benchmark: Benchmark, tasks: Iterable[Task], out: Path) -> None:

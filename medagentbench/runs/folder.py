@@ -15,8 +15,8 @@ from typing import BinaryIO, Self
 from filelock import FileLock, Timeout
 
 from medagentbench.errors import InfrastructureError, UsageError
-from medagentbench.runs.files import EPISODES_FILE, RUN_FILE, numbered_episodes, read_episodes, read_run
 from medagentbench.runs.plan import differences
+from medagentbench.runs.reader import EPISODES_FILE, RUN_FILE, numbered_episodes, read_episodes, read_run
 from medagentbench.runs.records import RunInfo, SavedEpisode
 
 _LOCK_FILE = ".lock"

@@ -10,12 +10,12 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from medagentbench.checks.environment import Setup
-from medagentbench.checks.verdict import Verdict
+from medagentbench.core.environment import Setup
+from medagentbench.core.verdict import Verdict
 from medagentbench.errors import UsageError
 from medagentbench.options import Options
-from medagentbench.runs.files import checked, json_lines
 from medagentbench.runs.harness_layouts import LAYOUTS, V0_METADATA, Json, Rollout
+from medagentbench.runs.reader import checked, json_lines
 from medagentbench.runs.records import Player, RunInfo, SavedEpisode, replies_in
 
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from medagentbench.checks.environment import Setup
-from medagentbench.checks.verdict import Verdict
-from medagentbench.episode.reply import encodable
-from medagentbench.episode.task import Task
+from medagentbench.chat.reply import encodable
+from medagentbench.core.environment import Setup
+from medagentbench.core.task import Task
+from medagentbench.core.verdict import Verdict
 from medagentbench.errors import UsageError
 
 _KEY = "medagentbench"

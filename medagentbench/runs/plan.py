@@ -9,10 +9,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from medagentbench.checks.environment import Environment
+from medagentbench.core.environment import Environment
 from medagentbench.options import Options
+from medagentbench.runs.jobs import count_tasks
 from medagentbench.runs.records import Player, RunInfo
-from medagentbench.runs.runner import count_tasks
 
 _FILE_OPTIONS = ("test_data_path", "funcs_path", "benchmark")
 _LARGEST_CHECKSUMMED = 100_000_000

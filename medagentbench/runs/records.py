@@ -4,12 +4,12 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field, ValidationInfo, field_validator
 
-from medagentbench.checks.environment import Setup
-from medagentbench.checks.verdict import Verdict
-from medagentbench.episode.episode import Episode
-from medagentbench.episode.log import Status
-from medagentbench.episode.reply import Message
-from medagentbench.episode.task import Kind
+from medagentbench.chat.episode import Episode
+from medagentbench.chat.reply import Message
+from medagentbench.core.environment import Setup
+from medagentbench.core.events import Status
+from medagentbench.core.task import Kind
+from medagentbench.core.verdict import Verdict
 from medagentbench.options import Options
 
 FORMAT = 1

@@ -8,12 +8,12 @@ from typing import Any
 from pydantic import BaseModel, StrictStr, field_validator
 
 from medagentbench.benchmark import Benchmark
-from medagentbench.checks.environment import Environment
-from medagentbench.episode.episode import Episode
-from medagentbench.episode.task import Task
+from medagentbench.chat.episode import Episode
+from medagentbench.core.environment import Environment
+from medagentbench.core.task import Task
 from medagentbench.errors import UsageError
 from medagentbench.options import Options
-from medagentbench.runs.files import RUN_FILE, checked, json_lines, read_run
+from medagentbench.runs.reader import RUN_FILE, checked, json_lines, read_run
 from medagentbench.runs.records import RunInfo
 
 

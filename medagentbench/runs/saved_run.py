@@ -11,9 +11,9 @@ from pathlib import Path
 
 from medagentbench.errors import UsageError
 from medagentbench.options import Rules
-from medagentbench.runs.files import EPISODES_FILE, RUN_FILE, read_episodes, read_run
 from medagentbench.runs.harness_files import HarnessRun
 from medagentbench.runs.harness_layouts import LAYOUTS, V0_METADATA
+from medagentbench.runs.reader import EPISODES_FILE, RUN_FILE, read_episodes, read_run
 from medagentbench.runs.records import RunInfo, SavedEpisode
 from medagentbench.runs.regrading import regraded
 

@@ -1,3 +1,3 @@
-"""The payer and CDS Hooks simulators."""
+"""The systems that an agent works in, one folder each."""
 
 __all__: list[str] = []

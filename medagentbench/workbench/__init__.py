@@ -1,3 +1,3 @@
-"""Authored benchmarks: entities, criteria, the judge and runs, over MCP and REST."""
+"""Stored definitions of benchmarks, and their runs."""
 
 __all__: list[str] = []

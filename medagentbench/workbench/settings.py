@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 from medagentbench.errors import UsageError
 from medagentbench.fhir.codec import loads
 from medagentbench.simulators.exchange import SimulatorError
-from medagentbench.workbench.definitions import AgentFields
-from medagentbench.workbench.fields import as_object
+from medagentbench.simulators.fields import as_object
+from medagentbench.tasks.files.definitions import AgentFields
 
 if TYPE_CHECKING:
-    from medagentbench.runs.model import ModelAgent
+    from medagentbench.agents.model import ModelAgent
 
 JUDGE_KEY_VAR = "MEDAGENTBENCH_JUDGE_API_KEY"
 JUDGE_SAMPLING_VAR = "MEDAGENTBENCH_JUDGE_SAMPLING"
@@ -52,7 +52,7 @@ class Settings:
             self.player(AgentFields(model=self.model))
 
     def judge(self) -> "ModelAgent":
-        from medagentbench.runs.model import Endpoint, ModelAgent  # Slow to import.
+        from medagentbench.agents.model import Endpoint, ModelAgent  # Slow to import.
 
         assert self.judge_model
         try:
@@ -64,7 +64,7 @@ class Settings:
         return ModelAgent(Endpoint(self.judge_model, self.judge_base_url, None, sampling, default_key_var=key_var))
 
     def player(self, agent: AgentFields) -> "ModelAgent":
-        from medagentbench.runs.model import PAPER_SAMPLING, Endpoint, ModelAgent
+        from medagentbench.agents.model import PAPER_SAMPLING, Endpoint, ModelAgent
 
         self.check_allowed(agent)
         if not (agent.base_url or self.base_url or self.model):
@@ -87,7 +87,7 @@ class Settings:
 
     def _key_var_of(self, url: str | None) -> str | None:
         """The variable whose key belongs to an endpoint."""
-        from medagentbench.runs.model import DEFAULT_KEY_VAR
+        from medagentbench.agents.model import DEFAULT_KEY_VAR
 
         if _same(url, self.base_url):
             return self.api_key_var or DEFAULT_KEY_VAR
@@ -96,7 +96,7 @@ class Settings:
 
 def _same(one: str | None, other: str | None) -> bool:
     """None stands for the endpoint that a client uses when it is given none."""
-    from medagentbench.runs.model import OPENAI
+    from medagentbench.agents.model import OPENAI
 
     default = os.environ.get("OPENAI_BASE_URL") or OPENAI
     return len({(url or default).strip().rstrip("/") for url in (one, other)}) == 1

@@ -3,7 +3,7 @@ import hashlib
 import pytest
 from starlette.staticfiles import StaticFiles
 
-from medagentbench.paper import files
+from medagentbench.tasks.paper import files
 from tests.support.commands import invoke
 from tests.support.fhir_server import AppServer
 

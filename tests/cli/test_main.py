@@ -6,9 +6,9 @@ from typing import Literal, get_args, get_origin
 import pytest
 import typer
 
+from medagentbench.agents.scripted import SCRIPTED_AGENTS
 from medagentbench.cli.main import app
 from medagentbench.options import Options
-from medagentbench.runs.scripted import SCRIPTED_AGENTS
 
 COMMANDS = typer.main.get_command(app).commands
 MANUAL = Path(__file__).parents[2] / "docs" / "cli.md"

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from medagentbench.runs.files import read_episodes
+from medagentbench.runs.reader import read_episodes
 from tests.support.commands import invoke, lines_of
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 from scipy import stats
 
-from medagentbench.runs.files import read_episodes
+from medagentbench.runs.reader import read_episodes
 from tests.support.model_server import INPUT_TOKENS, OUTPUT_TOKENS, ModelServer
 from tests.support.prior_auth import EXAMPLE, prior_auth_reply
 from tests.support.saved_runs import json_of, output_of, refusal_of, rewrite, save_run

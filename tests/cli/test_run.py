@@ -10,8 +10,8 @@ import pytest
 
 from medagentbench.benchmark import Benchmark
 from medagentbench.options import Options
-from medagentbench.runs.files import read_episodes, read_run
 from medagentbench.runs.folder import RunFolder
+from medagentbench.runs.reader import read_episodes, read_run
 from tests.support.commands import invoke, model_playing, spawn
 from tests.support.model_server import HANG, ModelServer, refusal
 from tests.support.prior_auth import EXAMPLE, prior_auth_reply
@@ -324,12 +324,12 @@ def test_killed_at_twenty_moments_it_ends_as_an_unbroken_run_does(server, out, t
     command = against(server, "-n", 100, "-r", 3, "-c", 4)
     unbroken = json.loads(invoke(*command, "--out", "whole").stdout)
     server.delay = 0.02
-    draws = random.Random(0)
+    rng = random.Random(0)
     for _ in range(20):
-        moment = len(server.requests) + draws.randint(1, 25)
+        moment = len(server.requests) + rng.randint(1, 25)
         process = spawn(*command, "--out", out)
         wait_for(lambda moment=moment: len(server.requests) >= moment)
-        time.sleep(draws.uniform(0, 0.03))
+        time.sleep(rng.uniform(0, 0.03))
         process.kill()
         process.communicate()
         assert process.returncode == -signal.SIGKILL
@@ -342,9 +342,9 @@ def test_killed_at_twenty_moments_it_ends_as_an_unbroken_run_does(server, out, t
 @pytest.mark.slow
 def test_through_a_faulty_provider_verdicts_are_the_same_or_errors(server, script, out, tmp_path):
     invoke(*against(server, "-n", 100, "--out", "clean"))
-    draws = random.Random(0)
+    rng = random.Random(0)
     faults = [refusal(429), refusal(500), HANG]
-    server.script = lambda request: draws.choice(faults) if draws.random() < 0.3 else script(request)
+    server.script = lambda request: rng.choice(faults) if rng.random() < 0.3 else script(request)
     result = invoke(*against(server, "-n", 100, "-c", 8, "--out", out, "--timeout", 1, "--max-retries", 1))
     pairs = list(zip(verdicts_in(out), verdicts_in(tmp_path / "clean"), strict=True))
     errors = sum(faulty[2] is None for faulty, _ in pairs)

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from medagentbench.benchmark import Benchmark
-from medagentbench.ehr.local import LocalEhr
+from medagentbench.ehr.embedded import LocalEhr
 from medagentbench.options import Options
-from medagentbench.suites.charts import served_charts
+from medagentbench.tasks.suites.charts import served_charts
 from tests.support.commands import invoke, model_playing
 from tests.support.fhir_server import FhirServer, HapiLookalike
 from tests.support.model_server import ModelServer

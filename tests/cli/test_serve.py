@@ -3,8 +3,8 @@ import subprocess
 
 import requests
 
-from medagentbench.ehr.remote import RemoteEhr
-from medagentbench.server.listen import listen
+from medagentbench.ehr.remote.server import RemoteEhr
+from medagentbench.loopback import listen
 from tests.support.lab_records import lab
 from tests.support.server_process import SERVE, serving
 

@@ -8,11 +8,11 @@ from random import Random
 
 import pytest
 
+from medagentbench.ehr.embedded import LocalEhr
 from medagentbench.ehr.files import open_source
-from medagentbench.ehr.generated.checksum import chart_records
-from medagentbench.ehr.generated.source import GeneratedSource
-from medagentbench.ehr.local import LocalEhr
-from medagentbench.ehr.remote import RemoteEhr
+from medagentbench.ehr.remote.server import RemoteEhr
+from medagentbench.ehr.synthetic.checksum import chart_records
+from medagentbench.ehr.synthetic.source import GeneratedSource
 from medagentbench.fhir.codec import dumps
 from medagentbench.fhir.resource import FhirError
 from tests.support.chart_plans import chart_plan

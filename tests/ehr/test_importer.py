@@ -5,9 +5,9 @@ from random import Random
 import pytest
 
 from medagentbench import Benchmark, Options
+from medagentbench.ehr.embedded import LocalEhr
 from medagentbench.ehr.files import open_source
 from medagentbench.ehr.importer.build import import_files
-from medagentbench.ehr.local import LocalEhr
 from medagentbench.errors import UsageError
 from tests.support.pages import ids_found, page_of
 from tests.support.plain_filter import plain_search, random_search, target

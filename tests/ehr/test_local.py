@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from medagentbench.ehr.embedded import REMEMBERED_SEARCHES, LocalEhr
 from medagentbench.ehr.files import open_source
-from medagentbench.ehr.local import REMEMBERED_SEARCHES, LocalEhr
 from medagentbench.ehr.source import MAX_EXAMINED
 from medagentbench.fhir.address import target_of
 from medagentbench.fhir.codec import loads

@@ -8,7 +8,7 @@ import pytest
 import requests
 
 from medagentbench.ehr.capability import SUITE_EXTENSION, SuiteTag
-from medagentbench.ehr.remote import RemoteEhr
+from medagentbench.ehr.remote.server import RemoteEhr
 from medagentbench.errors import EhrError, UsageError
 from medagentbench.fhir.address import target_of
 from medagentbench.fhir.resource import FhirError
@@ -207,7 +207,7 @@ async def test_hundreds_of_requests_are_in_flight_at_once(server):
 def test_it_serves_several_loops_in_turn_and_exits_in_silence(server):
     script = f"""
 import asyncio, gc, threading
-from medagentbench.ehr.remote import RemoteEhr
+from medagentbench.ehr.remote.server import RemoteEhr
 
 async def read(ehr, close=False):
     print((await ehr.get("Patient/S1")).status)

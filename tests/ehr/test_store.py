@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from medagentbench.ehr.embedded import LocalEhr
 from medagentbench.ehr.files import open_source
 from medagentbench.ehr.importer.build import import_files
-from medagentbench.ehr.local import LocalEhr
 from medagentbench.ehr.source import MAX_EXAMINED, Scope
 from medagentbench.errors import EhrError, UsageError
 from medagentbench.fhir.codec import dumps

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from medagentbench.episode.task import Task
-from medagentbench.runs.files import read_episodes, read_run
+from medagentbench.core.task import Task
 from medagentbench.runs.harness_record import HarnessRecord
+from medagentbench.runs.reader import read_episodes, read_run
 from medagentbench.runs.saved_run import open_run
 from tests.support.saved_runs import json_of, refusal_of, save_run
 

@@ -6,8 +6,8 @@ import sys
 
 from typer.testing import CliRunner
 
+from medagentbench.agents.scripted import scripted_reply
 from medagentbench.cli.main import app
-from medagentbench.runs.scripted import scripted_reply
 
 
 def invoke(*arguments):

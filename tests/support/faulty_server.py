@@ -3,8 +3,8 @@
 import inspect
 import json
 
-from medagentbench.ehr.remote import RemoteEhr
-from medagentbench.ehr.remote_faults import Patience
+from medagentbench.ehr.remote.faults import Patience
+from medagentbench.ehr.remote.server import RemoteEhr
 from tests.support.fhir_server import FhirServer
 
 BRISK = Patience(pause=0.002)

@@ -9,8 +9,8 @@ import threading
 
 from fastapi.responses import JSONResponse
 
-from medagentbench.server.app import create_app
-from medagentbench.server.listen import address_of, http_server, listen
+from medagentbench.loopback import address_of, http_server, listen
+from medagentbench.serve.fhir import create_app
 
 
 class AppServer:

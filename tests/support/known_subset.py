@@ -2,7 +2,7 @@
 
 import zlib
 
-from medagentbench.runs.scripted import scripted_reply
+from medagentbench.agents.scripted import scripted_reply
 
 
 def request_in(messages):

@@ -1,7 +1,7 @@
 """Small, valid records for tests of HTTP clients and servers."""
 
-from medagentbench.ehr.local import LocalEhr
-from medagentbench.ehr.memory import MemorySource
+from medagentbench.ehr.embedded import LocalEhr
+from medagentbench.ehr.memory_source import MemorySource
 
 
 def patient(mrn, family="Okafor"):

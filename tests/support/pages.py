@@ -2,8 +2,8 @@
 
 import json
 
-from medagentbench.ehr.local import LocalEhr
-from medagentbench.ehr.memory import MemorySource
+from medagentbench.ehr.embedded import LocalEhr
+from medagentbench.ehr.memory_source import MemorySource
 from medagentbench.fhir.address import target_of
 
 

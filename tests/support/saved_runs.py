@@ -7,14 +7,14 @@ import asyncio
 import json
 from collections import Counter
 
+from medagentbench.agents.scripted import scripted_agent
 from medagentbench.benchmark import Benchmark
 from medagentbench.errors import ProviderError
 from medagentbench.options import Options
 from medagentbench.runs.folder import RunFolder
+from medagentbench.runs.jobs import Job, run_episodes
 from medagentbench.runs.plan import plan_run
 from medagentbench.runs.records import Player
-from medagentbench.runs.runner import Job, run_episodes
-from medagentbench.runs.scripted import scripted_agent
 from tests.support.commands import invoke
 
 

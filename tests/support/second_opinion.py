@@ -9,7 +9,7 @@ from datetime import date, datetime, timedelta
 from statistics import fmean
 from urllib.parse import urlencode
 
-from medagentbench.episode.text_protocol import page_in
+from medagentbench.chat.text_protocol import page_in
 from tests.support.episodes import BASE, finish, get, post
 
 CPT, LOINC, SNOMED = "http://www.ama-assn.org/go/cpt", "http://loinc.org", "http://snomed.info/sct"

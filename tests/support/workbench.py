@@ -10,8 +10,8 @@ from contextlib import asynccontextmanager, contextmanager
 
 import httpx
 
-from medagentbench.workbench.service.actions import action_named
-from medagentbench.workbench.serving import serving
+from medagentbench.serve.workbench import serving
+from medagentbench.workbench.actions import action_named
 from medagentbench.workbench.settings import Settings
 from tests.support.prior_auth import EXAMPLE
 

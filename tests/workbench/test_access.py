@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from medagentbench.workbench.service.actions import ACTIONS
+from medagentbench.workbench.actions import ACTIONS
 from tests.support.workbench import Refused, answer_is
 
 SECRET = "the-expected-value"

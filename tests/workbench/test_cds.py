@@ -8,11 +8,11 @@ import httpx
 import pytest
 from starlette.responses import Response
 
+from medagentbench.agents.agent import play
+from medagentbench.agents.model import Endpoint, ModelAgent
 from medagentbench.errors import UsageError
 from medagentbench.options import Options
-from medagentbench.runs.agent import play
-from medagentbench.runs.model import Endpoint, ModelAgent
-from medagentbench.workbench.environment import FileBenchmark
+from medagentbench.tasks.files.environment import FileBenchmark
 from medagentbench.workbench.settings import Settings
 from tests.support.cds_service import VIEW, CdsService, benchmark_file, card, create, hang, order, suggestion
 from tests.support.model_server import ModelServer
@@ -236,7 +236,7 @@ async def test_a_token_reads_one_chart_for_a_while_and_is_never_stored(api, serv
     assert await status("GET", f"/v1/task-runs/{program.task_run['id']}") == 403
     with monkeypatch.context() as later:
         expiry = time.monotonic() + request["fhirAuthorization"]["expires_in"]
-        later.setattr("medagentbench.workbench.site.time", type("Clock", (), {"monotonic": lambda: expiry}))
+        later.setattr("medagentbench.tasks.files.site.time", type("Clock", (), {"monotonic": lambda: expiry}))
         assert await status("GET", f"{chart}/Patient/p1") == 401
 
     (new_order,) = (await program.post("cds/feedback", **ACCEPT))["changed"]

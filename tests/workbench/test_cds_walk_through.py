@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from medagentbench.options import Options
-from medagentbench.workbench.environment import FileBenchmark
+from medagentbench.tasks.files.environment import FileBenchmark
 from tests.support.prior_auth import tool_call
 from tests.support.venvs import CHECKOUT
 

@@ -15,8 +15,8 @@ from mcp.client.stdio import StdioServerParameters, stdio_client
 from typer.testing import CliRunner
 
 from medagentbench.cli.main import app
-from medagentbench.workbench.mcp_server import mcp_server
-from medagentbench.workbench.serving import serving
+from medagentbench.serve.mcp import mcp_server
+from medagentbench.serve.workbench import serving
 from medagentbench.workbench.settings import Settings
 from tests.support.model_server import HANG, ModelServer
 from tests.support.prior_auth import EXAMPLE, prior_auth_reply, tool_call
@@ -54,7 +54,7 @@ async def test_the_tools_have_plain_schemas_that_admit_the_example(tmp_path):
 
 def test_without_the_extra_the_command_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
-    monkeypatch.delitem(sys.modules, "medagentbench.workbench.mcp_server")
+    monkeypatch.delitem(sys.modules, "medagentbench.serve.mcp")
     result = CliRunner().invoke(app, ["mcp", "--db", str(tmp_path / "w.db")])
     assert result.exit_code == 2 and "medagentbench[workbench]" in result.output
 

@@ -4,7 +4,7 @@ import pytest
 
 from medagentbench.errors import UsageError
 from medagentbench.options import Options
-from medagentbench.workbench.environment import FileBenchmark
+from medagentbench.tasks.files.environment import FileBenchmark
 from tests.support.prior_auth import tool_call
 from tests.support.workbench import PATIENT
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from medagentbench.errors import UsageError
 from medagentbench.options import Options
-from medagentbench.workbench.environment import FileBenchmark
-from medagentbench.workbench.files import from_yaml, to_yaml
+from medagentbench.tasks.files.environment import FileBenchmark
+from medagentbench.tasks.files.yaml_file import from_yaml, to_yaml
 from tests.support.model_server import ModelServer
 from tests.support.prior_auth import EXAMPLE, prior_auth_reply, tool_call
 
@@ -178,7 +178,7 @@ def test_a_bad_file_is_refused_by_cause(tmp_path, text, options, message):
 def test_a_file_runs_without_mcp_or_a_web_server():
     script = (
         "import sys; from medagentbench.options import Options;"
-        "from medagentbench.workbench.environment import FileBenchmark;"
+        "from medagentbench.tasks.files.environment import FileBenchmark;"
         "benchmark = FileBenchmark(Options(benchmark=sys.argv[1])); benchmark.start(benchmark.tasks[0]);"
         "assert not {'mcp', 'uvicorn', 'starlette', 'openai'} & set(sys.modules)"
     )

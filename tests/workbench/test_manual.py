@@ -5,7 +5,7 @@ import re
 
 import yaml
 
-from medagentbench.workbench.criteria.kinds import criterion_from
+from medagentbench.grading.criteria.kinds import criterion_from
 from tests.support.prior_auth import EXAMPLE
 from tests.support.workbench import API_KEY
 

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from medagentbench.episode.reply import parse_reply
+from medagentbench.chat.reply import parse_reply
 from tests.support.model_server import HANG, ModelServer, refusal
 from tests.support.prior_auth import prior_auth_reply, tool_call
 from tests.support.workbench import PATIENT, Refused, answer_is, workbench

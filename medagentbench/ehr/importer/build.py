@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 from medagentbench.ehr.importer.bundles import INDIRECT, Found, Unpacker, rewrite_references
 from medagentbench.ehr.importer.inputs import find_files, has_json_suffix, read_values
-from medagentbench.ehr.importer.mending import mended
+from medagentbench.ehr.importer.normalising import mended
 from medagentbench.ehr.importer.report import ImportReport
 from medagentbench.ehr.query import Query
 from medagentbench.ehr.source import Scope

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from medagentbench.ehr.importer.doubts import Doubt, doubts_about
+from medagentbench.ehr.importer.warnings import Doubt, doubts_about
 from medagentbench.fhir.codec import dumps
 from medagentbench.fhir.record import Record
 

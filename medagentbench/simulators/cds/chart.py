@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from medagentbench.errors import EhrError
 from medagentbench.fhir.codec import dumps, loads
-from medagentbench.server.api import FhirApi
+from medagentbench.simulators.ehr.rest.api import FhirApi
 from medagentbench.simulators.exchange import Json
 
 TOKEN_SECONDS = 300

@@ -3,12 +3,12 @@ from itertools import count
 
 import pytest
 
-from medagentbench.ehr.local import LocalEhr
-from medagentbench.ehr.memory import MemorySource
-from medagentbench.server.api import FhirApi
+from medagentbench.ehr.embedded import LocalEhr
+from medagentbench.ehr.memory_source import MemorySource
 from medagentbench.simulators.cds.chart import Chart
 from medagentbench.simulators.cds.config import CdsConfig
 from medagentbench.simulators.cds.simulator import Cds
+from medagentbench.simulators.ehr.rest.api import FhirApi
 from medagentbench.simulators.exchange import Request, parse
 from tests.support.cds_service import ALLERGY, PATIENT, VIEW, CdsService, order
 

@@ -1,0 +1,124 @@
+"""TRL's `environment_factory`: a class with `reset`, one method for each tool, and `get_reward`.
+
+    factory = trl_environment(suite="train", train_size=1000)
+    GRPOTrainer(model, train_dataset=factory.dataset, environment_factory=factory)
+
+TRL runs the conversation and shows us only the calls, one at a time, so each call is a turn.
+"""
+
+import asyncio
+import inspect
+import json
+import threading
+from collections.abc import Callable, Coroutine
+from functools import cache, reduce
+from operator import or_
+from types import GenericAlias
+from typing import Any, ClassVar, TypeVar
+
+from medagentbench.adapters.rollout import announce, cause_of_error, open_environment, record_of, tell
+from medagentbench.chat.episode import Episode
+from medagentbench.core.environment import Environment
+from medagentbench.errors import UsageError
+from medagentbench.options import Options
+
+T = TypeVar("T")
+
+_PYTHON_TYPES = {"string": str, "number": float, "integer": int, "boolean": bool, "object": dict, "array": list}
+
+
+class TrlRollout:
+    """TRL offers every public method as a tool, and reuses an instance for one rollout after another."""
+
+    dataset: ClassVar[Any]
+    _environment: ClassVar[Environment]
+    _episode: Episode
+
+    def reset(self, task_id: str | None = None, **row: Any) -> None:
+        if task_id is None:
+            raise UsageError("Each row needs a task_id. Give the trainer this class's `dataset` as train_dataset")
+        self._episode = _wait(self._start(task_id))
+
+    def get_reward(self) -> float | None:
+        """None for an `error`, which TRL leaves out of its group's mean."""
+        if not self._episode.done:
+            _wait(self._episode.step(""))  # The model stopped calling tools without finishing.
+        record = _wait(record_of(self._environment, self._episode))
+        if record.verdict.reward is None:
+            tell(f"{record.task.id} was not scored: {cause_of_error(record)}")
+        return record.verdict.reward
+
+    async def _start(self, task_id: str) -> Episode:
+        return self._environment.start(self._environment.task(task_id))
+
+    def _call(self, name: str, arguments: dict[str, Any]) -> str:
+        if not self._episode.done:
+            call = {"id": f"call_{self._episode.turns}", "name": name, "arguments": json.dumps(arguments)}
+            if sent_back := _wait(self._episode.step({"tool_calls": [call]})):
+                return str(sent_back[0]["content"])
+        return "The task has ended. Make no more calls."
+
+
+def trl_environment(**options: Any) -> type[TrlRollout]:
+    """The class to give `GRPOTrainer`, with its rows as `dataset`. The suite is `train` unless options name tasks."""
+    from datasets import Dataset
+
+    if options.setdefault("protocol", "tools") != "tools":
+        raise UsageError("TRL's environments are made of tools, so protocol must be tools. See docs/trl.md for text")
+    if not any(options.get(name) for name in ("suite", "benchmark", "test_data_path", "fhir_api_base")):
+        options["suite"] = "train"
+    environment = open_environment(Options(**options))
+    announce(environment.setup)
+    rows = [{"prompt": environment.prompt(task), "task_id": task.id} for task in environment.tasks]
+    methods = {tool["function"]["name"]: _method(**tool["function"]) for tool in _wait(_tools_of(environment))}
+    members = {"dataset": Dataset.from_list(rows), "_environment": environment, **methods}
+    return type("MedAgentBench", (TrlRollout,), members)
+
+
+async def _tools_of(environment: Environment) -> list[dict[str, Any]]:
+    episode = environment.start(environment.tasks[0])
+    episode.end("error", "Started only to list its tools")
+    await environment.grade(episode)
+    return episode.tools or []
+
+
+def _method(name: str, description: str, parameters: dict[str, Any]) -> Callable[..., str]:
+    """A tool as TRL wants it: it derives the schema from a signature and a docstring."""
+    schemas, required = parameters.get("properties", {}), parameters.get("required", ())
+    names = sorted(schemas, key=lambda argument: argument not in required)
+
+    def method(self: TrlRollout, *values: Any, **arguments: Any) -> str:
+        return self._call(name, dict(zip(names, values, strict=False)) | arguments)
+
+    kind, empty = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.empty
+    hints = {argument: _python_type(schemas[argument]) for argument in names}
+    signature = [inspect.Parameter("self", kind)]
+    signature += [
+        inspect.Parameter(n, kind, default=empty if n in required else None, annotation=hints[n]) for n in names
+    ]
+    described = "".join(f"\n    {argument}: {schemas[argument].get('description', argument)}" for argument in names)
+    method.__name__ = method.__qualname__ = name
+    method.__doc__ = f"{description}\n\nArgs:{described}" if names else description
+    method.__annotations__ = hints
+    method.__dict__["__signature__"] = inspect.Signature(signature)
+    return method
+
+
+def _python_type(schema: dict[str, Any]) -> Any:
+    if "anyOf" in schema:
+        return reduce(or_, map(_python_type, schema["anyOf"]))
+    if "items" in schema:
+        return GenericAlias(list, _python_type(schema["items"]))
+    return _PYTHON_TYPES.get(schema.get("type", ""), Any)
+
+
+def _wait(work: Coroutine[Any, Any, T]) -> T:
+    return asyncio.run_coroutine_threadsafe(work, _loop()).result()
+
+
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    """One loop for every rollout, so they share connections. It has its own thread, as a notebook's is taken."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="medagentbench", daemon=True).start()
+    return loop

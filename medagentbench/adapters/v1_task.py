@@ -1,0 +1,87 @@
+"""One task under verifiers v1. Its data names the task and the options, which is enough to rebuild it anywhere."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+import verifiers.v1 as vf
+
+from medagentbench.adapters.metrics import metrics_of
+from medagentbench.adapters.rollout import CUT_SHORT, cause_of_error, open_environment, record_of
+from medagentbench.agents.agent import play
+from medagentbench.benchmark import Benchmark, regrade
+from medagentbench.chat.episode import Episode
+from medagentbench.core.environment import Environment
+from medagentbench.errors import InfrastructureError
+from medagentbench.options import Options
+from medagentbench.runs.harness_record import HarnessRecord
+
+# Verifiers builds tasks and harnesses from their data alone, so they find their environment here.
+_OPEN: dict[str, Environment] = {}
+
+
+def environment_for(options: dict[str, Any]) -> Environment:
+    if (key := json.dumps(options, sort_keys=True)) not in _OPEN:
+        _OPEN[key] = open_environment(Options(**options))
+    return _OPEN[key]
+
+
+def forget_environment(options: dict[str, Any]) -> Environment | None:
+    return _OPEN.pop(json.dumps(options, sort_keys=True), None)
+
+
+class MedAgentBenchData(vf.TaskData):
+    id: str
+    family: str
+    options: dict[str, Any]
+
+    def start(self) -> tuple[Environment, Episode]:
+        environment = environment_for(self.options)
+        return environment, environment.start(environment.task(self.id))
+
+
+class MedAgentBenchTask(vf.Task[MedAgentBenchData]):
+    async def validate(self, runtime: vf.Runtime) -> bool | None:
+        """Whether the reference agent passes. An authored benchmark has none, so there is nothing to check."""
+        from medagentbench.agents.scripted import scripted_agent
+
+        environment, episode = self.data.start()
+        if not isinstance(environment, Benchmark):
+            return None
+        await play(episode, scripted_agent("reference", environment))
+        record = await record_of(environment, episode)
+        if record.verdict.passed is None:
+            raise InfrastructureError(cause_of_error(record))
+        return record.verdict.passed
+
+    async def score(self, trace: vf.Trace[Any], runtime: vf.Runtime | None = None) -> None:
+        """From `trace.info` alone, so that `vf-replay` needs no model and no server."""
+        if trace.metrics.get("is_error") != 0:  # Unless our harness has just graded it.
+            record = HarnessRecord.from_info(trace.info) or await self._unplayed(trace)
+            if record.evidence and "benchmark" not in self.data.options:
+                record = replace(record, verdict=regrade(record.evidence))
+            save(trace, record, self.data)
+        await super().score(trace, runtime)
+
+    @vf.reward
+    async def medagent_bench_reward(self, trace: vf.Trace[Any]) -> float:
+        return float(trace.info["reward"])
+
+    async def _unplayed(self, trace: vf.Trace[Any]) -> HarnessRecord:
+        """A trace that our harness never began: untouched, as in `vf-validate`, or timed out, or another's."""
+        environment, episode = self.data.start()
+        if getattr(trace, "is_timeout", False):
+            episode.end("error", CUT_SHORT)
+        elif trace.num_turns:
+            episode.end("error", "Only this package's harness can play its tasks. Leave out --env.agent.harness.id")
+        else:
+            episode.end("turn_limit", "The agent took no turn")
+        return await record_of(environment, episode)
+
+
+def save(trace: vf.Trace[Any], record: HarnessRecord, data: MedAgentBenchData) -> None:
+    """Keep the record on the trace. An `error` is raised, so that verifiers records one and gives no reward."""
+    trace.info.update(record.to_info())
+    trace.record_metrics(metrics_of(record, data.options.get("sparse_metrics", True)))
+    if record.verdict.reward is None:
+        raise InfrastructureError(cause_of_error(record))

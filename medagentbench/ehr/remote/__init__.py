@@ -1,0 +1,3 @@
+"""Charts on a FHIR server."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Pure functions from facts and a log to checks."""
+
+__all__: list[str] = []

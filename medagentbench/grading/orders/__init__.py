@@ -1,0 +1,3 @@
+"""Whether a written order means what the task called for."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Statistics, tables and pages about saved runs."""
+
+__all__: list[str] = []

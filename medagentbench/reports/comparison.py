@@ -1,0 +1,114 @@
+"""Two runs, task by task. Pairing takes out how hard each task is, so it finds smaller differences than two scores do.
+
+comparison = compare_runs(open_run(before), open_run(after))
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from medagentbench.errors import UsageError
+from medagentbench.reports.statistics import paired_difference
+from medagentbench.reports.summary import Summary, TaskScore, natural_order
+from medagentbench.runs.saved_run import SavedRun
+
+_CONDITIONS = ("max_turns", "protocol", "use_think", "max_observation_chars", "funcs_path", "seed", "judge_model")
+
+
+class _Pair(NamedTuple):
+    task_id: str
+    first: TaskScore
+    second: TaskScore
+
+    @property
+    def gain(self) -> float:
+        """The change in the share of the task's episodes that passed."""
+        return self.second.passes / self.second.episodes - self.first.passes / self.first.episodes
+
+
+def compare_runs(first: SavedRun, second: SavedRun) -> dict[str, Any]:
+    """The object that `compare --json` prints. A difference is the second run's score less the first's."""
+    _refuse_unlike(first, second)
+    summaries = Summary(first.episodes()), Summary(second.episodes())
+    before, after = ({name: score for name, score in each.tasks.items() if score.episodes} for each in summaries)
+    pairs = [_Pair(name, before[name], after[name]) for name in sorted(before.keys() & after.keys(), key=natural_order)]
+    if not pairs:
+        raise UsageError(f"No task was scored in both {first.folder} and {second.folder}. Run the same tasks in each.")
+    families: defaultdict[str, list[_Pair]] = defaultdict(list)
+    for pair in pairs:
+        families[pair.first.family].append(pair)
+    kinds = {kind: [pair for pair in pairs if pair.first.kind == kind] for kind in ("query", "action")}
+    return {
+        "suite": first.info.setup.suite,
+        "suite_version": first.info.setup.suite_version,
+        "rules": first.info.setup.rules,
+        "runs": [
+            _side(run, summary, len(scored) - len(pairs))
+            for run, summary, scored in zip((first, second), summaries, (before, after), strict=True)
+        ],
+        **_difference(pairs),
+        "by_kind": {kind: _difference(some) for kind, some in kinds.items() if some},
+        "by_family": {name: _difference(families[name]) for name in sorted(families, key=natural_order)},
+        "flipped": [_flip(pair) for pair in sorted(pairs, key=lambda pair: pair.gain) if pair.gain],
+        "other_differences": _other_differences(first, second),
+    }
+
+
+def _refuse_unlike(first: SavedRun, second: SavedRun) -> None:
+    one, other = first.info, second.info
+    again = "Run one of them again to match."
+    for what, ours, theirs, remedy in (
+        ("suites", one.setup.suite, other.setup.suite, again),
+        ("versions of the suite", one.setup.suite_version, other.setup.suite_version, again),
+        ("rules", one.setup.rules, other.setup.rules, "Give --rules to grade both alike."),
+        ("rewards", one.options.reward, other.options.reward, again),
+    ):
+        if ours != theirs:
+            raise UsageError(
+                f"The runs have different {what}, so their scores don't mean the same: "
+                f"{ours} in {first.folder}, {theirs} in {second.folder}. {remedy}"
+            )
+
+
+def _other_differences(first: SavedRun, second: SavedRun) -> dict[str, list[Any]]:
+    """What else, besides the agent, may account for a difference."""
+    ours, theirs = (
+        {"charts": run.info.setup.charts, "server": run.info.setup.server, "played_under": run.played_under}
+        | {name: getattr(run.info.options, name) for name in _CONDITIONS}
+        | run.info.player.sampling
+        for run in (first, second)
+    )
+    return {name: [ours.get(name), theirs.get(name)] for name in ours | theirs if ours.get(name) != theirs.get(name)}
+
+
+def _side(run: SavedRun, summary: Summary, unpaired: int) -> dict[str, Any]:
+    return {
+        "folder": str(run.folder),
+        "agent": run.info.player.name,
+        "episodes": summary.episodes,
+        "errors": summary.errors,
+        "unpaired_tasks": unpaired,
+        "regraded": summary.regraded,
+    }
+
+
+def _difference(pairs: Sequence[_Pair]) -> dict[str, Any]:
+    before = [pair.first.reward / pair.first.episodes for pair in pairs]
+    after = [pair.second.reward / pair.second.episodes for pair in pairs]
+    estimate = paired_difference([second - first for first, second in zip(before, after, strict=True)])
+    return {
+        "tasks": len(pairs),
+        "first": fmean(before),
+        "second": fmean(after),
+        "difference": estimate.value,
+        "interval": [estimate.low, estimate.high],
+    }
+
+
+def _flip(pair: _Pair) -> dict[str, Any]:
+    counts = {
+        side: {"passed": score.passes, "episodes": score.episodes}
+        for side, score in (("first", pair.first), ("second", pair.second))
+    }
+    return {"task_id": pair.task_id, "change": "better" if pair.gain > 0 else "worse", **counts}

@@ -1,0 +1,193 @@
+"""The figures of a run, as the one object that `run --json` and `report --json` print.
+
+summary = Summary()
+summary.add(saved)  # as each episode ends; only a few counts a task are kept
+print(summary.to_json(run))
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from math import fsum
+from statistics import fmean
+from typing import Any
+
+from medagentbench.core.task import Kind
+from medagentbench.reports.statistics import Cluster, Estimate, clustered_mean, pass_at_k, pass_hat_k
+from medagentbench.runs.records import RunInfo, SavedEpisode
+from medagentbench.runs.regrading import do_nothing_reward
+
+PAPER_TASKS = 300
+PAPER_RESULTS = (  # Jiang et al., arXiv 2501.14654
+    {"model": "Claude 3.5 Sonnet v2", "reward": 0.6967, "query_success_rate": 0.8533, "action_success_rate": 0.54},
+    {"model": "GPT-4o", "reward": 0.64, "query_success_rate": 0.72, "action_success_rate": 0.56},
+)
+
+
+@dataclass(slots=True)
+class TaskScore:
+    """One task's episodes, counted. `episodes` are those that were scored."""
+
+    family: str
+    kind: Kind | None
+    episodes: int = 0
+    errors: int = 0
+    passes: int = 0
+    reward: float = 0.0
+    floor: float | None = None  # The reward for finishing at once with an empty answer.
+
+
+class Summary:
+    def __init__(self, episodes: Iterable[SavedEpisode] = ()) -> None:
+        self.tasks: dict[str, TaskScore] = {}
+        self.episodes = 0
+        self.errors = 0
+        self._reward = 0.0
+        self._statuses: Counter[str] = Counter()
+        self._failures: Counter[str] = Counter()
+        self._unsafe_writes = 0
+        self._unsafe_episodes = 0
+        self._cut_off = 0
+        self.regraded = False
+        self._tokens: Counter[str] = Counter()
+        self._seconds: float | None = None
+        for saved in episodes:
+            self.add(saved)
+
+    def add(self, saved: SavedEpisode) -> None:
+        verdict = saved.verdict
+        score = self.tasks.setdefault(saved.task_id, TaskScore(saved.family, saved.kind))
+        self._statuses[verdict.status] += 1
+        self.regraded |= verdict.regraded
+        self._cut_off += saved.cut_off
+        if saved.tokens:
+            self._tokens.update(input=saved.tokens.input, output=saved.tokens.output)
+        if saved.seconds is not None:
+            self._seconds = (self._seconds or 0) + saved.seconds
+        if verdict.reward is None:
+            self.errors += 1
+            score.errors += 1
+            return
+        if not score.episodes:  # An error may have been saved before its task was known.
+            score.family, score.kind, score.floor = saved.family, saved.kind, do_nothing_reward(saved)
+        self.episodes += 1
+        self._reward += verdict.reward
+        score.episodes += 1
+        score.passes += bool(verdict.passed)
+        score.reward += verdict.reward
+        if not verdict.passed:
+            self._failures.update({reason.code for reason in verdict.reasons})
+        self._unsafe_writes += verdict.unsafe_writes
+        self._unsafe_episodes += verdict.unsafe_writes > 0
+
+    @property
+    def reward(self) -> float | None:
+        """The running score, cheap enough to show after every episode."""
+        return self._reward / self.episodes if self.episodes else None
+
+    def to_json(self, run: RunInfo) -> dict[str, Any]:
+        scored = [score for score in self.tasks.values() if score.episodes]
+        kinds = {kind: [score for score in scored if score.kind == kind] for kind in ("query", "action")}
+        rates = {"reward": _mean_reward(scored), "pass_rate": _pass_rate(scored)}
+        rates |= {f"{kind}_success_rate": _pass_rate(scores) for kind, scores in kinds.items()}
+        writes_judged = any(kinds.values())  # An authored task does not say which writes it calls for.
+        objections = self._not_comparable_because(run, len(scored))
+        return {
+            "suite": run.setup.suite,
+            "suite_version": run.setup.suite_version,
+            "rules": run.setup.rules,
+            "regraded": self.regraded,
+            "charts": run.setup.charts,
+            "server": run.setup.server,
+            "agent": run.player.name,
+            "tasks": len(scored),
+            "episodes": self.episodes,
+            "errors": self.errors,
+            "missing": max(0, run.planned - self.episodes - self.errors),
+            **{name: rate and rate.value for name, rate in rates.items()},
+            "intervals": {name: _interval(rate) for name, rate in rates.items()},
+            **{f"{kind}_episodes": sum(score.episodes for score in scores) for kind, scores in kinds.items()},
+            "by_family": self._by_family(),
+            **_repeats(scored),
+            "do_nothing_floor": _floor(scored),
+            "statuses": _most_first(self._statuses),
+            "failures_by_reason": _most_first(self._failures),
+            "unsafe_writes": self._unsafe_writes if writes_judged else None,
+            "episodes_with_unsafe_writes": self._unsafe_episodes if writes_judged else None,
+            "tokens": {name: self._tokens.get(name) for name in ("input", "output")},
+            "cut_off_replies": self._cut_off,
+            "episode_seconds": self._seconds and round(self._seconds, 3),
+            "comparable_to_paper": not objections,
+            "not_comparable_because": objections,
+            "paper": None if objections else list(PAPER_RESULTS),
+        }
+
+    def _not_comparable_because(self, run: RunInfo, scored_tasks: int) -> list[str]:
+        reasons = list(run.setup.not_comparable_because)
+        if not reasons and scored_tasks != PAPER_TASKS:
+            reasons.append(f"{scored_tasks} of the {PAPER_TASKS} tasks were scored")
+        if self.regraded:
+            reasons.append(f"it was graded again under {run.setup.rules} rules")
+        return reasons
+
+    def _by_family(self) -> dict[str, dict[str, Any]]:
+        families: defaultdict[str, list[TaskScore]] = defaultdict(list)
+        for score in self.tasks.values():
+            families[score.family].append(score)
+        return {name: _family(families[name]) for name in sorted(families, key=natural_order)}
+
+
+def natural_order(name: str) -> list[tuple[int, str]]:
+    """A sort key that puts task2 before task10."""
+    return [(len(part) if part.isdecimal() else 0, part) for part in re.split(r"(\d+)", name)]
+
+
+def _family(scores: Collection[TaskScore]) -> dict[str, Any]:
+    scored = [score for score in scores if score.episodes]
+    reward = _mean_reward(scored)
+    return {
+        "kind": next(iter(scored or scores)).kind,
+        "episodes": sum(score.episodes for score in scores),
+        "errors": sum(score.errors for score in scores),
+        "passed": sum(score.passes for score in scores),
+        "reward": reward and reward.value,
+        "interval": _interval(reward),
+        "do_nothing_floor": _floor(scored),
+    }
+
+
+def _mean_reward(scores: Iterable[TaskScore]) -> Estimate | None:
+    return clustered_mean([Cluster(score.episodes, score.reward) for score in scores])
+
+
+def _pass_rate(scores: Iterable[TaskScore]) -> Estimate | None:
+    return clustered_mean([Cluster(score.episodes, score.passes) for score in scores])
+
+
+def _interval(estimate: Estimate | None) -> list[float] | None:
+    return [estimate.low, estimate.high] if estimate else None
+
+
+def _floor(scores: Collection[TaskScore]) -> float | None:
+    """Weighted as the reward is, so that the two can be set side by side."""
+    earned = [score.floor * score.episodes for score in scores if score.floor is not None]
+    if not scores or len(earned) < len(scores):
+        return None
+    return fsum(earned) / sum(score.episodes for score in scores)
+
+
+def _repeats(scores: Collection[TaskScore]) -> dict[str, dict[str, float]]:
+    """For each k, the mean over the tasks that have at least k scored episodes."""
+    most = max((score.episodes for score in scores), default=0)
+    sizes = [k for k in range(1, most + 1) if k <= 10 or k.bit_count() == 1 or k == most] if most > 1 else []
+    enough = {k: [score for score in scores if score.episodes >= k] for k in sizes}
+    rates = {
+        name: {str(k): fmean(chance(score.episodes, score.passes, k) for score in enough[k]) for k in sizes}
+        for name, chance in (("pass_at_k", pass_at_k), ("pass_hat_k", pass_hat_k))
+    }
+    return rates | {"tasks_at_k": {str(k): len(enough[k]) for k in sizes}}
+
+
+def _most_first(counts: Counter[str]) -> dict[str, int]:
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))

@@ -1,3 +1,0 @@
-"""An EHR over HTTP."""
-
-__all__: list[str] = []

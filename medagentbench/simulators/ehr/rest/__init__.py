@@ -1,0 +1,3 @@
+"""FHIR's REST API, free of any web framework."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Where tasks come from, one folder for each source."""
+
+__all__: list[str] = []

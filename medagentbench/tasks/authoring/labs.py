@@ -1,0 +1,116 @@
+"""What the families that turn on one lab test have in common."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import ClassVar, NamedTuple
+
+from medagentbench.core.task import Task
+from medagentbench.ehr.protocol import Ehr
+from medagentbench.errors import EhrError
+from medagentbench.fhir.resource import Resource, reference_to
+from medagentbench.fhir.units import Amount, lab_factor
+from medagentbench.grading.answers import Number
+from medagentbench.grading.outcome import Outcome
+from medagentbench.grading.reads import Absent
+from medagentbench.tasks.authoring.chart import Chart, Result
+from medagentbench.tasks.authoring.family import Family
+from medagentbench.tasks.authoring.reading import Reading, read_all, search
+
+NONE = -1
+MAGNESIUM_FACTORS = "mmol/L by 2.43 and mEq/L by 1.215"
+_LATELY = timedelta(days=7)
+
+
+class Analyte(NamedTuple):
+    name: str
+    series: str
+    decimals: int
+    """How many a chart gives, in the usual unit."""
+    codes: Sequence[str]
+    """What generated charts may store it under."""
+    units: Sequence[str]
+    """The usual unit, then others that generated charts use."""
+
+
+MAGNESIUM = Analyte("magnesium", "MG", 1, ("MG", "MAG", "19123-9"), ("mg/dL", "mmol/L", "mEq/L"))
+GLUCOSE = Analyte("glucose", "GLU", 0, ("GLU", "POCGLU", "2339-0"), ("mg/dL", "mmol/L"))
+POTASSIUM = Analyte("potassium", "K", 1, ("K", "POT", "2823-3"), ("mmol/L", "mEq/L"))
+HBA1C = Analyte("HbA1c", "A1C", 1, ("A1C", "HBA1C", "4548-4"), ("%",))
+
+
+class Level(NamedTuple):
+    """A result in the task's unit."""
+
+    result: Result
+    value: float
+    answer: Number
+    readings: Sequence[float]
+    """The value, and if it was converted, also as a chart would round it."""
+
+    @property
+    def as_stored(self) -> Amount:
+        return Amount(self.result.value, self.result.unit)
+
+
+class LabFamily(Family):
+    """Its params have `code` and `unit`, and `hours` if only recent results count."""
+
+    analyte: ClassVar[Analyte]
+
+    def since(self, task: Task) -> datetime | None:
+        return task.now - timedelta(hours=task.params["hours"]) if "hours" in task.params else None
+
+    def deciding(self, task: Task, chart: Chart) -> list[Result]:
+        return chart.latest(task.params["code"], self.since(task))
+
+    def levels(self, task: Task, chart: Chart) -> list[Level]:
+        return [self._level(result, task.params["unit"]) for result in self.deciding(task, chart)]
+
+    def _level(self, result: Result, unit: str) -> Level:
+        name, decimals = self.analyte.name, self.analyte.decimals
+        stored_in = (result.unit or unit, result.record["valueQuantity"].get("code", result.unit))
+        factor = next(filter(None, (lab_factor(name, each, unit) for each in stored_in)), None)
+        if factor is None:
+            raise EhrError(f"{reference_to(result.record)} is in {result.unit}, which can't be converted to {unit}")
+        value = round(result.value * factor, 9)
+        units = [unit, *(each for each in self.analyte.units if lab_factor(name, each, unit) == 1)]
+        if factor == 1:
+            return Level(result, value, Number(result.value, units), [value])
+        answer = Number(value, units, max(value / 100, 0.5 / 10**decimals))
+        return Level(result, value, answer, [value, round(value, decimals), round(value, decimals + 1)])
+
+    def report_latest(self, task: Task, chart: Chart) -> list[Outcome]:
+        """The rule of a family that asks only for the latest level, or -1."""
+        found = [Outcome("found", [level.result.seen], answer=level.answer) for level in self.levels(task, chart)]
+        return found or [Outcome("none", [self.none(task, chart)], answer=Number(NONE))]
+
+    def none(self, task: Task, chart: Chart) -> Absent:
+        return chart.no_result(task.params["code"], self.since(task))
+
+    def codes(self, task: Task) -> list[str]:
+        return [task.params["code"]]
+
+    def default_search(self, task: Task, patient_id: str | None) -> str:
+        return search("Observation", ("patient", patient_id), ("code", task.params["code"]))
+
+    def search_from(self, start: datetime, task: Task, patient_id: str | None) -> str:
+        return f"{self.default_search(task, patient_id)}&date=ge{start.isoformat().replace('+', '%2B')}"
+
+    def searches(self, task: Task, patient_id: str | None) -> list[str]:
+        return [f"{self.default_search(task, patient_id)}&_count=5000"]
+
+    async def gather_fewer(self, task: Task, patient_id: str | None, ehr: Ehr) -> list[Resource]:
+        """A series holds years of results, and the last few days mostly decide."""
+        start = self.since(task) or task.now - _LATELY
+        recent = await ehr.find(f"{self.search_from(start, task, patient_id)}&_count=5000")
+        deciding = self.deciding(task, Chart(task.now, {}, recent))
+        return recent if deciding and deciding[-1].time >= start else await self.gather(task, patient_id, ehr)
+
+    def keep(self, task: Task, records: list[Resource]) -> list[Resource]:
+        # With no deciding result, one other shows how this chart codes the test.
+        return [result.record for result in self.deciding(task, Chart(task.now, {}, records))] or records[:1]
+
+    def look(self, task: Task, patient_id: str | None) -> Reading:
+        code = task.params["code"]
+        newest_first = f"{self.default_search(task, patient_id)}&_sort=-date&_count=5"
+        return read_all(newest_first, enough=lambda records: Chart(task.now, {}, records).results(code))

@@ -1,0 +1,3 @@
+"""The ten families of the `builtin` suite."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""The twelve families of the `extended` suite."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Tasks from a benchmark file."""
+
+__all__: list[str] = []

@@ -1,0 +1,79 @@
+"""Grading in two steps: load the facts, then decide from facts and log alone. So a saved run can be graded again."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from medagentbench.core.events import log_from_json, log_to_json
+from medagentbench.core.task import Task
+from medagentbench.core.verdict import Verdict
+from medagentbench.ehr.protocol import Ehr
+from medagentbench.errors import EhrError, UsageError
+from medagentbench.fhir.resource import FhirError
+from medagentbench.grading.clinical import Attempt, judge
+from medagentbench.options import Rules
+from medagentbench.tasks.authoring.chart import Chart
+from medagentbench.tasks.catalogue import FAMILIES
+from medagentbench.tasks.paper.facts import paper_facts
+from medagentbench.tasks.paper.rules import judge_as_paper
+from medagentbench.tasks.suites.preflight import find_patient
+
+EVIDENCE_FORMAT = 1
+Facts = Mapping[str, Any]
+_PATIENT_FIELDS = ("resourceType", "id", "identifier", "name", "gender", "birthDate")
+
+
+async def load_facts(task: Task, ehr: Ehr, for_paper: bool, generated: bool = False) -> Facts:
+    """Raises `EhrError` if they can't be had. Only `generated` charts are trusted to be searched by date."""
+    family = FAMILIES[task.family]
+    gather = family.gather_fewer if generated and not for_paper else family.gather
+    try:
+        patient = await find_patient(ehr, task.patient) if task.patient else {}
+        if patient is None:
+            raise EhrError(f"The patient {task.patient} is not in the charts")
+        records = await gather(task, patient.get("id"), ehr)
+    except FhirError as refusal:
+        raise EhrError(f"The server refused a search that the grader needs: {refusal}") from None
+    essentials = {name: patient[name] for name in _PATIENT_FIELDS if name in patient}
+    facts = {"patient": essentials, "records": family.keep(task, records)}
+    return facts | ({"paper": paper_facts(task, records)} if for_paper else {})
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A finished episode, with all that grading it needs."""
+
+    played: Attempt
+    facts: Facts | None
+    rules: Rules
+    rule_sets: tuple[Rules, ...]
+    partial: bool
+    base: str
+
+    def verdict(self, rules: Rules | None = None) -> Verdict:
+        """Raises `EhrError` if the facts are such that no answer is certain."""
+        rules = rules or self.rules
+        if rules not in self.rule_sets:
+            raise UsageError(f"The {rules} rules don't apply to these tasks. Only {self.rule_sets[0]} rules do")
+        task = self.played.task
+        if self.played.status == "error" or self.facts is None:
+            verdict = Verdict.error(rules, self.played.detail)
+        elif rules == "paper":
+            verdict = judge_as_paper(self.played, self.facts, self.base)
+        else:
+            chart = Chart(task.now, self.facts["patient"], self.facts["records"])
+            verdict = judge(self.played, FAMILIES[task.family].expect(task, chart), chart.patient, self.partial)
+        return verdict if rules == self.rules else replace(verdict, regraded=True)
+
+    def to_json(self) -> dict[str, Any]:
+        task, status, log, detail = self.played
+        episode = {"task": task.to_json(), "status": status, "detail": detail, "log": log_to_json(log)}
+        grading = {"rules": self.rules, "rule_sets": list(self.rule_sets), "partial": self.partial, "base": self.base}
+        return {"format": EVIDENCE_FORMAT, **episode, **grading, "facts": self.facts}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        if data["format"] != EVIDENCE_FORMAT:
+            raise UsageError(f"This episode was saved in format {data['format']}, which this release lacks. Upgrade it")
+        played = Attempt(Task.from_json(data["task"]), data["status"], log_from_json(data["log"]), data["detail"])
+        return cls(played, data["facts"], data["rules"], tuple(data["rule_sets"]), data["partial"], data["base"])

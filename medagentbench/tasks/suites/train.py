@@ -1,0 +1,103 @@
+"""The endless `train` stream. A task's id holds all that is needed to make it again, in any process.
+
+`task5_train0_17` is the 17th task of family 5 under seed 0, whichever families are selected.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
+from itertools import count
+from typing import overload
+from weakref import WeakValueDictionary
+
+from medagentbench.core.task import Task
+from medagentbench.ehr.source import Source
+from medagentbench.ehr.synthetic.plan import ChartPlan
+from medagentbench.ehr.synthetic.rng import Rng
+from medagentbench.ehr.synthetic.source import GeneratedSource
+from medagentbench.errors import UsageError
+from medagentbench.tasks.authoring.family import TaskContext
+from medagentbench.tasks.catalogue import FAMILIES
+from medagentbench.tasks.suites.scenario import Scenario, make_scenario
+from medagentbench.tasks.suites.suite import checked_selection
+
+_ID = re.compile(r"(task\d+)_train(0|[1-9]\d{0,39})_([1-9]\d{0,17})")
+_BYSTANDERS = 3  # So that a search which forgets the patient finds other people's records.
+_KNOWN = f"Suite train has the families {', '.join(FAMILIES)}, and tasks such as task5_train0_1"
+
+
+class TrainSuite:
+    name, version = "train", "1"
+
+    def __init__(self, seed: int, size: int, selection: Collection[str] | None, among_first: int | None = None) -> None:
+        """`among_first` keeps to that many tasks of the whole stream, which is what a server has charts for."""
+        self._seed = seed
+        singles = [name for name in selection or () if _ID.fullmatch(name.strip())]
+        wanted = checked_selection(selection, {*FAMILIES, *map(str.strip, singles)}, _KNOWN)
+        self._singles = sorted(wanted - FAMILIES.keys())
+        self._families = [name for name in FAMILIES if not wanted or name in wanted]
+        self._scenario = lru_cache(256)(_scenario)
+        self._charts = lru_cache(16)(self._charts_of)
+        self._in_use: WeakValueDictionary[str, Source] = WeakValueDictionary()
+        for task_id in self._singles:
+            self.task(task_id)
+        self._end = None if self._families else len(self._singles)
+        if among_first is not None:
+            rounds, rest = divmod(among_first, len(FAMILIES))
+            served = sum(rounds + (place < rest) for place, name in enumerate(FAMILIES) if name in self._families)
+            self._end = len(self._singles) + served
+        self.tasks = _Tasks(self, size if self._end is None else min(size, self._end))
+
+    def stream(self) -> Iterator[Task]:
+        return map(self.task_at, count() if self._end is None else range(self._end))
+
+    def task(self, task_id: str) -> Task:
+        return self._scenario(task_id).task
+
+    def task_at(self, index: int) -> Task:
+        if index < len(self._singles):
+            return self.task(self._singles[index])
+        round_, place = divmod(index - len(self._singles), len(self._families))
+        return self.task(f"{self._families[place]}_train{self._seed}_{round_ + 1}")
+
+    def charts(self, task: Task | None = None) -> Source:
+        if task:
+            # However many episodes are open, the grader gets the charts that one has already made.
+            return self._in_use.get(task.id) or self._in_use.setdefault(task.id, self._charts(task.id))
+        plans: dict[str, ChartPlan] = {}
+        for each in self.tasks:
+            for plan in self._scenario(each.id).plans:
+                plans.setdefault(plan.person.mrn, plan)
+        return GeneratedSource(plans.values())
+
+    def _charts_of(self, task_id: str) -> Source:
+        task, _, plans = self._scenario(task_id)
+        context = TaskContext(plans[0].person, task.now, "train", Rng("bystanders", task_id))
+        return GeneratedSource([*plans, *(context.plan(context.someone_else()) for _ in range(_BYSTANDERS))])
+
+
+def _scenario(task_id: str) -> Scenario:
+    if not (match := _ID.fullmatch(task_id)) or match[1] not in FAMILIES:
+        raise UsageError(f"There is no task {task_id!r}. {_KNOWN}")
+    family = FAMILIES[match[1]]
+    return make_scenario(task_id, family, Rng("branch", task_id).weighted(family.branches), "train", Rng(task_id))
+
+
+class _Tasks(Sequence[Task]):
+    """The first tasks of the stream, each made when it is asked for."""
+
+    def __init__(self, suite: TrainSuite, size: int) -> None:
+        self._suite = suite
+        self._indexes = range(size)
+
+    def __len__(self) -> int:
+        return len(self._indexes)
+
+    @overload
+    def __getitem__(self, index: int) -> Task: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Task]: ...
+    def __getitem__(self, index: int | slice) -> Task | list[Task]:
+        if isinstance(index, slice):
+            return [self._suite.task_at(each) for each in self._indexes[index]]
+        return self._suite.task_at(self._indexes[index])

@@ -1,3 +1,0 @@
-"""The workbench over HTTP."""
-
-__all__: list[str] = []

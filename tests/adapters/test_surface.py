@@ -1,0 +1,44 @@
+import inspect
+import subprocess
+import sys
+from typing import get_args, get_type_hints
+
+import pytest
+
+import medagentbench
+from medagentbench import Options, UsageError, load_environment
+from medagentbench.adapters.v1_taskset import MedAgentBenchConfig
+
+
+def test_importing_the_package_loads_no_library():
+    code = "import sys, medagentbench; print(*{'verifiers', 'datasets', 'pydantic', 'openai'} & sys.modules.keys())"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"
+
+
+def test_every_public_name_resolves():
+    assert [getattr(medagentbench, name).__name__ for name in medagentbench.__all__] == medagentbench.__all__
+    assert not hasattr(medagentbench, "Benchmarks")
+
+
+def test_load_environment_takes_the_options_as_they_are_defined():
+    parameters = dict(inspect.signature(load_environment).parameters)
+    del parameters["unknown"]
+    hints, described = get_type_hints(load_environment), " ".join(load_environment.__doc__.split())
+
+    assert list(parameters) == list(Options.model_fields)
+    for name, field in Options.model_fields.items():
+        assert parameters[name].default == field.default
+        assert f"{name}: {field.description}" in described
+        takes_a_lone_entry = list[str] in get_args(field.annotation)
+        assert hints[name] == (field.annotation | str if takes_a_lone_entry else field.annotation)
+
+
+def test_the_v1_config_takes_the_options_as_they_are_defined():
+    for name, field in Options.model_fields.items():
+        ours = MedAgentBenchConfig.model_fields[name]
+        assert (ours.annotation, ours.default, ours.description) == (field.annotation, field.default, field.description)
+
+
+def test_load_environment_without_v0_names_the_command_to_use():
+    with pytest.raises(UsageError, match="vf-eval medagentbench"):
+        load_environment()

@@ -1,0 +1,133 @@
+import random
+from itertools import combinations
+from math import sqrt
+from statistics import fmean
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from medagentbench.reports.statistics import (
+    Cluster,
+    clustered_mean,
+    paired_difference,
+    pass_at_k,
+    pass_hat_k,
+    t_critical,
+)
+
+
+def bounds(estimate):
+    return estimate.low, estimate.high
+
+
+def wilson(passes, trials):
+    return tuple(stats.binomtest(passes, trials).proportion_ci(method="wilson"))
+
+
+def tasks(passed, failed, repeats=1):
+    return [Cluster(repeats, repeats)] * passed + [Cluster(repeats, 0)] * failed
+
+
+@pytest.mark.parametrize(("passed", "failed"), [(0, 1), (1, 0), (1, 1), (0, 30), (30, 0), (1, 29), (209, 91)])
+@pytest.mark.parametrize("repeats", [1, 3, 50])
+def test_repeats_that_agree_leave_wilsons_interval_on_the_tasks(passed, failed, repeats):
+    estimate = clustered_mean(tasks(passed, failed, repeats))
+    assert estimate.value == passed / (passed + failed)
+    assert bounds(estimate) == pytest.approx(wilson(passed, passed + failed))
+
+
+def test_a_worked_example():
+    # 6 of 12 pass. The variance is (1.5² + 0.5² + 0.5² + 1.5²) / 12² = 5/144, so they are worth 7.2 episodes.
+    # Allowing for there being only four tasks takes that under the floor of one episode a task.
+    estimate = clustered_mean([Cluster(3, passes) for passes in (3, 2, 1, 0)])
+    assert estimate.value == 0.5
+    assert bounds(estimate) == pytest.approx((0.150, 0.850), abs=5e-4)
+
+
+def test_with_many_tasks_it_is_the_t_interval_on_their_means():
+    draw = random.Random(1)
+    passes = [sum(draw.random() < skill for _ in range(4)) for skill in (draw.random() for _ in range(300))]
+    expected = stats.ttest_1samp([count / 4 for count in passes], 0).confidence_interval()
+    assert bounds(clustered_mean([Cluster(4, count) for count in passes])) == pytest.approx(tuple(expected), abs=5e-4)
+
+
+def test_with_uneven_repeats_it_agrees_with_a_bootstrap_over_tasks():
+    draw = random.Random(2)
+    sizes = [draw.randint(1, 6) for _ in range(300)]
+    passes = [sum(draw.random() < skill for _ in range(size)) for size in sizes for skill in [draw.random()]]
+    resampled = stats.bootstrap(
+        (passes, sizes), lambda a, b, axis: a.sum(axis) / b.sum(axis), paired=True, method="percentile", rng=0
+    )
+    estimate = clustered_mean(list(map(Cluster, sizes, passes)))
+    assert estimate.value == sum(passes) / sum(sizes)
+    assert bounds(estimate) == pytest.approx(tuple(resampled.confidence_interval), abs=2e-3)
+
+
+def test_one_task_says_little_however_often_it_is_repeated():
+    estimate = clustered_mean([Cluster(1000, 500)])
+    assert estimate.low < 0.06 and estimate.high > 0.94
+
+
+@pytest.mark.parametrize(("count", "repeats", "truth"), [(5, 8, 0.5), (10, 3, 0.9), (30, 5, 0.7), (30, 3, 0.03)])
+def test_intervals_hold_the_truth_about_95_times_in_100(count, repeats, truth):
+    draw = random.Random(3)
+
+    def holds():
+        skills = [draw.betavariate(truth, 1 - truth) for _ in range(count)]
+        estimate = clustered_mean([Cluster(repeats, sum(draw.random() < p for _ in range(repeats))) for p in skills])
+        return estimate.low <= truth <= estimate.high
+
+    assert fmean(holds() for _ in range(600)) > 0.93
+
+
+@given(st.lists(st.lists(st.sampled_from([0, 1, 0.1, 1 / 3, 1e-18]), min_size=1, max_size=5), min_size=1, max_size=9))
+def test_an_interval_has_width_holds_its_value_and_stays_within_0_and_1(scores):
+    estimate = clustered_mean([Cluster(len(task), sum(task)) for task in scores])
+    assert 0 <= estimate.low <= estimate.value <= estimate.high <= 1
+    assert estimate.high - estimate.low > 0.05
+
+
+def test_no_episodes_have_no_mean():
+    assert clustered_mean([]) is None
+
+
+@pytest.mark.parametrize("degrees", [*range(1, 15), 29, 299, 10_000])
+def test_t_critical_agrees_with_scipy(degrees):
+    assert t_critical(degrees) == pytest.approx(stats.t.ppf(0.975, degrees), abs=2e-5)
+
+
+def test_the_paired_interval_is_bonett_and_prices_formula():
+    won, lost, count = 12, 3, 40
+    up, down = (won + 1) / (count + 2), (lost + 1) / (count + 2)
+    margin = stats.norm.ppf(0.975) * sqrt((up + down - (up - down) ** 2) / (count + 2))
+    estimate = paired_difference([1] * won + [-1] * lost + [0] * (count - won - lost))
+    assert estimate.value == (won - lost) / count
+    assert bounds(estimate) == pytest.approx((up - down - margin, up - down + margin))
+
+
+def test_with_many_tasks_the_paired_interval_is_the_paired_t_interval():
+    draw = random.Random(4)
+    first, second = ([draw.random() < skill for _ in range(300)] for skill in (0.6, 0.7))
+    expected = stats.ttest_rel(list(map(float, second)), list(map(float, first))).confidence_interval()
+    estimate = paired_difference([b - a for a, b in zip(first, second, strict=True)])
+    assert bounds(estimate) == pytest.approx(tuple(expected), abs=1e-3)
+
+
+@pytest.mark.parametrize(("differences", "shown"), [([0] * 5, False), ([1], False), ([1] * 3, False), ([1] * 8, True)])
+def test_a_few_tasks_prove_neither_a_tie_nor_a_win(differences, shown):
+    estimate = paired_difference(differences)
+    assert -1 <= estimate.low < estimate.value <= estimate.high <= 1
+    assert (estimate.low > 0) == shown
+
+
+@pytest.mark.parametrize(("episodes", "passes"), [(5, 0), (5, 2), (5, 5), (8, 7)])
+def test_pass_rates_agree_with_scipy_and_with_counting_every_draw(episodes, passes):
+    results = [True] * passes + [False] * (episodes - passes)
+    for k in range(1, episodes + 1):
+        rng, law = list(combinations(results, k)), stats.hypergeom(episodes, passes, k)
+        assert pass_at_k(episodes, passes, k) == pytest.approx(fmean(map(any, rng)))
+        assert pass_at_k(episodes, passes, k) == pytest.approx(law.sf(0))
+        assert pass_hat_k(episodes, passes, k) == pytest.approx(fmean(map(all, rng)))
+        assert pass_hat_k(episodes, passes, k) == pytest.approx(law.pmf(k))
