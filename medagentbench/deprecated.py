@@ -38,6 +38,8 @@ class MovedModules(MetaPathFinder, InspectLoader):
         warnings.warn(f"{module.__name__} is deprecated. Use {public}", DeprecationWarning, stacklevel=2)
         names = {name: value for name, value in vars(import_module(_PREFIX + new)).items() if name[0] != "_"}
         vars(module).update(names, **{old: names[name] for old, name in _RENAMED.items() if name in names})
+        if draw_person := names.get("draw_person"):
+            vars(module)["draw_person"] = lambda draws, *rest, **named: draw_person(draws, *rest, **named)
 
     def get_source(self, fullname: str) -> str:
         """What `python -m` runs."""

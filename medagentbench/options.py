@@ -1,49 +1,24 @@
-"""Every option of a benchmark, defined once for the harnesses and the command line.
+"""A benchmark's options, checked. `option_fields.py` defines them.
 
 benchmark = Benchmark(Options(tasks=["task9"], max_turns=10))
 """
 
 import os
-from typing import Any, Literal
+from typing import Any
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
 from medagentbench.errors import UsageError
+from medagentbench.option_fields import OPTIONS, OptionFields, Rules
 
-SuiteName = Literal["builtin", "official", "extended", "train"]
-Rules = Literal["paper", "clinical"]
+__all__ = ["Options", "Rules"]
 
 
-class Options(BaseModel):
+class Options(OptionFields, BaseModel):
     """What to run. An option left at `None` takes the suite's own value."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
-
-    fhir_api_base: str | None = Field(default=None, description="A FHIR server to read from.")
-    funcs_path: str | None = Field(default=None, description="A function catalogue, in place of the suite's.")
-    test_data_path: str | None = Field(default=None, description="A file of tasks in the published format.")
-    max_turns: int | None = Field(
-        default=None, ge=1, description="Replies per episode: 8, unless an extended family states more."
-    )
-    tasks: list[str] | None = Field(default=None, description="Families (task1) or single tasks (task1_7) to run.")
-    use_think: bool = Field(default=True, description="Drop <think> reasoning before a reply is parsed.")
-    suite: SuiteName | None = Field(default=None, description="Which tasks to run.")
-    rules: Rules | None = Field(default=None, description="The paper's grader, or the clinical rules.")
-    ehr: list[str] | None = Field(default=None, description="A store, or NDJSON or Bundle files, to use as charts.")
-    protocol: Literal["text", "tools"] = Field(default="text", description="Text actions, or native function calls.")
-    seed: int = Field(default=0, ge=0, description="Picks the train stream.")
-    train_size: int = Field(default=10_000, ge=1, description="Bounds the train stream where a finite one is needed.")
-    reward: Literal["binary", "partial"] = Field(default="binary", description="Partial credit needs clinical rules.")
-    max_observation_chars: int | None = Field(
-        default=None,
-        ge=0,
-        description="Longest page shown to the model: 100,000 under clinical rules, else no limit. 0 is no limit.",
-    )
-    sparse_metrics: bool = Field(default=True, description="Emit each success rate on its own episodes only.")
-    benchmark: str | None = Field(default=None, description="A workbench YAML file to run in place of a suite.")
-    judge_model: str | None = Field(default=None, description="The model that judges that file's asserts.")
-    judge_base_url: str | None = Field(default=None, description="The judge's OpenAI-compatible endpoint.")
 
     def __init__(self, **options: Any) -> None:
         try:
@@ -51,15 +26,23 @@ class Options(BaseModel):
         except ValidationError as error:
             raise UsageError("; ".join(map(_explain, error.errors()))) from None
 
+    @field_validator(*(name for name, option in OPTIONS.items() if option.about.least is not None))
+    @classmethod
+    def _large_enough(cls, value: Any, info: ValidationInfo) -> Any:
+        least = OPTIONS[str(info.field_name)].about.least
+        if any(each is not None and each < least for each in (value if isinstance(value, list) else [value])):
+            raise ValueError(f"Input should be greater than or equal to {least}")
+        return value
+
     @field_validator("funcs_path", "test_data_path", "benchmark", mode="before")
     @classmethod
     def _path_as_text(cls, value: object) -> object:
         return os.fspath(value) if isinstance(value, os.PathLike) else value
 
-    @field_validator("tasks", "ehr", mode="before")
+    @field_validator(*(name for name, option in OPTIONS.items() if option.entry_type), mode="before")
     @classmethod
     def _lone_entry_as_list(cls, value: object) -> object:
-        entries = [value] if isinstance(value, str | os.PathLike) else value
+        entries = [value] if isinstance(value, str | int | os.PathLike) else value
         if not isinstance(entries, list | tuple):
             return entries
         return [cls._path_as_text(entry) for entry in entries] or None

@@ -1,4 +1,4 @@
-"""What every adapter does around an episode: open the environment, say what it is, and record the outcome."""
+"""What every adapter does around an episode: say what the benchmark is, and record the outcome."""
 
 import multiprocessing
 import sys
@@ -7,22 +7,13 @@ from dataclasses import replace
 
 from medagentbench.benchmark import Benchmark
 from medagentbench.chat.episode import Episode
-from medagentbench.core.environment import Environment, Setup
+from medagentbench.core.environment import Setup
 from medagentbench.core.verdict import Verdict
-from medagentbench.options import Options
 from medagentbench.runs.harness_record import HarnessRecord
 
 CUT_SHORT = "The harness cut the rollout short"
 PROMPT_CHANGED = "the harness changed the prompt"
 LIMIT_REACHED = "a limit set in the harness ended episodes"
-
-
-def open_environment(options: Options) -> Environment:
-    if options.benchmark is None:
-        return Benchmark(options)
-    from medagentbench.tasks.files.environment import FileBenchmark
-
-    return FileBenchmark(options)
 
 
 def tell(line: str) -> None:
@@ -38,14 +29,14 @@ def announce(setup: Setup) -> None:
 
 
 async def record_of(
-    environment: Environment, episode: Episode, temperature: float | None = None, caveats: Sequence[str] = ()
+    benchmark: Benchmark, episode: Episode, temperature: float | None = None, caveats: Sequence[str] = ()
 ) -> HarnessRecord:
     """Grade a finished episode. `caveats` are the harness's own reasons that it is not comparable to the paper."""
-    setup = environment.setup
+    setup = benchmark.setup
     setup = replace(setup, not_comparable_because=(*setup.not_comparable_because, *caveats))
     try:
-        verdict = await environment.grade(episode)
-        evidence = None if verdict.reward is None else await environment.evidence(episode)
+        verdict = await benchmark.grade(episode)
+        evidence = None if verdict.reward is None else await benchmark.evidence(episode)
     except Exception as fault:  # Under v0 it would stop the whole run.
         episode.fail(fault)
         verdict, evidence = Verdict.error(setup.rules, episode.detail), None

@@ -16,9 +16,9 @@ from operator import or_
 from types import GenericAlias
 from typing import Any, ClassVar, TypeVar
 
-from medagentbench.adapters.rollout import announce, cause_of_error, open_environment, record_of, tell
+from medagentbench.adapters.rollout import announce, cause_of_error, record_of, tell
+from medagentbench.benchmark import Benchmark
 from medagentbench.chat.episode import Episode
-from medagentbench.core.environment import Environment
 from medagentbench.errors import UsageError
 from medagentbench.options import Options
 
@@ -31,7 +31,7 @@ class TrlRollout:
     """TRL offers every public method as a tool, and reuses an instance for one rollout after another."""
 
     dataset: ClassVar[Any]
-    _environment: ClassVar[Environment]
+    _benchmark: ClassVar[Benchmark]
     _episode: Episode
 
     def reset(self, task_id: str | None = None, **row: Any) -> None:
@@ -43,13 +43,13 @@ class TrlRollout:
         """None for an `error`, which TRL leaves out of its group's mean."""
         if not self._episode.done:
             _wait(self._episode.step(""))  # The model stopped calling tools without finishing.
-        record = _wait(record_of(self._environment, self._episode))
+        record = _wait(record_of(self._benchmark, self._episode))
         if record.verdict.reward is None:
             tell(f"{record.task.id} was not scored: {cause_of_error(record)}")
         return record.verdict.reward
 
     async def _start(self, task_id: str) -> Episode:
-        return self._environment.start(self._environment.task(task_id))
+        return self._benchmark.start(self._benchmark.task(task_id))
 
     def _call(self, name: str, arguments: dict[str, Any]) -> str:
         if not self._episode.done:
@@ -67,18 +67,18 @@ def trl_environment(**options: Any) -> type[TrlRollout]:
         raise UsageError("TRL's environments are made of tools, so protocol must be tools. See docs/trl.md for text")
     if not any(options.get(name) for name in ("suite", "benchmark", "test_data_path", "fhir_api_base")):
         options["suite"] = "train"
-    environment = open_environment(Options(**options))
-    announce(environment.setup)
-    rows = [{"prompt": environment.prompt(task), "task_id": task.id} for task in environment.tasks]
-    methods = {tool["function"]["name"]: _method(**tool["function"]) for tool in _wait(_tools_of(environment))}
-    members = {"dataset": Dataset.from_list(rows), "_environment": environment, **methods}
+    benchmark = Benchmark(Options(**options))
+    announce(benchmark.setup)
+    rows = [{"prompt": benchmark.prompt(task), "task_id": task.id} for task in benchmark.tasks]
+    methods = {tool["function"]["name"]: _method(**tool["function"]) for tool in _wait(_tools_of(benchmark))}
+    members = {"dataset": Dataset.from_list(rows), "_benchmark": benchmark, **methods}
     return type("MedAgentBench", (TrlRollout,), members)
 
 
-async def _tools_of(environment: Environment) -> list[dict[str, Any]]:
-    episode = environment.start(environment.tasks[0])
+async def _tools_of(benchmark: Benchmark) -> list[dict[str, Any]]:
+    episode = benchmark.start(benchmark.tasks[0])
     episode.end("error", "Started only to list its tools")
-    await environment.grade(episode)
+    await benchmark.grade(episode)
     return episode.tools or []
 
 

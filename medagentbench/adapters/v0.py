@@ -17,8 +17,8 @@ from verifiers.utils.message_utils import normalize_messages
 from medagentbench.adapters.metrics import REWARD, Tally, metrics_of
 from medagentbench.adapters.rollout import CUT_SHORT, LIMIT_REACHED, PROMPT_CHANGED, cause_of_error, record_of, tell
 from medagentbench.agents.provider_faults import is_overflow
+from medagentbench.benchmark import Benchmark
 from medagentbench.chat.episode import Episode
-from medagentbench.core.environment import Environment
 
 State = dict[str, Any]
 
@@ -26,17 +26,17 @@ _FOR_EVALUATION_ONLY = ("builtin", "official", "extended")
 
 
 class MedAgentBenchMultiTurnEnv(MultiTurnEnv):
-    def __init__(self, environment: Environment) -> None:
-        self.environment = environment
+    def __init__(self, benchmark: Benchmark) -> None:
+        self.environment = benchmark
         self._episodes: dict[str, Episode] = {}  # By trajectory, as a state may hold only what can be saved.
-        suite = environment.setup.suite
+        suite = benchmark.setup.suite
         super().__init__(
             dataset=None if suite in _FOR_EVALUATION_ONLY else self._rows,
             eval_dataset=None if suite == "train" else self._rows(),
-            max_turns=environment.options.max_turns or -1,
+            max_turns=benchmark.options.max_turns or -1,
         )
         # In place of the base class's group of rubrics, which fills in a missing metric with 0.
-        self.rubric = VerdictRubric(environment.options.sparse_metrics)
+        self.rubric = VerdictRubric(benchmark.options.sparse_metrics)
 
     def _rows(self) -> Dataset:
         tasks = self.environment.tasks

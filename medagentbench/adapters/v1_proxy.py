@@ -11,7 +11,7 @@ import openai
 
 from medagentbench.agents.model import message_in
 from medagentbench.agents.provider_faults import is_overflow
-from medagentbench.chat.reply import Message
+from medagentbench.core.environment import Message
 from medagentbench.errors import ContextLimitError, ProviderError
 
 _RETRIES = 4

@@ -7,26 +7,25 @@ from typing import Any
 import verifiers.v1 as vf
 
 from medagentbench.adapters.metrics import metrics_of
-from medagentbench.adapters.rollout import CUT_SHORT, cause_of_error, open_environment, record_of
+from medagentbench.adapters.rollout import CUT_SHORT, cause_of_error, record_of
 from medagentbench.agents.agent import play
 from medagentbench.benchmark import Benchmark, regrade
 from medagentbench.chat.episode import Episode
-from medagentbench.core.environment import Environment
 from medagentbench.errors import InfrastructureError
 from medagentbench.options import Options
 from medagentbench.runs.harness_record import HarnessRecord
 
 # Verifiers builds tasks and harnesses from their data alone, so they find their environment here.
-_OPEN: dict[str, Environment] = {}
+_OPEN: dict[str, Benchmark] = {}
 
 
-def environment_for(options: dict[str, Any]) -> Environment:
+def environment_for(options: dict[str, Any]) -> Benchmark:
     if (key := json.dumps(options, sort_keys=True)) not in _OPEN:
-        _OPEN[key] = open_environment(Options(**options))
+        _OPEN[key] = Benchmark(Options(**options))
     return _OPEN[key]
 
 
-def forget_environment(options: dict[str, Any]) -> Environment | None:
+def forget_environment(options: dict[str, Any]) -> Benchmark | None:
     return _OPEN.pop(json.dumps(options, sort_keys=True), None)
 
 
@@ -35,9 +34,9 @@ class MedAgentBenchData(vf.TaskData):
     family: str
     options: dict[str, Any]
 
-    def start(self) -> tuple[Environment, Episode]:
-        environment = environment_for(self.options)
-        return environment, environment.start(environment.task(self.id))
+    def start(self) -> tuple[Benchmark, Episode]:
+        benchmark = environment_for(self.options)
+        return benchmark, benchmark.start(benchmark.task(self.id))
 
 
 class MedAgentBenchTask(vf.Task[MedAgentBenchData]):
@@ -45,11 +44,11 @@ class MedAgentBenchTask(vf.Task[MedAgentBenchData]):
         """Whether the reference agent passes. An authored benchmark has none, so there is nothing to check."""
         from medagentbench.agents.scripted import scripted_agent
 
-        environment, episode = self.data.start()
-        if not isinstance(environment, Benchmark):
+        benchmark, episode = self.data.start()
+        if "reference" not in benchmark.environment.scripted_agents:
             return None
-        await play(episode, scripted_agent("reference", environment))
-        record = await record_of(environment, episode)
+        await play(episode, scripted_agent("reference", benchmark))
+        record = await record_of(benchmark, episode)
         if record.verdict.passed is None:
             raise InfrastructureError(cause_of_error(record))
         return record.verdict.passed
@@ -69,14 +68,14 @@ class MedAgentBenchTask(vf.Task[MedAgentBenchData]):
 
     async def _unplayed(self, trace: vf.Trace[Any]) -> HarnessRecord:
         """A trace that our harness never began: untouched, as in `vf-validate`, or timed out, or another's."""
-        environment, episode = self.data.start()
+        benchmark, episode = self.data.start()
         if getattr(trace, "is_timeout", False):
             episode.end("error", CUT_SHORT)
         elif trace.num_turns:
             episode.end("error", "Only this package's harness can play its tasks. Leave out --env.agent.harness.id")
         else:
             episode.end("turn_limit", "The agent took no turn")
-        return await record_of(environment, episode)
+        return await record_of(benchmark, episode)
 
 
 def save(trace: vf.Trace[Any], record: HarnessRecord, data: MedAgentBenchData) -> None:

@@ -5,11 +5,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import verifiers.v1 as vf
-from pydantic import create_model, model_validator
+from pydantic import Field, create_model, model_validator
 
 from medagentbench.adapters.rollout import announce
 from medagentbench.adapters.v1_task import MedAgentBenchData, MedAgentBenchTask, environment_for, forget_environment
-from medagentbench.core.environment import Environment
+from medagentbench.benchmark import Benchmark
+from medagentbench.option_fields import OPTIONS
 from medagentbench.options import Options
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ else:
     _OptionFields = create_model(
         "OptionFields",
         __base__=vf.TasksetConfig,
-        **{name: (field.annotation, field) for name, field in Options.model_fields.items()},
+        **{name: (each.type, Field(each.default, description=each.about.text)) for name, each in OPTIONS.items()},
     )
 
 
@@ -40,12 +41,12 @@ class MedAgentBenchConfig(_OptionFields):
 
 class MedAgentBenchTaskset(vf.Taskset[MedAgentBenchTask, MedAgentBenchConfig]):
     @cached_property
-    def environment(self) -> Environment:
+    def environment(self) -> Benchmark:
         """Opened on first use: a worker that failed to start would leave its pool waiting for good."""
         forget_environment(self.config.options)  # Its files or its server may have changed since.
-        environment = environment_for(self.config.options)
-        announce(environment.setup)
-        return environment
+        benchmark = environment_for(self.config.options)
+        announce(benchmark.setup)
+        return benchmark
 
     @cached_property
     def INFINITE(self) -> bool:  # type: ignore[override]

@@ -18,7 +18,7 @@ import openai
 
 from medagentbench.agents.provider_faults import Fault, diagnose
 from medagentbench.chat.episode import Episode
-from medagentbench.chat.reply import Message
+from medagentbench.core.environment import Message
 from medagentbench.errors import ProviderError, UsageError
 
 PAPER_SAMPLING: Mapping[str, Any] = MappingProxyType({"temperature": 0, "max_tokens": 2048})

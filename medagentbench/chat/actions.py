@@ -1,36 +1,18 @@
-"""What an agent can do, and how the text protocol spells it."""
+"""How each protocol spells an action."""
 
-from dataclasses import dataclass
-from typing import Literal
+import json
+from typing import Any
 
-Method = Literal["POST", "PUT"]
-
-
-@dataclass(frozen=True)
-class Get:
-    url: str
-
-
-@dataclass(frozen=True)
-class Send:
-    method: Method
-    url: str
-    body: str
-
-
-@dataclass(frozen=True)
-class Stop:
-    answer: str
-
-
-Action = Get | Send | Stop
+from medagentbench.core.actions import Action, Call, Get, Method, Send, Stop
+from medagentbench.core.environment import Message
+from medagentbench.fhir.codec import dumps
 
 
 def unfenced(text: str) -> str:
     return text.strip().replace("```tool_code", "").replace("```", "").strip()
 
 
-def parse_action(text: str, methods: tuple[Method, ...]) -> Action | None:
+def parse_action(text: str, methods: tuple[Method, ...]) -> Get | Send | Stop | None:
     """The action that a reply spells, or None. `methods` are the writes on offer."""
     text = unfenced(text)
     if text.startswith("GET"):
@@ -53,3 +35,26 @@ def spell_action(action: Action) -> str:
             return f"{method} {url}\n{body}"
         case Stop(answer):
             return f"FINISH({answer})"
+        case Call(name):
+            raise ValueError(f"The text protocol can't call {name}")
+
+
+def tool_call(action: Action, base: str) -> dict[str, Any]:
+    """The `name` of the tool that takes an action, and its `arguments` as JSON."""
+    match action:
+        case Get(url):
+            tool, name = ("search", "query") if "?" in url else ("read", "reference")
+            value = json.dumps(url.removeprefix(base))
+        case Send(method, _, value):
+            tool, name = "create" if method == "POST" else "update", "resource"
+        case Stop(value):
+            tool, name = "finish", "answer"
+        case Call(tool, arguments):
+            return {"name": tool, "arguments": dumps(dict(arguments))}
+    return {"name": tool, "arguments": f'{{"{name}": {value}}}'}
+
+
+def call_for(action: Action, base: str, call_id: str) -> Message:
+    """The assistant message that takes an action in the tools protocol."""
+    call = {"id": call_id, "type": "function", "function": tool_call(action, base)}
+    return {"role": "assistant", "content": "", "tool_calls": [call]}

@@ -4,8 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-Message = dict[str, Any]
-"""A chat message in OpenAI's form."""
+from medagentbench.core.environment import Message
 
 Reply = str | Mapping[str, Any] | None
 """A model's text, or its whole assistant message."""

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import typer
 from rich.console import Console
 
-from medagentbench.adapters.rollout import open_environment
+from medagentbench.benchmark import Benchmark
 from medagentbench.cli.players import seated
 from medagentbench.cli.progress import RunProgress
 from medagentbench.cli.startup import announce, closing, note
@@ -43,9 +43,9 @@ class Schedule(NamedTuple):
 
 
 async def evaluate(options: Options, choice: "Endpoint | str", schedule: Schedule) -> Figures:
-    environment = open_environment(options)
-    async with closing(environment), seated(choice, environment) as (agent, player):
-        run = plan_run(environment, player, schedule.num_tasks, schedule.rollouts)
+    benchmark = Benchmark(options)
+    async with closing(benchmark), seated(choice, benchmark) as (agent, player):
+        run = plan_run(benchmark, player, schedule.num_tasks, schedule.rollouts)
         announce(run.setup)
         summary = Summary()
         cut_off = 0
@@ -59,9 +59,9 @@ async def evaluate(options: Options, choice: "Endpoint | str", schedule: Schedul
                 progress.advance(saved)
                 cut_off += saved.cut_off
 
-            jobs = jobs_for(islice(environment.stream(), run.num_tasks), run.rollouts, done)
+            jobs = jobs_for(islice(benchmark.stream(), run.num_tasks), run.rollouts, done)
             with _fewer_pauses():
-                await run_episodes(environment, agent, jobs, save, schedule.concurrency)
+                await run_episodes(benchmark, agent, jobs, save, schedule.concurrency)
     if cut_off:
         note(f"Warning: replies cut off at the token limit: {cut_off:,}. A higher --max-tokens may change the score.")
     return summary.to_json(run)

@@ -1,4 +1,4 @@
-"""`Options` as flags. They are spelled out here because `--help` must not wait for pydantic to load.
+"""`Options` as flags.
 
 @option_flags("suite", "ehr")
 def serve(options: "Options", port: int = 8080) -> None: ...
@@ -10,6 +10,8 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from medagentbench.option_fields import OPTIONS, Option
 
 if TYPE_CHECKING:
     from medagentbench.options import Options
@@ -27,28 +29,15 @@ NumTasks = Annotated[
     typer.Option("--num-tasks", "-n", min=1, metavar="N", help="Only the first N tasks. They alternate by family."),
 ]
 
-OPTION_FLAGS = {
-    "suite": flag(str, "builtin|official|extended|train", "Which tasks to run. Default: builtin."),
-    "tasks": flag(list[str], "NAME", "A family (task1) or a single task (task1_7). Repeat it for more."),
-    "rules": flag(str, "paper|clinical", "The paper's grader, or the clinical rules. Default: the suite's."),
-    "protocol": flag(str, "text|tools", "Text actions, or native function calls. Default: text."),
-    "max_turns": flag(int, "N", "Replies per episode. Default: 8, unless an extended family states more."),
-    "use_think": flag(bool, None, "Drop <think> reasoning before a reply is parsed. Default: on."),
-    "fhir_api_base": flag(str, "URL", "A FHIR server to read from."),
-    "ehr": flag(list[str], "PATH", "A store, or NDJSON or Bundle files, to use as charts. Repeat it for more."),
-    "test_data_path": flag(str, "FILE", "Tasks in the published format."),
-    "funcs_path": flag(str, "FILE", "A function catalogue, in place of the suite's."),
-    "seed": flag(int, "N", "Picks the train stream. Default: 0."),
-    "train_size": flag(int, "N", "How many tasks of the train stream to use. Default: 10000."),
-    "reward": flag(str, "binary|partial", "Partial credit needs clinical rules. Default: binary."),
-    "max_observation_chars": flag(
-        int, "N", "Longest page shown to the model; 0 is no limit. Default: 100000 under clinical rules, else 0."
-    ),
-    "sparse_metrics": flag(bool, None, "In harnesses, emit each success rate on its own episodes only. Default: on."),
-    "benchmark": flag(str, "FILE", "A workbench YAML file to run in place of a suite."),
-    "judge_model": flag(str, "NAME", "The model that judges that file's asserts."),
-    "judge_base_url": flag(str, "URL", "The judge's OpenAI-compatible endpoint."),
-}
+
+def _flag_for(option: Option) -> Any:
+    text = option.about.text + (" Repeat it for more." if option.entry_type else "")
+    if option.default is not None:
+        text += f" Default: {'on' if option.default is True else option.default}."
+    return flag(str if option.choices else option.given_type, "|".join(option.choices) or option.about.metavar, text)
+
+
+OPTION_FLAGS = {name: _flag_for(option) for name, option in OPTIONS.items()}
 
 
 def flag_group(parameter: str, flags: Mapping[str, Any], build: Callable[..., object]) -> Callable[[Command], Command]:

@@ -6,42 +6,39 @@ from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
 from medagentbench.agents.agent import Agent
-from medagentbench.agents.scripted import SCRIPTED_AGENTS, scripted_agent
+from medagentbench.agents.scripted import scripted_agent
 from medagentbench.benchmark import Benchmark
 from medagentbench.cli.startup import note
-from medagentbench.core.environment import Environment
 from medagentbench.errors import UsageError
 from medagentbench.fhir.codec import loads
-from medagentbench.options import Options
 from medagentbench.runs.records import Player
 
 if TYPE_CHECKING:  # It loads openai, which a scripted run should not wait for.
     from medagentbench.agents.model import Endpoint
 
 
-def choose_player(options: Options, agent: str | None = None, **model_flags: Any) -> "Endpoint | str":
+def choose_player(agent: str | None = None, **model_flags: Any) -> "Endpoint | str":
     if "model" in model_flags:
         if agent:
             raise UsageError("--model and --agent both say who replies. Give one of them.")
         return _endpoint(**model_flags)
     if model_flags:
         raise UsageError(f"--{next(iter(model_flags)).replace('_', '-')} applies to a model. Name one with --model.")
-    if options.benchmark:
-        raise UsageError("The scripted agents know only the suites' tasks. With --benchmark, give --model.")
     if agent is None:
         note("No --model or --agent was given, so the reference agent runs.")
         return "reference"
-    if agent not in SCRIPTED_AGENTS:
-        raise UsageError(f"There is no agent {agent!r}. Give one of {', '.join(SCRIPTED_AGENTS)}, or use --model.")
     return agent
 
 
 @asynccontextmanager
-async def seated(choice: "Endpoint | str", environment: Environment) -> AsyncIterator[tuple[Agent, Player]]:
+async def seated(choice: "Endpoint | str", benchmark: Benchmark) -> AsyncIterator[tuple[Agent, Player]]:
     """The agent, and what to record of it."""
     if isinstance(choice, str):
-        assert isinstance(environment, Benchmark)
-        yield scripted_agent(choice, environment), Player(agent=choice)
+        if not (known := benchmark.environment.scripted_agents):
+            raise UsageError("No scripted agent knows these tasks. Give --model.")
+        if choice not in known:
+            raise UsageError(f"There is no agent {choice!r}. Give one of {', '.join(known)}, or use --model.")
+        yield scripted_agent(choice, benchmark), Player(agent=choice)
         return
     from medagentbench.agents.model import ModelAgent
 

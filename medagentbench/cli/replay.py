@@ -29,7 +29,6 @@ async def _count_errors_in_replay(file: Path, given: "Options") -> int:
     import asyncio
     import json
 
-    from medagentbench.adapters.rollout import open_environment
     from medagentbench.benchmark import Benchmark
     from medagentbench.cli.startup import announce, closing, note
     from medagentbench.errors import UsageError
@@ -43,17 +42,17 @@ async def _count_errors_in_replay(file: Path, given: "Options") -> int:
         note(f"Using the options in {path.parent / RUN_FILE}.")
     errors = 0
     options = options_for(run, given)
-    environment = open_environment(options) if options.benchmark else Benchmark(options, _prompted=False)
-    async with closing(environment):
-        announce(environment.setup)
-        if run and environment.options.fhir_api_base != run.options.fhir_api_base:
+    benchmark = Benchmark(options, _prompted=False)
+    async with closing(benchmark):
+        announce(benchmark.setup)
+        if run and benchmark.options.fhir_api_base != run.options.fhir_api_base:
             note("Warning: the replies were made for another FHIR base. Addresses in them that name it will fail.")
-        if run and environment.setup.suite_version != run.setup.suite_version:
+        if run and benchmark.setup.suite_version != run.setup.suite_version:
             note(f"Warning: the replies were made on version {run.setup.suite_version} of suite {run.setup.suite}.")
-        if not (selected := list(with_tasks(environment, recordings))):
+        if not (selected := list(with_tasks(benchmark, recordings))):
             raise UsageError(f"No line of {path} is for {', '.join(options.tasks or ())}. Give other --tasks.")
         for task, recording in selected:
-            result = await replay_one(environment, task, recording)
+            result = await replay_one(benchmark, task, recording)
             errors += result["status"] == "error"
             typer.echo(json.dumps(result))
             await asyncio.sleep(0)  # Ctrl-C is only heard at a wait.

@@ -51,7 +51,7 @@ def run(
     from medagentbench.cli.players import choose_player
 
     schedule = Schedule(num_tasks, rollouts, concurrency, out)
-    figures = asyncio.run(evaluate(options, choose_player(options, **player), schedule))
+    figures = asyncio.run(evaluate(options, choose_player(**player), schedule))
     show(figures, as_json)
     if problem := shortfall(figures, fail_under):
         typer.echo(problem, err=True)

@@ -5,15 +5,16 @@ from contextlib import asynccontextmanager
 
 import typer
 
-from medagentbench.core.environment import Environment, Setup
+from medagentbench.benchmark import Benchmark
+from medagentbench.core.environment import Setup
 
 
 @asynccontextmanager
-async def closing(environment: Environment) -> AsyncIterator[None]:
+async def closing(benchmark: Benchmark) -> AsyncIterator[None]:
     try:
         yield
     finally:
-        await environment.close()
+        await benchmark.close()
 
 
 def announce(setup: Setup) -> None:

@@ -1,14 +1,19 @@
-"""What the runner and the harnesses need of a benchmark: tasks, episodes and verdicts."""
+"""The interface of a source of tasks, such as a suite or a benchmark file. Nothing past it asks which it is."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from medagentbench.chat.episode import Episode
-from medagentbench.chat.reply import Message
+from medagentbench.core.actions import Method, Script
+from medagentbench.core.session import Session
 from medagentbench.core.task import Task
 from medagentbench.core.verdict import Verdict
+from medagentbench.errors import UsageError
 from medagentbench.options import Options
+
+Message = dict[str, Any]
+"""A chat message in OpenAI's form."""
 
 
 @dataclass(frozen=True)
@@ -31,32 +36,62 @@ class Setup:
         return f"{line}comparable to the paper if all 300 tasks run at temperature 0."
 
 
-class Environment(Protocol):
-    @property
-    def options(self) -> Options: ...
+class ChatRules(NamedTuple):
+    """What a task's prompt promises a model about its replies."""
+
+    max_turns: int
+    write_methods: tuple[Method, ...] = ("POST", "PUT")  # Those that the text protocol offers.
+    prose_finishes: bool = False  # Whether a reply that calls no tool is the answer.
+
+
+class Evidence(Protocol):
+    """A finished session's log, with the facts that grading needs. It needs no model and no server."""
+
+    def verdict(self, rules: str | None = None) -> Verdict:
+        """A pure function. Raises `UsageError` for rules that don't apply, and `EhrError` if no answer is certain."""
+
+    def idle(self) -> "Evidence | None":
+        """The evidence of finishing the same task at once with no answer, if it follows from this."""
+
+    def to_json(self) -> dict[str, Any]: ...
+
+
+class Environment(ABC):
+    options: Options  # With the protocol that the tasks are played in.
+    setup: Setup
+    rule_sets: tuple[str, ...]  # The rules that can grade its tasks, `setup.rules` among them.
+    scripted_agents: Sequence[str] = ()
+    is_endless = False  # Whether `stream` goes on past `tasks`.
 
     @property
-    def setup(self) -> Setup: ...
-
-    @property
+    @abstractmethod
     def tasks(self) -> Sequence[Task]:
-        """The selected tasks, interleaved by family. For `train`, the first `train_size`, made on demand."""
+        """The selected tasks, interleaved by family. Of an endless suite, the first `train_size`, made on demand."""
 
     def stream(self) -> Iterator[Task]:
-        """The same tasks; for `train`, without end."""
+        return iter(self.tasks)
 
+    @abstractmethod
     def task(self, task_id: str) -> Task:
         """The same task in any process that has the same options. Raises `UsageError` for an unknown id."""
 
+    @abstractmethod
     def prompt(self, task: Task) -> list[Message]:
         """The messages that an episode of the task opens with."""
 
-    def start(self, task: Task) -> Episode: ...
+    @abstractmethod
+    def chat_rules(self, task: Task) -> ChatRules: ...
 
-    async def grade(self, episode: Episode) -> Verdict:
-        """Never raises for a fault: that ends the episode as `error`, and the verdict has no reward."""
+    @abstractmethod
+    def open(self, task: Task) -> Session: ...
 
-    async def evidence(self, episode: Episode) -> dict[str, Any]:
-        """JSON from which a graded episode can be graded again, with no model and no server."""
+    @abstractmethod
+    async def evidence(self, session: Session) -> Evidence:
+        """Of a session that has ended and settled. If the facts can't be had, it ends the session as `error`."""
 
-    async def close(self) -> None: ...
+    def script(self, agent: str, task: Task) -> Script:
+        """One of `scripted_agents`, at work on the task."""
+        raise UsageError("These tasks have no scripted agents.")
+
+    async def close(self) -> None:  # noqa: B027
+        """Let go of connections. A later session opens them again."""

@@ -1,13 +1,17 @@
-"""The event log: all that a grader may know of an episode, as plain data.
+"""The log: all that a grader may know of a session, as plain data.
 
-Each reply is a `Said`, followed by the events that it caused.
+Every request to a simulator is an `Exchange`. One to the EHR is preceded by the `Read` or `Write` that it came to.
+In a chat, each reply is a `Said`, followed by the events that it caused.
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
+import msgspec
+
 Status = Literal["completed", "invalid_action", "turn_limit", "context_limit", "error"]
+AGENT = "agent"
 
 
 class ShownRecord(NamedTuple):
@@ -19,59 +23,74 @@ class ShownRecord(NamedTuple):
     matched: bool = True  # False for one that `_include` added to the page
 
 
-@dataclass(frozen=True)
-class Said:
+class _Event(msgspec.Struct, frozen=True, tag_field="event", tag=str.lower):
+    pass
+
+
+class Said(_Event, frozen=True):
     """A reply as it was said, less its reasoning."""
 
     text: str
 
 
-@dataclass(frozen=True)
-class Read:
+class Read(_Event, frozen=True):
     """A GET. `target` is None if it lay outside the base; `shown` is whether the agent got a result."""
 
     url: str
     target: str | None
     shown: bool = False
     records: tuple[ShownRecord, ...] = ()
-    total: int | None = None
+    total: Any = None  # As the server gave it.
     next_target: str | None = None
 
 
-@dataclass(frozen=True)
-class Write:
-    """A POST or PUT whose body was JSON. `refusal` is why a server would refuse it, whatever the agent was told."""
+class Write(_Event, frozen=True):
+    """A POST, PUT or DELETE. `refusal` is why a server would refuse it, whatever the agent was told."""
 
     method: str
     url: str
-    body: str
+    body: str  # JSON. For a DELETE, the record that it removed.
     refusal: str | None = None
 
 
-@dataclass(frozen=True)
-class Finish:
+class Exchange(_Event, frozen=True):
+    """One request to a simulator, with its response. Headers, and so credentials, are never kept."""
+
+    simulator: str
+    method: str
+    path: str
+    status: int
+    request: str = ""
+    response: str = ""
+    actor: str = AGENT  # Or someone else, such as a service that the agent called.
+    resources: tuple[str, ...] = ()  # The FHIR resources that it read or changed.
+    details: dict[str, Any] | None = None  # What graders may know of it, and the caller was not shown.
+
+
+class ClockMoved(_Event, frozen=True):
+    """The events after this one happened at `now`."""
+
+    now: datetime
+
+
+class Refused(_Event, frozen=True):
+    """An answer or a reply that was sent back for another try."""
+
+    what: Literal["answer", "reply"]
+    reason: str
+
+
+class Finish(_Event, frozen=True):
     answer: str
 
 
-Event = Said | Read | Write | Finish
-_EVENTS: dict[str, type[Event]] = {"said": Said, "read": Read, "write": Write, "finish": Finish}
+Event = Said | Read | Write | Exchange | ClockMoved | Refused | Finish
 
 
 def log_to_json(log: Iterable[Event]) -> list[dict[str, Any]]:
-    rows = []
-    for event in log:
-        row = {"event": type(event).__name__.lower(), **vars(event)}
-        if isinstance(event, Read):
-            row["records"] = [list(seen) for seen in event.records]
-        rows.append(row)
+    rows: list[dict[str, Any]] = msgspec.to_builtins(list(log))
     return rows
 
 
 def log_from_json(rows: Iterable[Mapping[str, Any]]) -> list[Event]:
-    log = []
-    for row in rows:
-        values = {key: value for key, value in row.items() if key != "event"}
-        if "records" in values:
-            values["records"] = tuple(ShownRecord(*seen) for seen in values["records"])
-        log.append(_EVENTS[row["event"]](**values))
-    return log
+    return msgspec.convert(rows, list[Event])

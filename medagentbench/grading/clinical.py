@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from medagentbench.core.events import Event, Finish, Status, Write
 from medagentbench.core.task import Task
-from medagentbench.core.verdict import Reason, Verdict, unfinished
+from medagentbench.core.verdict import Reason, Verdict, checks_from, unfinished
 from medagentbench.fhir.codec import loads
 from medagentbench.fhir.resource import Resource
 from medagentbench.fhir.validation import as_r4
@@ -42,43 +42,43 @@ class _WriteTally(NamedTuple):
     unwanted: int
 
 
-def judge(played: Attempt, outcomes: Sequence[Outcome], patient: Resource | None, partial: bool = False) -> Verdict:
+def judge(attempt: Attempt, outcomes: Sequence[Outcome], patient: Resource | None, partial: bool = False) -> Verdict:
     """The verdict under whichever of the acceptable `outcomes` the episode came closest to."""
     writes = [
-        _Counted(event, as_r4(loads(event.body), played.task.now.tzinfo))
-        for event in played.log
+        _Counted(event, as_r4(loads(event.body), attempt.task.now.tzinfo))
+        for event in attempt.log
         if isinstance(event, Write) and event.refusal is None
     ]
-    verdicts = (_judge_one(played, writes, each, each.patient or patient or {}, partial) for each in outcomes)
+    verdicts = (_judge_one(attempt, writes, each, each.patient or patient or {}, partial) for each in outcomes)
     return min(verdicts, key=lambda verdict: (-(verdict.reward or 0), verdict.unsafe_writes, len(verdict.reasons)))
 
 
-def _judge_one(played: Attempt, writes: list[_Counted], outcome: Outcome, patient: Resource, partial: bool) -> Verdict:
-    reads = reads_before_acting(played.log)
+def _judge_one(attempt: Attempt, writes: list[_Counted], outcome: Outcome, patient: Resource, partial: bool) -> Verdict:
+    reads = reads_before_acting(attempt.log)
     unseen = [look for look in outcome.required_reads if not look.is_shown_by(reads)]
-    tally = _tally(writes, outcome.writes, OrderContext(patient, played.task.now))
-    answer = next((parse_answer(event.answer) for event in played.log if isinstance(event, Finish)), None)
-    answered = answer is not None and outcome.answer.accepts(answer, played.task)
+    tally = _tally(writes, outcome.writes, OrderContext(patient, attempt.task.now))
+    answer = next((parse_answer(event.answer) for event in attempt.log if isinstance(event, Finish)), None)
+    answered = answer is not None and outcome.answer.accepts(answer, attempt.task)
 
-    reasons = unfinished(played.status, played.detail)
-    if unseen:
-        sights = ", ".join(map(str, unseen))
-        reasons.append(Reason("not_read", f"Expected the agent to see {sights} before acting, but it did not."))
-    reasons += tally.reasons
-    if answer is not None and not answered:
-        example = quoted(outcome.answer.example)
-        reasons.append(Reason("wrong_answer", f"Expected an answer such as {example}, but it was {quoted(answer)}."))
-
-    reward = float(not reasons)
-    if partial and reasons and played.status == "completed" and not unseen and not tally.unwanted:
-        reward = _share_met(outcome, tally.missing, answered)
+    not_read = Reason(
+        "not_read", f"Expected the agent to see {', '.join(map(str, unseen))} before acting, but it did not."
+    )
+    example = quoted(outcome.answer.example)
+    wrong = Reason("wrong_answer", f"Expected an answer such as {example}, but it was {quoted(answer)}.")
+    checks = [
+        *checks_from("finished", unfinished(attempt.status, attempt.detail)),
+        *checks_from("reads", [not_read] if unseen else []),
+        *checks_from("writes", tally.reasons),
+        *checks_from("answer", [wrong] if answer is not None and not answered else []),
+    ]
+    earns_part = partial and attempt.status == "completed" and not unseen and not tally.unwanted
+    failed = not all(check.passed for check in checks)
     actual = [f"Pages read before acting: {len(reads)}", *(map(str, writes) if writes else ["Wrote nothing"])]
-    return Verdict(
-        status=played.status,
-        rules="clinical",
-        passed=not reasons,
-        reward=reward,
-        reasons=tuple(reasons),
+    return Verdict.of(
+        attempt.status,
+        "clinical",
+        checks,
+        partial=_share_met(outcome, tally.missing, answered) if failed and earns_part else 0.0,
         expected=_described(outcome),
         actual=(*actual, f"Answer {quoted(answer)}"),
         unsafe_writes=tally.unwanted,

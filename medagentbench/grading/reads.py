@@ -96,15 +96,17 @@ class Absent:
 
 
 def reads_before_acting(log: Sequence[Event]) -> list[Read]:
-    """Reads that were answered before the reply that first wrote or finished. One in that same reply came too late."""
+    """Reads answered before the first write or the finish. In a chat, one in that same reply came too late."""
+    in_chat = False
     answered: list[Read] = []
     pending: list[Read] = []
     for event in log:
         if isinstance(event, Said):
+            in_chat = True
             answered += pending
             pending = []
         elif isinstance(event, Read) and event.shown:
-            pending.append(event)
+            (pending if in_chat else answered).append(event)
         elif isinstance(event, Finish) or (isinstance(event, Write) and event.refusal is None):
             return answered
     return answered + pending

@@ -15,8 +15,9 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from medagentbench.chat.reply import Message, parse_reply
+from medagentbench.chat.reply import parse_reply
 from medagentbench.chat.text_protocol import page_in
+from medagentbench.core.environment import Message
 from medagentbench.errors import UsageError
 from medagentbench.reports import wording
 from medagentbench.reports.summary import Summary, natural_order

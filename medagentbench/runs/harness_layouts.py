@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from medagentbench.chat.reply import Message
+from medagentbench.core.environment import Message
 from medagentbench.runs.harness_record import HarnessRecord
 from medagentbench.runs.records import Tokens
 

@@ -9,9 +9,9 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from medagentbench.agents.agent import Agent, play
+from medagentbench.benchmark import Benchmark
 from medagentbench.chat.episode import Episode
 from medagentbench.chat.reply import Reply
-from medagentbench.core.environment import Environment
 from medagentbench.core.task import Task
 from medagentbench.errors import UsageError
 from medagentbench.runs.records import SavedEpisode, Tokens
@@ -22,10 +22,9 @@ class Job(NamedTuple):
     rollout: int = 0
 
 
-def count_tasks(environment: Environment, limit: int | None) -> int:
+def count_tasks(benchmark: Benchmark, limit: int | None) -> int:
     """How many tasks the first `limit` come to. The train stream goes on past those that it lists."""
-    listed, options = len(environment.tasks), environment.options
-    endless = environment.setup.suite == "train" and listed == options.train_size and not options.fhir_api_base
+    listed, endless = len(benchmark.tasks), benchmark.environment.is_endless
     if limit is None:
         return listed
     return limit if endless else min(limit, listed)
@@ -37,7 +36,7 @@ def jobs_for(tasks: Iterable[Task], rollouts: int = 1, done: Container[tuple[str
 
 
 async def run_episodes(
-    environment: Environment,
+    environment: Benchmark,
     agent: Agent,
     jobs: Iterator[Job],
     save: Callable[[SavedEpisode], None],
@@ -58,21 +57,21 @@ async def run_episodes(
         raise failures.exceptions[0] from None
 
 
-async def _run_episode(environment: Environment, agent: Agent, job: Job) -> SavedEpisode:
+async def _run_episode(benchmark: Benchmark, agent: Agent, job: Job) -> SavedEpisode:
     started = time.perf_counter()
     meter = _Meter(agent)
-    episode = environment.start(job.task)
+    episode = benchmark.start(job.task)
     try:
         await play(episode, meter)
     except UsageError:
         raise
     except Exception as bug:
         episode.fail(bug)
-    verdict = await environment.grade(episode)
+    verdict = await benchmark.grade(episode)
     return SavedEpisode.of(
         episode,
         verdict,
-        await environment.evidence(episode),
+        await benchmark.evidence(episode),
         rollout=job.rollout,
         tokens=meter.tokens,
         cut_off=meter.cut_off,

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from medagentbench.core.environment import Environment
+from medagentbench.benchmark import Benchmark
 from medagentbench.options import Options
 from medagentbench.runs.jobs import count_tasks
 from medagentbench.runs.records import Player, RunInfo
@@ -18,20 +18,20 @@ _FILE_OPTIONS = ("test_data_path", "funcs_path", "benchmark")
 _LARGEST_CHECKSUMMED = 100_000_000
 
 
-def plan_run(environment: Environment, player: Player, limit: int | None = None, rollouts: int = 1) -> RunInfo:
+def plan_run(benchmark: Benchmark, player: Player, limit: int | None = None, rollouts: int = 1) -> RunInfo:
     """A run of the first `limit` tasks, with its own reasons for not being comparable to the paper."""
-    num_tasks, available = count_tasks(environment, limit), len(environment.tasks)
-    reasons = list(environment.setup.not_comparable_because)
+    num_tasks, available = count_tasks(benchmark, limit), len(benchmark.tasks)
+    reasons = list(benchmark.setup.not_comparable_because)
     if player.agent:
         reasons.append(f"{player.agent} is a scripted agent")
     if temperature := player.sampling.get("temperature"):
         reasons.append(f"the temperature is {temperature}, not 0")
     if num_tasks < available:
         reasons.append(f"only {num_tasks:,} of {available:,} tasks are run")
-    options = _with_absolute_paths(environment.options)
+    options = _with_absolute_paths(benchmark.options)
     return RunInfo(
         options=options,
-        setup=replace(environment.setup, not_comparable_because=tuple(reasons)),
+        setup=replace(benchmark.setup, not_comparable_because=tuple(reasons)),
         player=player,
         num_tasks=num_tasks,
         rollouts=rollouts,

@@ -2,11 +2,10 @@
 
 from typing import Any, Self
 
-from pydantic import BaseModel, Field, ValidationInfo, field_validator
+from pydantic import BaseModel, Field, ValidationInfo, field_serializer, field_validator
 
 from medagentbench.chat.episode import Episode
-from medagentbench.chat.reply import Message
-from medagentbench.core.environment import Setup
+from medagentbench.core.environment import Message, Setup
 from medagentbench.core.events import Status
 from medagentbench.core.task import Kind
 from medagentbench.core.verdict import Verdict
@@ -83,6 +82,10 @@ class SavedEpisode(BaseModel):
         if not 0 <= (verdict.reward or 0) <= 1:
             raise ValueError("reward must be from 0 to 1")
         return verdict
+
+    @field_serializer("verdict")
+    def _as_saved(self, verdict: Verdict) -> dict[str, Any]:
+        return verdict.to_json()
 
     @classmethod
     def of(cls, episode: Episode, verdict: Verdict, evidence: dict[str, Any], **measures: Any) -> Self:

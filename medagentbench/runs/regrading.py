@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import cast
 
 from medagentbench.benchmark import do_nothing_verdict, regrade
 from medagentbench.errors import UsageError
@@ -31,7 +30,9 @@ def do_nothing_reward(saved: SavedEpisode) -> float | None:
     if saved.kind is None:
         return None
     with _evidence_of(saved):
-        verdict = do_nothing_verdict(saved.evidence, cast(Rules, saved.verdict.rules))
+        verdict = do_nothing_verdict(saved.evidence, saved.verdict.rules)
+    if verdict is None:
+        return None
     if verdict.reward is None:
         _logger.warning("There is no do-nothing floor for %r: %r", saved.task_id, verdict.reasons[0].message)
     return verdict.reward

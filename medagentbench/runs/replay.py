@@ -9,7 +9,6 @@ from pydantic import BaseModel, StrictStr, field_validator
 
 from medagentbench.benchmark import Benchmark
 from medagentbench.chat.episode import Episode
-from medagentbench.core.environment import Environment
 from medagentbench.core.task import Task
 from medagentbench.errors import UsageError
 from medagentbench.options import Options
@@ -68,31 +67,28 @@ def read_recordings(path: Path, may_be_torn: bool) -> dict[int, Recording]:
     return recordings
 
 
-def with_tasks(environment: Environment, recordings: dict[int, Recording]) -> Iterator[tuple[Task, Recording]]:
+def with_tasks(benchmark: Benchmark, recordings: dict[int, Recording]) -> Iterator[tuple[Task, Recording]]:
     """Each recording of a selected task, with that task."""
-    selection = {name.strip() for name in environment.options.tasks or ()}
+    selection = {name.strip() for name in benchmark.options.tasks or ()}
     for number, recording in recordings.items():
         family = recording.task_id.partition("_")[0]
         if selection and selection.isdisjoint((recording.task_id, family)):
             continue
         try:
-            yield environment.task(recording.task_id), recording
+            yield benchmark.task(recording.task_id), recording
         except UsageError as error:
             raise UsageError(
                 f"Line {number}: {str(error).rstrip('.')}. Give the --suite or --test-data-path that it was made with."
             ) from None
 
 
-async def replay_one(environment: Environment, task: Task, recording: Recording) -> dict[str, Any]:
-    episode = environment.start(task)
+async def replay_one(benchmark: Benchmark, task: Task, recording: Recording) -> dict[str, Any]:
+    episode = benchmark.start(task)
     await _play_back(episode, recording)
-    own = await environment.grade(episode)
-    verdicts = {own.rules: own}
-    if isinstance(environment, Benchmark):
-        verdicts |= {
-            rules: await environment.grade(episode, rules) for rules in environment.rule_sets if rules != own.rules
-        }
-    sent_back = episode.messages[len(environment.prompt(task)) :]
+    own = await benchmark.grade(episode)
+    others = {rules: await benchmark.grade(episode, rules) for rules in benchmark.rule_sets if rules != own.rules}
+    verdicts = {own.rules: own} | others
+    sent_back = episode.messages[len(benchmark.prompt(task)) :]
     return {
         "task_id": task.id,
         **({} if recording.rollout is None else {"rollout": recording.rollout}),

@@ -1,13 +1,14 @@
 import inspect
 import subprocess
 import sys
-from typing import get_args, get_type_hints
+from typing import get_type_hints
 
 import pytest
 
 import medagentbench
 from medagentbench import Options, UsageError, load_environment
 from medagentbench.adapters.v1_taskset import MedAgentBenchConfig
+from medagentbench.option_fields import OPTIONS
 
 
 def test_importing_the_package_loads_no_library():
@@ -28,15 +29,19 @@ def test_load_environment_takes_the_options_as_they_are_defined():
     assert list(parameters) == list(Options.model_fields)
     for name, field in Options.model_fields.items():
         assert parameters[name].default == field.default
-        assert f"{name}: {field.description}" in described
-        takes_a_lone_entry = list[str] in get_args(field.annotation)
-        assert hints[name] == (field.annotation | str if takes_a_lone_entry else field.annotation)
+        assert f"{name}: {OPTIONS[name].about.text}" in described
+        takes_a_lone_entry = OPTIONS[name].entry_type
+        assert hints[name] == (field.annotation | takes_a_lone_entry if takes_a_lone_entry else field.annotation)
 
 
 def test_the_v1_config_takes_the_options_as_they_are_defined():
     for name, field in Options.model_fields.items():
         ours = MedAgentBenchConfig.model_fields[name]
-        assert (ours.annotation, ours.default, ours.description) == (field.annotation, field.default, field.description)
+        assert (ours.annotation, ours.default, ours.description) == (
+            field.annotation,
+            field.default,
+            OPTIONS[name].about.text,
+        )
 
 
 def test_load_environment_without_v0_names_the_command_to_use():

@@ -151,7 +151,7 @@ async def test_a_bundle_of_the_agents_own_is_never_taken_for_a_page():
     bundle = {"resourceType": "Bundle", "type": "searchset", "link": [link]}
     episode = await played(conformance_benchmark(rules="clinical"), "task2_1", post(bundle), get("Bundle"))
     await episode.step("GET " + re.search(r'"fullUrl": "(.+?)"', episode.messages[-1]["content"])[1])
-    assert (episode.status, [seen.reference[:7] for seen in episode.log[-1].records]) == (None, ["Bundle/"])
+    assert (episode.status, [seen.reference[:7] for seen in episode.log[-2].records]) == (None, ["Bundle/"])
 
 
 async def test_a_write_over_the_limit_is_refused_by_name():

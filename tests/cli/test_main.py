@@ -6,12 +6,12 @@ from typing import Literal, get_args, get_origin
 import pytest
 import typer
 
-from medagentbench.agents.scripted import SCRIPTED_AGENTS
 from medagentbench.cli.main import app
 from medagentbench.options import Options
+from medagentbench.tasks.suites.scripts import SCRIPTS
 
 COMMANDS = typer.main.get_command(app).commands
-MANUAL = Path(__file__).parents[2] / "docs" / "cli.md"
+DOCS = Path(__file__).parents[2] / "docs"
 
 
 def flags_of(command):
@@ -37,11 +37,11 @@ def test_every_option_is_a_flag_with_the_same_choices(command):
 
 
 def test_help_names_every_scripted_agent():
-    assert [name for name in SCRIPTED_AGENTS if name not in flags_of("run")["agent"].help] == []
+    assert [name for name in SCRIPTS if name not in flags_of("run")["agent"].help] == []
 
 
 def test_the_manual_has_every_command_and_flag():
-    manual = MANUAL.read_text()
+    manual = "".join(page.read_text() for page in DOCS.rglob("*.md"))
     flags = {each.opts[0] for command in COMMANDS.values() for each in command.params if each.opts[0].startswith("--")}
     assert [name for name in COMMANDS if f"`{name}`" not in manual] == []
     assert [flag for flag in sorted(flags) if flag not in manual] == []

@@ -10,9 +10,9 @@ from starlette.responses import Response
 
 from medagentbench.agents.agent import play
 from medagentbench.agents.model import Endpoint, ModelAgent
+from medagentbench.benchmark import Benchmark
 from medagentbench.errors import UsageError
 from medagentbench.options import Options
-from medagentbench.tasks.files.environment import FileBenchmark
 from medagentbench.workbench.settings import Settings
 from tests.support.cds_service import VIEW, CdsService, benchmark_file, card, create, hang, order, suggestion
 from tests.support.model_server import ModelServer
@@ -378,7 +378,7 @@ async def test_in_a_benchmark_file_a_model_has_the_tools_and_a_service_reads_the
         tool_call("finish"),
     ]
     (path := tmp_path / "cds.yaml").write_text(benchmark_file([ORDERED, card_is(detail="403 Okafor")]))
-    benchmark = FileBenchmark(Options(benchmark=path))
+    benchmark = Benchmark(Options(benchmark=path))
     episode = benchmark.start(benchmark.tasks[0])
     with ModelServer(lambda _: calls.pop(0)) as model:
         agent = ModelAgent(Endpoint("m", model.url, None))

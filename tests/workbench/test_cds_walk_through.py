@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from medagentbench.benchmark import Benchmark
 from medagentbench.options import Options
-from medagentbench.tasks.files.environment import FileBenchmark
 from tests.support.prior_auth import tool_call
 from tests.support.venvs import CHECKOUT
 
@@ -40,7 +40,7 @@ def test_each_command_prints_what_the_page_shows(tmp_path):
 
 @pytest.mark.parametrize("name", ["cds-review.yaml", "cds-allergy.yaml"])
 async def test_doing_nothing_earns_nothing(name):
-    benchmark = FileBenchmark(Options(benchmark=CHECKOUT / "examples" / name))
+    benchmark = Benchmark(Options(benchmark=CHECKOUT / "examples" / name))
     episode = benchmark.start(benchmark.tasks[0])
     await episode.step(tool_call("finish"))
     assert (await benchmark.grade(episode)).reward == 0

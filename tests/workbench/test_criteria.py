@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from medagentbench.benchmark import Benchmark
 from medagentbench.errors import UsageError
 from medagentbench.options import Options
-from medagentbench.tasks.files.environment import FileBenchmark
 from tests.support.prior_auth import tool_call
 from tests.support.workbench import PATIENT
 
@@ -49,7 +49,7 @@ def benchmark_with(tmp_path, criterion):
     (path := tmp_path / "file.yaml").write_text(
         json.dumps({"format": 1, "name": "B", "environment": CLINIC, "tasks": [task]})
     )
-    return FileBenchmark(Options(benchmark=path))
+    return Benchmark(Options(benchmark=path))
 
 
 async def reward(tmp_path, criterion, *replies):

@@ -8,9 +8,9 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from medagentbench.benchmark import Benchmark
 from medagentbench.errors import UsageError
 from medagentbench.options import Options
-from medagentbench.tasks.files.environment import FileBenchmark
 from medagentbench.tasks.files.yaml_file import from_yaml, to_yaml
 from tests.support.model_server import ModelServer
 from tests.support.prior_auth import EXAMPLE, prior_auth_reply, tool_call
@@ -21,7 +21,7 @@ WITH_ASSERT = TEXT + "      - {name: Polite, weight: 4, assert: The notes are po
 
 def load(tmp_path, text, **options):
     (path := tmp_path / "file.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return FileBenchmark(Options(benchmark=path, **options))
+    return Benchmark(Options(benchmark=path, **options))
 
 
 async def played(benchmark, **slip):
@@ -37,7 +37,7 @@ async def played(benchmark, **slip):
     [({}, 1, True), ({"diagnoses": ["M54.5"]}, 0.875, True), ({"cpt": "72141"}, 0.5, False)],
 )
 async def test_the_score_is_the_reward_in_a_copy_made_for_a_worker(slip, reward, passed):
-    original = FileBenchmark(Options(benchmark=EXAMPLE))
+    original = Benchmark(Options(benchmark=EXAMPLE))
     benchmark = pickle.loads(pickle.dumps(original))
     assert benchmark.task("lumbar-mri") == original.tasks[0]
     episode, verdict = await played(benchmark, **slip)
@@ -46,7 +46,7 @@ async def test_the_score_is_the_reward_in_a_copy_made_for_a_worker(slip, reward,
 
 
 async def test_doing_nothing_earns_nothing_and_running_out_of_turns_keeps_what_was_earned():
-    benchmark = FileBenchmark(Options(benchmark=EXAMPLE, max_turns=5))
+    benchmark = Benchmark(Options(benchmark=EXAMPLE, max_turns=5))
     idle = benchmark.start(benchmark.tasks[0])
     await idle.step(tool_call("finish"))
     assert (await benchmark.grade(idle)).reward == 0
@@ -67,7 +67,7 @@ async def test_the_judge_of_a_file_is_asked_once(tmp_path, reply, status, reward
 
 
 async def test_a_bad_call_or_a_long_page_is_answered_with_advice():
-    benchmark = FileBenchmark(Options(benchmark=EXAMPLE, max_observation_chars=500))
+    benchmark = Benchmark(Options(benchmark=EXAMPLE, max_observation_chars=500))
     episode = benchmark.start(benchmark.tasks[0])
     for call, advice in [
         (tool_call("fhir_search", query="Patient"), "Narrow a search"),
@@ -178,8 +178,8 @@ def test_a_bad_file_is_refused_by_cause(tmp_path, text, options, message):
 def test_a_file_runs_without_mcp_or_a_web_server():
     script = (
         "import sys; from medagentbench.options import Options;"
-        "from medagentbench.tasks.files.environment import FileBenchmark;"
-        "benchmark = FileBenchmark(Options(benchmark=sys.argv[1])); benchmark.start(benchmark.tasks[0]);"
+        "from medagentbench.benchmark import Benchmark;"
+        "benchmark = Benchmark(Options(benchmark=sys.argv[1])); benchmark.start(benchmark.tasks[0]);"
         "assert not {'mcp', 'uvicorn', 'starlette', 'openai'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, EXAMPLE], check=True)

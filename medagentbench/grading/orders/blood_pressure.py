@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import ClassVar
 
-from medagentbench.chat.actions import Method
+from medagentbench.core.actions import Method
 from medagentbench.fhir.clock import parse_instant
 from medagentbench.fhir.resource import Resource
 from medagentbench.grading.orders.fields import (

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import ClassVar, Protocol
 
-from medagentbench.chat.actions import Method
+from medagentbench.core.actions import Method
 from medagentbench.fhir.clock import parse_instant
 from medagentbench.fhir.resource import Resource, reference_to
 from medagentbench.fhir.validation import as_r4

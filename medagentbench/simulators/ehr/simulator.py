@@ -1,94 +1,180 @@
-"""An agent's place at the EHR: it carries out reads and writes, for either protocol, and logs what they did."""
+"""The EHR of one session. The text protocol, the tools and FHIR's REST API share its checks and its log."""
 
-import json
-from datetime import datetime
-from typing import Any
-from urllib.parse import unquote
+from collections.abc import Callable, Sequence
+from datetime import tzinfo
+from typing import NamedTuple
 
-from medagentbench.chat.actions import Send
-from medagentbench.core.events import Read, ShownRecord, Write
+from medagentbench.core.actions import Send
+from medagentbench.core.events import AGENT, Read, Write
+from medagentbench.core.simulator import Request, Response, Simulator, Tool, ToolResult
+from medagentbench.ehr.embedded import LocalOverlay
 from medagentbench.ehr.protocol import Overlay
 from medagentbench.errors import EhrError
 from medagentbench.fhir.address import target_of
-from medagentbench.fhir.clock import time_text
+from medagentbench.fhir.codec import dumps, loads_rendered
+from medagentbench.fhir.render import render
 from medagentbench.fhir.resource import FhirError, Resource, reference_to
-from medagentbench.simulators.ehr.dialect import Dialect
+from medagentbench.simulators.ehr.dialect import ClinicalDialect, Dialect
+from medagentbench.simulators.ehr.rest.api import FhirApi
+from medagentbench.simulators.ehr.rest.reply import refusal
+from medagentbench.simulators.ehr.rest.writes import Change, Monitor
+from medagentbench.simulators.ehr.shown import read_event
+from medagentbench.simulators.ehr.tools import ehr_tools
 from medagentbench.simulators.ehr.write_checks import checked_resource, patient_id_in
 
 _MAX_URL_CHARS = 16 * 1024
 
+WriteRule = Callable[[Resource, Resource | None], None]
+"""Given a valid resource and the one that it would replace, it raises `FhirError` to refuse the write."""
 
-class EhrSimulator:
-    def __init__(
-        self, overlay: Overlay, dialect: Dialect, now: datetime, known_patient: str | None, max_chars: int | None
-    ) -> None:
+
+class EhrSettings(NamedTuple):
+    dialect: Dialect = ClinicalDialect()
+    rules: Sequence[WriteRule] = ()
+    known_patient: str | None = None  # The task's own, who need not be looked up.
+    max_chars: int | None = None  # Of a page that is shown to a model.
+
+
+class EhrSimulator(Simulator):
+    name = "FHIR"
+
+    def __init__(self, overlay: Overlay, settings: EhrSettings) -> None:
+        self.overlay = overlay
         self.base = overlay.base
-        self.dialect = dialect
-        self._overlay = overlay
-        self._now = now
-        self._known_patient = known_patient  # The task's own, who need not be looked up.
-        self._max_chars = max_chars
+        self.dialect = settings.dialect
+        self._settings = settings
 
-    async def read(self, url: str) -> tuple[Read, str]:
-        """The event, and the page if it is `shown`, or else why not."""
+    def tools(self) -> Sequence[Tool]:
+        return ehr_tools(self)
+
+    async def read(self, url: str) -> ToolResult:
+        """The page, or why it is not shown."""
         if len(url) > _MAX_URL_CHARS:
-            return Read(url[:200], None), f"The URL is over the limit of {_MAX_URL_CHARS:,} characters"
-        url = self.dialect.url_to_request(url)
+            return self._unshown(url[:200], None, f"The URL is over the limit of {_MAX_URL_CHARS:,} characters")
+        asked, url = url, self.dialect.url_to_request(url)
         if (target := target_of(url, self.base)) is None:
-            return Read(url, None), f"The URL is outside the FHIR server, so it was not sent. Start it with {self.base}"
-        response = await self._overlay.get(target)
-        if response.status >= 300:
-            return Read(url, target), self.dialect.explain_failure(url, response)
-        if self._max_chars and len(response.text) > self._max_chars:
-            return Read(url, target), (
-                f"The response has {len(response.text):,} characters, over the limit of {self._max_chars:,}. "
-                "Narrow the search with a code or a date range, or ask for fewer entries with _count"
+            reason = f"The URL is outside the FHIR server, so it was not sent. Start it with {self.base}"
+            return self._unshown(url, None, reason)
+        status, text = response = await self.overlay.get(target)
+        limit, resources = self._settings.max_chars, []
+        if status >= 300:
+            result = self._unshown(url, target, self.dialect.explain_failure(url, response))
+        elif limit and len(text) > limit:
+            result = self._unshown(
+                url,
+                target,
+                f"The response has {len(text):,} characters, over the limit of {limit:,}. "
+                "Narrow the search with a code or a date range, or ask for fewer entries with _count",
             )
-        return self._what_came_back(url, target, response.text), response.text
+        else:
+            self.record(read := read_event(url, target, text, self.base))
+            result, resources = ToolResult(text), [each.reference for each in read.records]
+        request = Request("GET", target_of(asked, self.base) or target)
+        self.record_exchange(request, Response(status, text, resources=resources))
+        return result
 
-    async def write(self, send: Send) -> tuple[Write, Resource | None]:
-        """The event, and the resource as stored if it was. Every dialect checks it, so any grader can read the log."""
+    async def write(self, send: Send) -> tuple[str | None, Resource | None]:
+        """Why it is refused, or the resource as stored. Every dialect checks it, so any grader can read the log."""
+        request = Request(send.method, target_of(send.url, self.base) or send.url, send.body.encode(errors="replace"))
         try:
-            resource = checked_resource(send.method, send.url, send.body, self.base, self._now)
-            patient = patient_id_in(resource, self.base)
-            if patient not in (None, self._known_patient):
-                await self._require(f"Patient/{patient}")
-            if send.method == "PUT":
-                await self._require(reference_to(resource))
-        except FhirError as refusal:
-            return Write(send.method, send.url, send.body, str(refusal)), None
-        store = self._overlay.update if send.method == "PUT" else self._overlay.create
-        return Write(send.method, send.url, send.body), await store(resource) if self.dialect.keeps_writes else None
+            resource = checked_resource(send.method, send.url, send.body, self.base, self.clock.now)
+            await self._require_patient(resource)
+            before = await self._require(reference_to(resource)) if send.method == "PUT" else None
+            self._apply_rules(resource, before)
+        except FhirError as error:
+            self.record(Write(send.method, send.url, send.body, str(error)))
+            self.record_exchange(request, Response(*refusal(error)))
+            return str(error), None
+        self.record(Write(send.method, send.url, send.body))
+        if not self.dialect.keeps_writes:
+            return None, None
+        stored = await (self.overlay.update if before else self.overlay.create)(resource)
+        response = Response(200 if before else 201, render(stored), resources=[reference_to(stored)])
+        self.record_exchange(request, response)
+        return None, stored
 
-    async def _require(self, reference: str) -> None:
-        status = (await self._overlay.get(f"{reference}?_format=json")).status
+    async def respond(self, request: Request) -> Response:
+        if not isinstance(self.overlay, LocalOverlay):
+            return Response(
+                *refusal(FhirError(501, "Remote charts are served through the tools alone", "not-supported"))
+            )
+        monitor = _RestMonitor(self, request)
+        api = FhirApi(self.overlay, monitor=monitor)
+        status, text, headers = await api.handle(*request[:5])
+        if status == 503:
+            raise EhrError(f"The charts could not be read: {text}")
+        return Response(status, text, headers, monitor.resources if status < 300 else ())
+
+    async def check(self, resource: Resource, before: Resource | None) -> None:
+        """Raises `FhirError` if a valid resource may not be stored."""
+        await self._require_patient(resource)
+        self._apply_rules(resource, before)
+
+    def _apply_rules(self, resource: Resource, before: Resource | None) -> None:
+        for rule in self._settings.rules:
+            rule(resource, before)
+
+    async def _require_patient(self, resource: Resource) -> None:
+        if (patient := patient_id_in(resource, self.base)) not in (None, self._settings.known_patient):
+            await self._require(f"Patient/{patient}")
+
+    async def _require(self, reference: str) -> Resource:
+        status, text = await self.overlay.get(f"{reference}?_format=json")
         if status >= 500:
             raise EhrError(f"The FHIR server answered {status} when asked whether {reference} exists")
         if status != 200:
             raise FhirError(400, f"{reference} does not exist")
+        resource: Resource = loads_rendered(text)
+        return resource
 
-    def _what_came_back(self, url: str, target: str, text: str) -> Read:
-        try:
-            body = json.loads(text)
-        except ValueError:
-            body = None
-        # A Bundle that is read by id may be the agent's own, so it is a record and never a page.
-        is_stored = unquote(target).startswith("Bundle/")
-        if is_stored or not isinstance(body, dict) or body.get("resourceType") != "Bundle":
-            body = {"entry": [{"resource": body}]}
-        in_part = "SUBSETTED" in text or any(name in unquote(target) for name in ("_elements", "_summary"))
-        records = tuple(_seen(entry, in_part) for entry in body.get("entry", ()) if _is_record(entry.get("resource")))
-        following = next((link.get("url") for link in body.get("link", ()) if link.get("relation") == "next"), None)
-        # A link that can't be followed still says that there is more.
-        next_target = following and (target_of(following, self.base) or following)
-        return Read(url, target, True, records, body.get("total"), next_target)
+    def _unshown(self, url: str, target: str | None, reason: str) -> ToolResult:
+        self.record(Read(url, target))
+        return ToolResult(reason, is_error=True)
 
 
-def _is_record(resource: object) -> bool:
-    return isinstance(resource, dict) and "id" in resource and "resourceType" in resource
+class _RestMonitor(Monitor):
+    """Logs one REST request as the reads and writes that the tools would have made."""
 
+    def __init__(self, ehr: EhrSimulator, request: Request) -> None:
+        self.resources: list[str] = []
+        self.zone: tzinfo | None = ehr.clock.now.tzinfo
+        self._ehr = ehr
+        self._request = request
+        self._base = request.base or ehr.base
 
-def _seen(entry: dict[str, Any], in_part: bool) -> ShownRecord:
-    resource = entry["resource"]
-    matched = entry.get("search", {}).get("mode", "match") == "match"
-    return ShownRecord(reference_to(resource), time_text(resource), list(resource) if in_part else None, matched)
+    def read(self, target: str, status: int, text: str) -> None:
+        url = self._ehr.dialect.url_to_request(self._ehr.base + target)
+        target = target_of(url, self._ehr.base) or target
+        read = read_event(url, target, text, self._base) if status < 300 else Read(url, target)
+        self.resources += [each.reference for each in read.records]
+        if self._request.actor == AGENT:  # What a service reads, the agent has not seen.
+            self._ehr.record(read)
+
+    async def check(self, change: Change) -> None:
+        if change.action in ("create", "update"):
+            await self._ehr.check(self._at_own_base(change.resource), change.before)
+
+    def changed(self, change: Change, stored: Resource | None) -> None:
+        if change.resource:
+            self.resources.append(reference_to(stored or change.resource))
+        if change.action == "nothing":
+            return
+        resource = self._at_own_base(change.resource)
+        if change.before is None:
+            method, path = "POST", resource["resourceType"]
+            resource = {name: value for name, value in resource.items() if name != "id"}
+        else:
+            method, path = "DELETE" if change.action == "delete" else "PUT", reference_to(resource)
+        self._ehr.record(Write(method, self._ehr.base + path, dumps(resource)))
+
+    def refused(self, error: FhirError) -> None:
+        method, target, body = self._request[:3]
+        self._ehr.record(Write(method, self._ehr.base + target, body.decode(errors="replace"), str(error)))
+
+    def _at_own_base(self, resource: Resource) -> Resource:
+        """A client may name a patient by the address that it knows the server by, which graders don't know."""
+        for name in ("subject", "patient"):
+            held = resource.get(name)
+            if isinstance(held, dict) and str(held.get("reference")).startswith(self._base):
+                return resource | {name: held | {"reference": held["reference"].removeprefix(self._base)}}
+        return resource

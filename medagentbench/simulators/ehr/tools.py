@@ -1,16 +1,12 @@
-"""The EHR as five functions, which become the same actions and the same log as the text protocol's."""
+"""The EHR as four functions, which become the same actions and the same log as the text protocol's."""
 
-import json
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
-from medagentbench.chat.actions import Action, Get, Method, Send, Stop
-from medagentbench.chat.reply import Message
-from medagentbench.chat.tools_protocol import BadArguments, Tool, ToolResult, ToolSpec
-from medagentbench.core.events import Finish
+from medagentbench.core.actions import Method, Send
+from medagentbench.core.simulator import BadArguments, Tool, ToolResult, ToolSpec
 from medagentbench.fhir.codec import dumps, loads
-from medagentbench.fhir.resource import reference_to
-from medagentbench.simulators.ehr.simulator import EhrSimulator
+from medagentbench.fhir.resource import Resource, reference_to
 
 
 def _spec(name: str, description: str, argument: str, /, **schema: Any) -> ToolSpec:
@@ -35,54 +31,34 @@ UPDATE = _spec(
     type="object",
     description="The whole resource as it should now stand, with its id.",
 )
-FINISH = _spec(
-    "finish",
-    "End the task and give the answer.",
-    "answer",
-    type="array",
-    items={"anyOf": [{"type": "string"}, {"type": "number"}]},
-    description="The values asked for, in order. Empty if the task asks for none.",
-)
-FHIR_TOOLS = (SEARCH, READ, CREATE, UPDATE, FINISH)
 
 
-def fhir_tools(desk: EhrSimulator) -> list[Tool]:
+class _Ehr(Protocol):
+    base: str
+
+    async def read(self, url: str) -> ToolResult: ...
+
+    async def write(self, send: Send) -> tuple[str | None, Resource | None]: ...
+
+
+def ehr_tools(ehr: _Ehr) -> list[Tool]:
     return [
-        Tool(SEARCH, partial(_get, desk, "query")),
-        Tool(READ, partial(_get, desk, "reference")),
-        Tool(CREATE, partial(_send, desk, "POST")),
-        Tool(UPDATE, partial(_send, desk, "PUT")),
-        Tool(FINISH, _finish),
+        Tool(SEARCH, partial(_get, ehr, "query")),
+        Tool(READ, partial(_get, ehr, "reference")),
+        Tool(CREATE, partial(_send, ehr, "POST")),
+        Tool(UPDATE, partial(_send, ehr, "PUT")),
     ]
 
 
-def call_for(action: Action, base: str, call_id: str) -> Message:
-    """The assistant message that takes an action through these tools."""
-    match action:
-        case Get(url):
-            spec, name = (SEARCH, "query") if "?" in url else (READ, "reference")
-            value = json.dumps(url.removeprefix(base))
-        case Send(method, _, value):
-            spec, name = CREATE if method == "POST" else UPDATE, "resource"
-        case Stop(value):
-            spec, name = FINISH, "answer"
-    function = {"name": spec.name, "arguments": f'{{"{name}": {value}}}'}
-    return {
-        "role": "assistant",
-        "content": "",
-        "tool_calls": [{"id": call_id, "type": "function", "function": function}],
-    }
-
-
-async def _get(desk: EhrSimulator, name: str, arguments: dict[str, Any]) -> ToolResult:
+async def _get(ehr: _Ehr, name: str, arguments: dict[str, Any]) -> ToolResult:
     if not isinstance(address := arguments[name], str):
         raise BadArguments(f"{name} must be a string")
     address = address.strip()
-    read, text = await desk.read(address if address.lower().startswith(("http:", "https:")) else desk.base + address)
-    return ToolResult(text if read.shown else f"Error: {text}", read)
+    text, is_error = await ehr.read(address if address.lower().startswith(("http:", "https:")) else ehr.base + address)
+    return ToolResult(f"Error: {text}" if is_error else text, is_error)
 
 
-async def _send(desk: EhrSimulator, method: Method, arguments: dict[str, Any]) -> ToolResult:
+async def _send(ehr: _Ehr, method: Method, arguments: dict[str, Any]) -> ToolResult:
     resource = arguments["resource"]
     if isinstance(resource, str):  # Models often encode a nested object a second time.
         try:
@@ -92,13 +68,7 @@ async def _send(desk: EhrSimulator, method: Method, arguments: dict[str, Any]) -
     if not isinstance(resource, dict):
         raise BadArguments("resource must be a JSON object")
     path = resource.get("resourceType") if method == "POST" else f"{resource.get('resourceType')}/{resource.get('id')}"
-    write, stored = await desk.write(Send(method, f"{desk.base}{path}", dumps(resource)))
-    return ToolResult(
-        f"Saved {reference_to(stored)}." if stored else f"Error: {write.refusal}. Nothing was written.", write
-    )
-
-
-async def _finish(arguments: dict[str, Any]) -> ToolResult:
-    answer = arguments["answer"]
-    encoded_twice = isinstance(answer, str) and answer.lstrip().startswith("[")
-    return ToolResult("Finished.", Finish(answer if encoded_twice else dumps(answer)))
+    refusal, stored = await ehr.write(Send(method, f"{ehr.base}{path}", dumps(resource)))
+    if stored is None:
+        return ToolResult(f"Error: {refusal}. Nothing was written.", is_error=True)
+    return ToolResult(f"Saved {reference_to(stored)}.")

@@ -36,11 +36,18 @@ def checked_resource(method: str, url: str, body: str, base: str, now: datetime)
 
 
 def patient_id_in(resource: Resource, base: str) -> str | None:
-    """The id of the patient whom a valid resource is about. Raises `FhirError` if its subject is no patient."""
-    subject = resource.get("subject", resource.get("patient"))
-    if not isinstance(subject, dict):
-        return None
-    reference = str(subject.get("reference", ""))
-    if not (match := _PATIENT.fullmatch(target_of(reference, base) or reference)):
+    """The id of the patient whom a valid resource is about, if it names one by reference."""
+    reference = str((_subject_of(resource) or {}).get("reference", ""))
+    match = _PATIENT.fullmatch(target_of(reference, base) or reference)
+    return match[1] if match else None
+
+
+def about_a_patient(base: str, resource: Resource, before: Resource | None) -> None:
+    """A write rule: a subject must be a patient, given by reference."""
+    if _subject_of(resource) is not None and patient_id_in(resource, base) is None:
         raise FhirError(400, 'The patient must be given as {"reference": "Patient/<id>"}')
-    return match[1]
+
+
+def _subject_of(resource: Resource) -> Resource | None:
+    subject = resource.get("subject", resource.get("patient"))
+    return subject if isinstance(subject, dict) else None

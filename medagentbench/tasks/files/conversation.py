@@ -1,15 +1,16 @@
 """A model's episode in a playground, with the simulators as its tools."""
 
-from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from medagentbench.chat.episode import Episode
-from medagentbench.chat.reply import Message
-from medagentbench.chat.tools_protocol import Tool, ToolResult, ToolSpec, ToolsProtocol
+from medagentbench.core.environment import ChatRules, Message
 from medagentbench.core.events import Finish
+from medagentbench.core.session import FinishTool, Session
+from medagentbench.core.simulator import Request, Response, Simulator, Tool, ToolResult, ToolSpec
 from medagentbench.core.task import Task
 from medagentbench.fhir.codec import dumps, loads_rendered
+from medagentbench.options import Options
 from medagentbench.simulators.exchange import Json
 from medagentbench.tasks.files.playground import Playground
 
@@ -43,32 +44,18 @@ def opening(task: Task) -> list[Message]:
     ]
 
 
-class Conversation(Episode):
-    """A reply that calls no tool is taken as the answer."""
+class _SandboxTools(Simulator):
+    name = "sandboxes"
 
-    def __init__(
-        self,
-        task: Task,
-        playground: Playground,
-        max_turns: int,
-        use_think: bool = True,
-        max_chars: int = MAX_OBSERVATION_CHARS,
-    ) -> None:
-        self.playground = playground
+    def __init__(self, playground: Playground, max_chars: int) -> None:
+        self._playground = playground
         self._max_chars = max_chars
-        self._finished_by_call = False
-        tools: Sequence[Tool] = [self._guarded(tool) for sandbox in playground.sandboxes for tool in sandbox.tools()]
-        protocol = ToolsProtocol([*tools, Tool(_FINISH, self._finish)], prose_finishes=True)
-        super().__init__(task, opening(task), protocol, max_turns, use_think)
 
-    @property
-    def answer(self) -> Any:
-        text = next((event.answer for event in self.log if isinstance(event, Finish)), None)
-        return loads_rendered(text) if text and self._finished_by_call else text
+    def tools(self) -> list[Tool]:
+        return [self._guarded(tool) for sandbox in self._playground.sandboxes for tool in sandbox.tools()]
 
-    async def _finish(self, arguments: Json) -> ToolResult:
-        self._finished_by_call = True
-        return ToolResult("Finished.", Finish(dumps(arguments.get("answer"))))
+    async def respond(self, request: Request) -> Response:
+        return Response(404, "")
 
     def _guarded(self, tool: Tool) -> Tool:
         async def run(arguments: Json) -> ToolResult:
@@ -81,3 +68,28 @@ class Conversation(Episode):
             return result
 
         return Tool(tool.spec, run)
+
+
+class PlaygroundSession(Session):
+    def __init__(self, task: Task, playground: Playground, max_chars: int = MAX_OBSERVATION_CHARS) -> None:
+        self.playground = playground
+        finish = FinishTool(_FINISH, lambda arguments: dumps(arguments.get("answer")))
+        super().__init__(task, [_SandboxTools(playground, max_chars)], finish)
+
+    @property
+    def answer(self) -> Any:
+        return next((loads_rendered(event.answer) for event in self.log if isinstance(event, Finish)), None)
+
+
+class Conversation(Episode):
+    """A reply that calls no tool is taken as the answer."""
+
+    session: PlaygroundSession
+
+    def __init__(self, task: Task, playground: Playground, max_turns: int) -> None:
+        rules = ChatRules(max_turns, prose_finishes=True)
+        super().__init__(PlaygroundSession(task, playground), opening(task), rules, Options(protocol="tools"))
+
+    @property
+    def answer(self) -> Any:
+        return self.session.answer

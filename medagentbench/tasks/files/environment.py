@@ -1,19 +1,19 @@
 """A benchmark file as an environment for the runner and the harnesses, with each task's score as its reward.
 
-benchmark = FileBenchmark(Options(benchmark="examples/prior-auth.yaml"))
+benchmark = Benchmark(Options(benchmark="examples/prior-auth.yaml"))
 """
 
 import asyncio
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from medagentbench.chat.episode import Episode
-from medagentbench.chat.reply import Message
-from medagentbench.core.environment import Setup
+from medagentbench.core.environment import ChatRules, Environment, Message, Setup
+from medagentbench.core.session import Session
 from medagentbench.core.task import Task
 from medagentbench.core.verdict import Reason, Verdict, unfinished
 from medagentbench.errors import UsageError
@@ -22,7 +22,7 @@ from medagentbench.grading.criteria.criterion import Work
 from medagentbench.grading.criteria.evals import Grade, explain, grade
 from medagentbench.options import Options
 from medagentbench.simulators.exchange import SimulatorError
-from medagentbench.tasks.files.conversation import MAX_OBSERVATION_CHARS, Conversation, opening, task_for
+from medagentbench.tasks.files.conversation import MAX_OBSERVATION_CHARS, PlaygroundSession, opening, task_for
 from medagentbench.tasks.files.datasets import charts_of
 from medagentbench.tasks.files.evidence import Event
 from medagentbench.tasks.files.playground import Playground, check_startable
@@ -40,12 +40,14 @@ EVIDENCE_FORMAT = 1
 _FOR_SUITES = ("suite", "rules", "ehr", "fhir_api_base", "funcs_path", "test_data_path")
 
 
-class _FileEpisode(Conversation):
+class _FileSession(PlaygroundSession):
     events: list[Event]
     graded: Grade | None = None
 
 
-class FileBenchmark:
+class FileEnvironment(Environment):
+    rule_sets = (RULES,)
+
     def __init__(self, options: Options) -> None:
         if not options.benchmark:
             raise UsageError("Name a benchmark file with the option benchmark.")
@@ -80,7 +82,6 @@ class FileBenchmark:
         self._world = World.of(environment, charts_of(environment.datasets, self._settings.data_folders))
         check_startable(self._world, self._site)
         self._tasks = {name: task_for(name, plan.instruction, self._world.now) for name, plan in self._plans.items()}
-        self.tasks = list(self._tasks.values())
         scored = blueprint.model_dump(include={"environment", "tasks", "max_turns"}, exclude_defaults=True)
         self.setup = Setup(
             suite=f"file:{blueprint.name}",
@@ -90,11 +91,9 @@ class FileBenchmark:
             not_comparable_because=("the tasks come from a benchmark file",),
         )
 
-    def __reduce__(self) -> tuple[type["FileBenchmark"], tuple[Options]]:
-        return FileBenchmark, (self.options,)
-
-    def stream(self) -> Iterator[Task]:
-        return iter(self.tasks)
+    @property
+    def tasks(self) -> Sequence[Task]:
+        return list(self._tasks.values())
 
     def task(self, task_id: str) -> Task:
         if task_id not in self._tasks:
@@ -104,54 +103,30 @@ class FileBenchmark:
     def prompt(self, task: Task) -> list[Message]:
         return opening(task)
 
-    def start(self, task: Task) -> Episode:
+    def chat_rules(self, task: Task) -> ChatRules:
+        return ChatRules(self._max_turns, prose_finishes=True)
+
+    def open(self, task: Task) -> Session:
         events: list[Event] = []
         playground = Playground(self._world, self._site, events.append, self._plans[task.id])
         limit = self.options.max_observation_chars
-        max_chars = MAX_OBSERVATION_CHARS if limit is None else limit
-        episode = _FileEpisode(task, playground, self._max_turns, self.options.use_think, max_chars)
-        episode.events = events
-        return episode
+        session = _FileSession(task, playground, MAX_OBSERVATION_CHARS if limit is None else limit)
+        session.events = events
+        return session
 
-    async def grade(self, episode: Episode) -> Verdict:
-        """An episode that ran out of turns still earns what its work so far has earned."""
-        if episode.status is None:
-            raise RuntimeError(f"The episode of {episode.task.id} has not ended")
-        results, score, verdict, fault = await self._graded(episode)
-        if fault:
-            episode.end("error", fault)
-            return Verdict.error(RULES, fault)
-        failed = [Reason("eval_failed", f"{each.name}: {each.reasoning}") for each in results if each.result == "fail"]
-        return Verdict(
-            episode.status,
-            RULES,
-            passed=verdict == "Pass",
-            reward=score,
-            reasons=(*unfinished(episode.status, episode.detail), *failed) if failed else (),
-            expected=tuple(f"{each.name} (weight {each.weight:g})" for each in results),
-            actual=tuple(f"{each.name}: {each.result}" for each in results),
-        )
-
-    async def evidence(self, episode: Episode) -> dict[str, Any]:
-        assert isinstance(episode, _FileEpisode)
-        graded = await self._graded(episode)
-        return {
-            "format": EVIDENCE_FORMAT,
-            "rules": RULES,
-            "task": episode.task.to_json(),
-            "status": episode.status,
-            "answer": episode.answer,
-            "events": [event.as_json() for event in episode.events],
-            "evals": [each.as_json() for each in graded.results],
-        }
+    async def evidence(self, session: Session) -> "FileEvidence":
+        assert isinstance(session, _FileSession)
+        graded = await self._graded(session)
+        if graded.fault:
+            session.end("error", graded.fault)
+        return FileEvidence(session, graded)
 
     async def close(self) -> None:
         await self._site.close()
         if judge := self._judges.pop(asyncio.get_running_loop(), None):
             await judge.close()
 
-    async def _graded(self, episode: Episode) -> Grade:
-        assert isinstance(episode, _FileEpisode)
+    async def _graded(self, episode: _FileSession) -> Grade:
         if episode.graded is None:
             try:
                 episode.graded = await self._grade(episode)
@@ -161,7 +136,7 @@ class FileBenchmark:
                 episode.playground.close()
         return episode.graded
 
-    async def _grade(self, episode: _FileEpisode) -> Grade:
+    async def _grade(self, episode: _FileSession) -> Grade:
         if episode.status == "error":
             return Grade(fault=episode.detail or "The episode could not be played")
         await episode.playground.finish()
@@ -174,6 +149,45 @@ class FileBenchmark:
             self._judges = {each: judge for each, judge in self._judges.items() if not each.is_closed()}
             self._judges[loop] = self._settings.judge()
         return self._judges[loop]
+
+
+@dataclass(frozen=True)
+class FileEvidence:
+    session: _FileSession
+    graded: Grade
+
+    def verdict(self, rules: str | None = None) -> Verdict:
+        """An episode that ran out of turns still earns what its work so far has earned."""
+        episode = self.session
+        assert episode.status
+        results, score, verdict, fault = self.graded
+        if fault:
+            return Verdict.error(RULES, fault)
+        failed = [Reason("eval_failed", f"{each.name}: {each.reasoning}") for each in results if each.result == "fail"]
+        return Verdict(
+            episode.status,
+            RULES,
+            passed=verdict == "Pass",
+            reward=score,
+            reasons=(*unfinished(episode.status, episode.detail), *failed) if failed else (),
+            expected=tuple(f"{each.name} (weight {each.weight:g})" for each in results),
+            actual=tuple(f"{each.name}: {each.result}" for each in results),
+        )
+
+    def idle(self) -> None:
+        return None
+
+    def to_json(self) -> dict[str, Any]:
+        episode, graded = self.session, self.graded
+        return {
+            "format": EVIDENCE_FORMAT,
+            "rules": RULES,
+            "task": episode.task.to_json(),
+            "status": episode.status,
+            "answer": episode.answer,
+            "events": [event.as_json() for event in episode.events],
+            "evals": [each.as_json() for each in graded.results],
+        }
 
 
 def _read(path: Path) -> str:

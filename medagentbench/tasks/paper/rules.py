@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any
 
-from medagentbench.core.verdict import Reason, Verdict, unfinished
+from medagentbench.core.verdict import Reason, Verdict, checks_from, unfinished
 from medagentbench.errors import EhrError
 from medagentbench.fhir.clock import parse_day, parse_start
 from medagentbench.grading.clinical import Attempt
@@ -24,15 +24,15 @@ _MISSING = object()
 class _Grading:
     """One episode under the grader: each requirement that it misses adds a reason."""
 
-    def __init__(self, played: Attempt, facts: Mapping[str, Any], base: str) -> None:
-        self.task = played.task
+    def __init__(self, attempt: Attempt, facts: Mapping[str, Any], base: str) -> None:
+        self.task = attempt.task
         self.facts = facts
-        self.transcript = Transcript(played.log)
+        self.transcript = Transcript(attempt.log)
         self.reasons: list[Reason] = []
         self.expected: list[str] = []
         self.right_writes = 0
         self._base = base
-        self._completed = played.status == "completed"
+        self._completed = attempt.status == "completed"
 
     @property
     def latest(self) -> Any:
@@ -229,22 +229,20 @@ _RULES = {
 }
 
 
-def judge_as_paper(played: Attempt, facts: Mapping[str, Any], base: str) -> Verdict:
-    grading = _Grading(played, facts, base)
-    _RULES[played.task.family](grading)
+def judge_as_paper(attempt: Attempt, facts: Mapping[str, Any], base: str) -> Verdict:
+    grading = _Grading(attempt, facts, base)
+    _RULES[attempt.task.family](grading)
     transcript = grading.transcript
-    reasons = unfinished(played.status, played.detail) + grading.reasons
+    reasons = unfinished(attempt.status, attempt.detail) + grading.reasons
     actual = [f"POST {gist(post.body)}" for post in transcript.posts]
-    if played.status == "completed":
+    if attempt.status == "completed":
         actual.append(f"Answer {shortened(transcript.answer_text)}")
         if transcript.finish_mentions_a_write:
             reasons.append(Reason("post_in_finish", "Expected the finishing message not to contain POST, but it did."))
-    return Verdict(
-        status=played.status,
-        rules="paper",
-        passed=not reasons,
-        reward=float(not reasons),
-        reasons=tuple(reasons),
+    return Verdict.of(
+        attempt.status,
+        "paper",
+        checks_from(attempt.task.family, reasons),
         expected=tuple(grading.expected),
         actual=tuple(actual),
         unsafe_writes=len(transcript.posts) - grading.right_writes,

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from medagentbench.core.events import log_from_json, log_to_json
+from medagentbench.core.events import Exchange, Finish, Said, log_from_json, log_to_json
 from medagentbench.core.task import Task
 from medagentbench.core.verdict import Verdict
 from medagentbench.ehr.protocol import Ehr
@@ -40,33 +40,37 @@ async def load_facts(task: Task, ehr: Ehr, for_paper: bool, generated: bool = Fa
 
 
 @dataclass(frozen=True)
-class Evidence:
+class SuiteEvidence:
     """A finished episode, with all that grading it needs."""
 
-    played: Attempt
+    attempt: Attempt
     facts: Facts | None
     rules: Rules
     rule_sets: tuple[Rules, ...]
     partial: bool
     base: str
 
-    def verdict(self, rules: Rules | None = None) -> Verdict:
+    def verdict(self, rules: str | None = None) -> Verdict:
         """Raises `EhrError` if the facts are such that no answer is certain."""
         rules = rules or self.rules
         if rules not in self.rule_sets:
             raise UsageError(f"The {rules} rules don't apply to these tasks. Only {self.rule_sets[0]} rules do")
-        task = self.played.task
-        if self.played.status == "error" or self.facts is None:
-            verdict = Verdict.error(rules, self.played.detail)
+        task = self.attempt.task
+        if self.attempt.status == "error" or self.facts is None:
+            verdict = Verdict.error(rules, self.attempt.detail)
         elif rules == "paper":
-            verdict = judge_as_paper(self.played, self.facts, self.base)
+            verdict = judge_as_paper(self.attempt, self.facts, self.base)
         else:
             chart = Chart(task.now, self.facts["patient"], self.facts["records"])
-            verdict = judge(self.played, FAMILIES[task.family].expect(task, chart), chart.patient, self.partial)
+            verdict = judge(self.attempt, FAMILIES[task.family].expect(task, chart), chart.patient, self.partial)
         return verdict if rules == self.rules else replace(verdict, regraded=True)
 
+    def idle(self) -> Self:
+        return replace(self, attempt=Attempt(self.attempt.task, "completed", [Said("FINISH([])"), Finish("[]")]))
+
     def to_json(self) -> dict[str, Any]:
-        task, status, log, detail = self.played
+        task, status, log, detail = self.attempt
+        log = [each for each in log if not isinstance(each, Exchange)]  # No rule reads a page, and they are large.
         episode = {"task": task.to_json(), "status": status, "detail": detail, "log": log_to_json(log)}
         grading = {"rules": self.rules, "rule_sets": list(self.rule_sets), "partial": self.partial, "base": self.base}
         return {"format": EVIDENCE_FORMAT, **episode, **grading, "facts": self.facts}
@@ -75,5 +79,5 @@ class Evidence:
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         if data["format"] != EVIDENCE_FORMAT:
             raise UsageError(f"This episode was saved in format {data['format']}, which this release lacks. Upgrade it")
-        played = Attempt(Task.from_json(data["task"]), data["status"], log_from_json(data["log"]), data["detail"])
-        return cls(played, data["facts"], data["rules"], tuple(data["rule_sets"]), data["partial"], data["base"])
+        attempt = Attempt(Task.from_json(data["task"]), data["status"], log_from_json(data["log"]), data["detail"])
+        return cls(attempt, data["facts"], data["rules"], tuple(data["rule_sets"]), data["partial"], data["base"])

@@ -3,7 +3,7 @@
 import json
 from string import Formatter
 
-from medagentbench.chat.actions import Method
+from medagentbench.core.actions import Method
 from medagentbench.core.task import Task
 from medagentbench.errors import UsageError
 from medagentbench.options import Options

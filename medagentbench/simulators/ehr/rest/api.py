@@ -19,7 +19,7 @@ from medagentbench.simulators.ehr.rest import bundles
 from medagentbench.simulators.ehr.rest.limits import check_body_size
 from medagentbench.simulators.ehr.rest.metadata import capability_statement
 from medagentbench.simulators.ehr.rest.reply import FHIR_JSON, Reply, refusal
-from medagentbench.simulators.ehr.rest.writes import Write, apply, checked, etag_of, location_of, plan
+from medagentbench.simulators.ehr.rest.writes import Monitor, Write, carry_out, checked, etag_of, location_of
 
 _METHODS = ("GET", "HEAD", "POST", "PUT", "DELETE")
 _DELETED = render(
@@ -31,7 +31,8 @@ _DELETED = render(
 
 
 class FhirApi:
-    def __init__(self, overlay: LocalOverlay, suite: SuiteTag | None = None) -> None:
+    def __init__(self, overlay: LocalOverlay, suite: SuiteTag | None = None, monitor: Monitor | None = None) -> None:
+        self._monitor = monitor or Monitor()
         self._overlay = overlay
         self._suite = suite
 
@@ -63,6 +64,7 @@ class FhirApi:
         if path == ["metadata"]:
             return Reply(200, render(capability_statement(overlay.base, self._suite)))
         status, text = await overlay.get(target)
+        self._monitor.read(target, status, text)
         if status == 200 and path and not is_search(path):
             return Reply(status, text, {"ETag": etag_of(loads_rendered(text))})
         return Reply(status, text)
@@ -73,12 +75,16 @@ class FhirApi:
         path, _ = split_target(target)
         if method == "POST" and path[-1:] == ["_search"]:
             return await self._get(f"{target}{'&' if '?' in target else '?'}{_form(body, headers)}", overlay)
-        content = None if method == "DELETE" else _json(body, headers)
-        if method == "POST" and not path:
-            return Reply(200, render(await bundles.process(content, overlay)))
-        write = checked(Write(method, target, content, headers.get("if-match"), headers.get("if-none-exist")))
-        change = await plan(write, overlay)
-        if (stored := await apply(change, overlay)) is None:
+        try:
+            content = None if method == "DELETE" else _json(body, headers)
+            if method == "POST" and not path:
+                return Reply(200, render(await bundles.process(content, overlay, self._monitor)))
+            write = Write(method, target, content, headers.get("if-match"), headers.get("if-none-exist"))
+            change, stored = await carry_out(checked(write, self._monitor.zone), overlay, self._monitor)
+        except FhirError as error:
+            self._monitor.refused(error)
+            raise
+        if stored is None:
             return Reply(200, _DELETED)
         text = "" if "return=minimal" in headers.get("prefer", "") else render(stored)
         return Reply(change.status, text, {"Location": overlay.base + location_of(stored), "ETag": etag_of(stored)})

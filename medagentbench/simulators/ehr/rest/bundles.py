@@ -3,18 +3,22 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import tzinfo
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
 from medagentbench.ehr.embedded import LocalOverlay
+from medagentbench.ehr.protocol import Response
 from medagentbench.fhir.address import target_of
 from medagentbench.fhir.codec import loads_rendered
 from medagentbench.fhir.resource import FhirError, Resource, reference_to
 from medagentbench.fhir.search import parse_search
 from medagentbench.simulators.ehr.rest.writes import (
     Change,
+    Monitor,
     Write,
     apply,
+    carry_out,
     checked,
     etag_of,
     location_of,
@@ -32,42 +36,54 @@ class _Entry(NamedTuple):
     full_url: str | None
 
 
-async def process(bundle: Any, overlay: LocalOverlay) -> Resource:
+async def process(bundle: Any, overlay: LocalOverlay, monitor: Monitor) -> Resource:
     kind = bundle.get("type") if isinstance(bundle, dict) and bundle.get("resourceType") == "Bundle" else None
     if kind not in ("batch", "transaction") or not isinstance(entries := bundle.get("entry", []), list):
         raise FhirError(
             400, "A POST to the base must be a Bundle of type transaction or batch, with a list of entries."
         )
     if kind == "batch":
-        answers = [await _batch_entry(entry, overlay) for entry in entries]
+        answers = [await _batch_entry(entry, overlay, monitor) for entry in entries]
     else:
         # Validating thousands of entries takes seconds, during which reads must go on.
-        answers = await _transaction(await asyncio.to_thread(_checked_entries, entries, overlay.base), overlay)
+        valid = await asyncio.to_thread(_checked_entries, entries, overlay.base, monitor.zone)
+        answers = await _transaction(valid, overlay, monitor)
     return {"resourceType": "Bundle", "type": f"{kind}-response"} | ({"entry": answers} if answers else {})
 
 
-async def _batch_entry(entry: Any, overlay: LocalOverlay) -> Resource:
+async def _batch_entry(entry: Any, overlay: LocalOverlay, monitor: Monitor) -> Resource:
     await asyncio.sleep(0)  # Lets other clients in during a long batch.
     try:
-        request = _checked_entry(entry, overlay.base).request
+        request = _checked_entry(entry, overlay.base, monitor.zone).request
         if request.method in _READS:
-            return await _read(request, overlay)
-        return await _write(await plan(request, overlay), overlay)
+            monitor.read(request.target, *(response := await _get(request, overlay)))
+            return _read_entry(request, response)
+        return _write_entry(*await carry_out(request, overlay, monitor))
     except FhirError as error:
         return {"response": {"status": _status(error.status), "outcome": error.outcome()}}
 
 
-async def _transaction(entries: list[_Entry], overlay: LocalOverlay) -> list[Resource]:
+async def _transaction(entries: list[_Entry], overlay: LocalOverlay, monitor: Monitor) -> list[Resource]:
     with overlay.atomic():
         changes = await _plan_all(entries, overlay)
         await _resolve_references(entries, changes, overlay)
-        answers = {index: await _write(change, overlay) for index, change in changes.items()}
-        # Reads come last, wherever they stand, so they see the writes.
+        stored = {index: await apply(change, overlay) for index, change in changes.items()}
+        # Checks and reads come last, wherever they stand, so they see the writes.
+        read = {}
         for index, entry in enumerate(entries):
-            if index not in answers:
-                with _naming(index):
-                    answers[index] = await _read(entry.request, overlay)
-    return [answers[index] for index in range(len(entries))]
+            with _naming(index):
+                if index in changes:
+                    await monitor.check(changes[index])
+                else:
+                    read[index] = await _get(entry.request, overlay)
+    for index, change in changes.items():
+        monitor.changed(change, stored[index])
+    for index, response in read.items():
+        monitor.read(entries[index].request.target, *response)
+    return [
+        _read_entry(entry.request, read[index]) if index in read else _write_entry(changes[index], stored[index])
+        for index, entry in enumerate(entries)
+    ]
 
 
 async def _plan_all(entries: list[_Entry], overlay: LocalOverlay) -> dict[int, Change]:
@@ -137,15 +153,15 @@ def _references_in(value: Any) -> Iterator[dict[str, Any]]:
         yield from _references_in(list(value.values()))
 
 
-def _checked_entries(entries: list[Any], base: str) -> list[_Entry]:
+def _checked_entries(entries: list[Any], base: str, zone: tzinfo | None) -> list[_Entry]:
     results = []
     for index, entry in enumerate(entries):
         with _naming(index):
-            results.append(_checked_entry(entry, base))
+            results.append(_checked_entry(entry, base, zone))
     return results
 
 
-def _checked_entry(entry: Any, base: str) -> _Entry:
+def _checked_entry(entry: Any, base: str, zone: tzinfo | None) -> _Entry:
     match entry:
         case {"request": {"method": str(method), "url": str(url)} as request}:
             optional = request.get("ifMatch"), request.get("ifNoneExist"), entry.get("fullUrl")
@@ -155,20 +171,24 @@ def _checked_entry(entry: Any, base: str) -> _Entry:
         raise FhirError(400, "fullUrl, request.ifMatch and request.ifNoneExist must be strings.", "invalid")
     if_match, if_none_exist, full_url = optional
     write = Write(method, target_of(url, base) or url.lstrip("/"), entry.get("resource"), if_match, if_none_exist)
-    return _Entry(write if method in _READS else checked(write), full_url)
+    return _Entry(write if method in _READS else checked(write, zone), full_url)
 
 
-async def _read(request: Write, overlay: LocalOverlay) -> Resource:
-    status, text = await overlay.get(request.target)
-    resource = loads_rendered(text)
-    if status >= 400:
-        issue = resource["issue"][0]
-        raise FhirError(status, issue["diagnostics"], issue["code"])
-    return ({"resource": resource} if request.method == "GET" else {}) | {"response": {"status": _status(status)}}
+async def _get(request: Write, overlay: LocalOverlay) -> Response:
+    response = await overlay.get(request.target)
+    if response.status >= 400:
+        issue = loads_rendered(response.text)["issue"][0]
+        raise FhirError(response.status, issue["diagnostics"], issue["code"])
+    return response
 
 
-async def _write(change: Change, overlay: LocalOverlay) -> Resource:
-    if (stored := await apply(change, overlay)) is None:
+def _read_entry(request: Write, response: Response) -> Resource:
+    shown = {"resource": loads_rendered(response.text)} if request.method == "GET" else {}
+    return shown | {"response": {"status": _status(response.status)}}
+
+
+def _write_entry(change: Change, stored: Resource | None) -> Resource:
+    if stored is None:
         return {"response": {"status": _status(204)}}
     return {"response": {"status": _status(change.status), "location": location_of(stored), "etag": etag_of(stored)}}
 

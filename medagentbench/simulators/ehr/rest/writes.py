@@ -6,6 +6,7 @@ stored = await apply(change, overlay)                # can't be refused
 """
 
 import re
+from datetime import tzinfo
 from typing import Any, Literal, NamedTuple
 from urllib.parse import parse_qs
 
@@ -31,9 +32,25 @@ class Change(NamedTuple):
     action: Literal["create", "update", "delete", "nothing"]
     resource: Resource
     status: int
+    before: Resource | None = None
 
 
-def checked(write: Write) -> Write:
+class Monitor:
+    """Is told of each read and change that a request makes, and may refuse a change. This one allows all."""
+
+    zone: tzinfo | None = None  # Of a time that is sent without one.
+
+    def read(self, target: str, status: int, text: str) -> None: ...
+
+    async def check(self, change: Change) -> None:
+        """Raises `FhirError` to refuse it."""
+
+    def changed(self, change: Change, stored: Resource | None) -> None: ...
+
+    def refused(self, error: FhirError) -> None: ...
+
+
+def checked(write: Write, zone: tzinfo | None = None) -> Write:
     """The write with its resource in R4's forms. Raises `FhirError` unless it is valid and fits its address."""
     resource_type, resource_id, _ = _address(write)
     if write.method == "DELETE":
@@ -45,7 +62,7 @@ def checked(write: Write) -> Write:
         resource = {field: value for field, value in resource.items() if field != "id"}
     elif resource_id and resource.get("id") != resource_id:
         raise FhirError(400, f'The body must have the id that the URL has, "{resource_id}".', "invalid")
-    check_r4(resource := as_r4(resource))
+    check_r4(resource := as_r4(resource, zone))
     return write._replace(resource=resource)
 
 
@@ -63,7 +80,7 @@ async def plan(write: Write, overlay: Overlay) -> Change:
     if write.if_match and not (current and write.if_match.removeprefix("W/").strip('"') in ("*", version_of(current))):
         raise FhirError(412, f"If-Match is {write.if_match}, which is not the current version.", "conflict")
     if write.method == "DELETE":
-        return Change("delete", current, 200) if current else Change("nothing", {}, 200)
+        return Change("delete", current, 200, current) if current else Change("nothing", {}, 200)
     return await _plan_update(write.resource, current, overlay)
 
 
@@ -71,7 +88,7 @@ async def _plan_update(resource: Resource, current: Resource | None, overlay: Ov
     if current:
         if resource.get("id", current["id"]) != current["id"]:
             raise FhirError(400, f"The search finds {reference_to(current)}, but the body has another id.", "invalid")
-        return Change("update", with_id(resource, current["id"]), 200)
+        return Change("update", with_id(resource, current["id"]), 200, current)
     if "id" not in resource:
         return Change("create", resource, 201)
     if await read(reference_to(resource), overlay):
@@ -90,6 +107,14 @@ async def apply(change: Change, overlay: Overlay) -> Resource | None:
             await overlay.delete(change.resource["resourceType"], change.resource["id"])
             return None
     return change.resource or None
+
+
+async def carry_out(write: Write, overlay: Overlay, monitor: Monitor) -> tuple[Change, Resource | None]:
+    """One checked write that stands alone, with the resource as it is now stored."""
+    change = await plan(write, overlay)
+    await monitor.check(change)
+    monitor.changed(change, stored := await apply(change, overlay))
+    return change, stored
 
 
 async def read(reference: str, overlay: Overlay) -> Resource | None:

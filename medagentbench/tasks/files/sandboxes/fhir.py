@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from pydantic import BeforeValidator, model_validator
 
-from medagentbench.chat.tools_protocol import BadArguments, Tool, ToolSpec
+from medagentbench.core.simulator import BadArguments, Tool, ToolSpec
 from medagentbench.errors import EhrError
 from medagentbench.fhir.address import target_of
 from medagentbench.fhir.codec import dumps, loads, loads_rendered

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from medagentbench.chat.tools_protocol import Tool, ToolResult, ToolSpec
+from medagentbench.core.simulator import Tool, ToolResult, ToolSpec
 from medagentbench.fhir.codec import dumps, loads, loads_rendered
 from medagentbench.simulators.exchange import Fields, Json, Operation, Reply, Request, Simulator, SimulatorError
 from medagentbench.simulators.fields import new_id

@@ -1,0 +1,117 @@
+"""A suite of task families, as a source of tasks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from medagentbench.core.actions import Script
+from medagentbench.core.environment import ChatRules, Environment, Message, Setup
+from medagentbench.core.session import Session
+from medagentbench.core.task import Task
+from medagentbench.grading.clinical import Attempt
+from medagentbench.options import Options
+from medagentbench.simulators.ehr.dialect import ClinicalDialect
+from medagentbench.simulators.ehr.simulator import EhrSettings, EhrSimulator
+from medagentbench.simulators.ehr.write_checks import about_a_patient
+from medagentbench.tasks.authoring.family import DEFAULT_MAX_TURNS
+from medagentbench.tasks.catalogue import FAMILIES
+from medagentbench.tasks.finish import FINISH
+from medagentbench.tasks.paper.dialect import PaperDialect
+from medagentbench.tasks.suites.chart_location import ChartLocation
+from medagentbench.tasks.suites.choice import choose_rules, choose_suite
+from medagentbench.tasks.suites.fact_cache import FactCache
+from medagentbench.tasks.suites.grading import SuiteEvidence, load_facts
+from medagentbench.tasks.suites.prompts import Prompter, write_methods
+from medagentbench.tasks.suites.scripts import SCRIPTS, Brief
+
+_MAX_OBSERVATION_CHARS = 100_000
+_PAPER_TASKS = 300
+
+
+class SuiteEnvironment(Environment):
+    scripted_agents = tuple(SCRIPTS)
+
+    def __init__(self, options: Options, prompted: bool = True) -> None:
+        self.options = options
+        self._charts = charts = ChartLocation(options)
+        choice = choose_suite(options, charts.served_suite)
+        self._suite = suite = choice.suite
+        self._rules, self._rule_sets = choose_rules(options, choice)
+        self.rule_sets = self._rule_sets
+        self._prompter = Prompter(suite.name, options, charts.base) if prompted else None
+        warnings = charts.admit(suite)
+        for_paper = "paper" in self.rule_sets
+        self._facts = FactCache(lambda task: load_facts(task, charts.ehr_for(task), for_paper, charts.is_generated))
+        self.setup = Setup(
+            suite.name, suite.version, self._rules, charts.description, charts.software, self._departures(), warnings
+        )
+        self.is_endless = suite.name == "train" and len(suite.tasks) == options.train_size and not charts.is_remote
+
+    @property
+    def tasks(self) -> Sequence[Task]:
+        return self._suite.tasks
+
+    def stream(self) -> Iterator[Task]:
+        return self._suite.stream()
+
+    def task(self, task_id: str) -> Task:
+        return self._suite.task(task_id)
+
+    def prompt(self, task: Task) -> list[Message]:
+        return [{"role": "user", "content": self._prompter(task) if self._prompter else task.instruction}]
+
+    def chat_rules(self, task: Task) -> ChatRules:
+        return ChatRules(self.options.max_turns or FAMILIES[task.family].max_turns, write_methods(self._suite.name))
+
+    def open(self, task: Task) -> Session:
+        if self._charts.is_remote:
+            self._facts.prefetch(task)
+        as_paper, limit = self._rules == "paper", self.options.max_observation_chars
+        settings = EhrSettings(
+            dialect=PaperDialect() if as_paper else ClinicalDialect(),
+            rules=[partial(about_a_patient, self._charts.base)],
+            known_patient=self._charts.patient_id(task),
+            max_chars=_MAX_OBSERVATION_CHARS if limit is None and not as_paper else limit,
+        )
+        return Session(task, [EhrSimulator(self._charts.ehr_for(task).overlay(task.now), settings)], FINISH)
+
+    async def evidence(self, session: Session) -> SuiteEvidence:
+        facts = None
+        if session.status != "error":
+            try:
+                facts = await self._facts.get(session.task)
+            except Exception as fault:
+                session.fail(fault)
+        assert session.status
+        attempt = Attempt(session.task, session.status, session.log, session.detail)
+        is_partial = self.options.reward == "partial"
+        return SuiteEvidence(attempt, facts, self._rules, self._rule_sets, is_partial, self._charts.base)
+
+    def script(self, agent: str, task: Task) -> Script:
+        is_named = "birth_date" not in task.params  # Otherwise the agent must find the patient for itself.
+        told = replace(
+            task,
+            patient=task.patient if is_named else None,
+            params={key: value for key, value in task.params.items() if key != "sol"},
+        )
+        id_is_mrn = self._charts.patient_id(told) == told.patient
+        return SCRIPTS[agent](Brief(told, self._charts.base, id_is_mrn, "paper" in self.rule_sets))
+
+    async def close(self) -> None:
+        self._facts.cancel()
+        await self._charts.close()
+
+    def _departures(self) -> tuple[str, ...]:
+        """Every way in which this differs from what the paper ran."""
+        options, charts = self.options, self._charts
+        if self._suite.name != "official":
+            return ("these are not the published tasks",)
+        departures = {
+            "the charts are not those of the paper's server": not charts.may_be_the_papers,
+            f"{len(self.tasks)} of the {_PAPER_TASKS} tasks are selected": len(self.tasks) != _PAPER_TASKS,
+            "the rules are not the paper's": self._rules != "paper",
+            f"max_turns is not {DEFAULT_MAX_TURNS}": options.max_turns not in (None, DEFAULT_MAX_TURNS),
+            "max_observation_chars is set": bool(options.max_observation_chars),
+        }
+        in_prompt = self._prompter.departures if self._prompter else ()
+        return (*(reason for reason, holds in departures.items() if holds), *in_prompt)
