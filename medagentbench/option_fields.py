@@ -38,6 +38,11 @@ class OptionFields:
     benchmark: Annotated[str | None, About("A benchmark file to run in place of a suite.", "FILE")] = None
     judge_model: Annotated[str | None, About("The model that judges that file's asserts.", "NAME")] = None
     judge_base_url: Annotated[str | None, About("The judge's OpenAI-compatible endpoint.", "URL")] = None
+    suite_version: Annotated[int | None, About("An earlier version of the suite than its newest.", "N", least=1)] = None
+    pages: Annotated[
+        Literal["full", "compact"] | None, About("Show a search as FHIR JSON, or as a table. Each suite has a default.")
+    ] = None
+    level: Annotated[list[int] | None, About("Levels to run, in a suite that has them.", "N", least=1)] = None
 
 
 class Option(NamedTuple):
