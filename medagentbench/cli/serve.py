@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from medagentbench.options import Options
 
 
-@option_flags("suite", "seed", "train_size", "test_data_path", "ehr")
+@option_flags("suite", "suite_version", "seed", "train_size", "test_data_path", "ehr")
 def serve(
     options: "Options",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = 8080,

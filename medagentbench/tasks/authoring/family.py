@@ -20,6 +20,9 @@ from medagentbench.tasks.authoring.chart import Chart
 from medagentbench.tasks.authoring.reading import Reading, read_all
 
 Params = dict[str, Any]
+VERSIONS = (1, 2)
+"""Of the suites `builtin`, `extended` and `train`."""
+NEWEST = VERSIONS[-1]
 DEFAULT_MAX_TURNS = 8
 READ_BOTH_WAYS = "read_both_ways"
 """The param that marks a published instruction, which two families word so that either reading must pass."""
@@ -43,6 +46,7 @@ class TaskContext:
     now: datetime
     pool: Pool
     rng: Rng
+    version: int = NEWEST
 
     def plan(self, person: Person | None = None, **needs: Any) -> ChartPlan:
         """A chart for the task's patient, or for another, with the given fields of `ChartPlan`."""

@@ -14,10 +14,10 @@ from medagentbench.tasks.suites.frozen import generate
 def freeze(name: str, version: int) -> None:
     rows = [
         scenario.to_json() | {"checksums": [chart_checksum(plan) for plan in scenario.plans]}
-        for scenario in generate(name)
+        for scenario in generate(name, version)
     ]
     lines = (json.dumps(line, separators=(",", ":")) for line in ({"suite": name, "version": version}, *rows))
-    (DATA / f"{name}.jsonl").write_bytes("".join(f"{line}\n" for line in lines).encode())
+    (DATA / f"{name}-{version}.jsonl").write_bytes("".join(f"{line}\n" for line in lines).encode())
 
 
 if __name__ == "__main__":

@@ -30,17 +30,17 @@ class Scenario(NamedTuple):
         return cls(Task.from_json(data["task"]), data["branch"], [ChartPlan.from_json(plan) for plan in data["charts"]])
 
 
-def make_scenario(task_id: str, family: Family, branch: str, pool: Pool, rng: Rng) -> Scenario:
+def make_scenario(task_id: str, family: Family, branch: str, pool: Pool, rng: Rng, version: int) -> Scenario:
     """All that the model is told is drawn without regard to `branch`."""
     new_year = datetime(2022, 1, 1, 9, tzinfo=rng.choice(_ZONES))
     now = new_year + timedelta(days=rng.integer(0, 4 * 365), minutes=rng.integer(0, 11 * 60))
     person = draw_person(rng, draw_mrn(rng, pool), now, pool, family.ages)
-    params = family.draw_params(TaskContext(person, now, pool, rng))
+    params = family.draw_params(TaskContext(person, now, pool, rng, version))
     clock, instruction, context = (
         phrasings.draw(rng, pool).format(**params, mrn=person.mrn, now=now.isoformat())
         for phrasings in (_CLOCKS, family.instructions, family.contexts)
     )
-    plans = family.build_chart(TaskContext(person, now, pool, rng.child("chart")), params, branch)
+    plans = family.build_chart(TaskContext(person, now, pool, rng.child("chart"), version), params, branch)
     patient = person.mrn if any(plan.person.mrn == person.mrn for plan in plans) else None
     task = Task(task_id, family.name, instruction, now, f"{clock} {context}", family.kind, patient, params)
     return Scenario(task, branch, plans)

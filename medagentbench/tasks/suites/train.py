@@ -5,7 +5,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import count
 from typing import overload
 from weakref import WeakValueDictionary
@@ -16,7 +16,7 @@ from medagentbench.ehr.synthetic.plan import ChartPlan
 from medagentbench.ehr.synthetic.rng import Rng
 from medagentbench.ehr.synthetic.source import GeneratedSource
 from medagentbench.errors import UsageError
-from medagentbench.tasks.authoring.family import TaskContext
+from medagentbench.tasks.authoring.family import NEWEST, TaskContext
 from medagentbench.tasks.catalogue import FAMILIES
 from medagentbench.tasks.suites.scenario import Scenario, make_scenario
 from medagentbench.tasks.suites.suite import checked_selection
@@ -27,16 +27,24 @@ _KNOWN = f"Suite train has the families {', '.join(FAMILIES)}, and tasks such as
 
 
 class TrainSuite:
-    name, version = "train", "1"
+    name = "train"
 
-    def __init__(self, seed: int, size: int, selection: Collection[str] | None, among_first: int | None = None) -> None:
+    def __init__(
+        self,
+        seed: int,
+        size: int,
+        selection: Collection[str] | None,
+        version: int = NEWEST,
+        among_first: int | None = None,
+    ) -> None:
         """`among_first` keeps to that many tasks of the whole stream, which is what a server has charts for."""
+        self.version = str(version)
         self._seed = seed
         singles = [name for name in selection or () if _ID.fullmatch(name.strip())]
         wanted = checked_selection(selection, {*FAMILIES, *map(str.strip, singles)}, _KNOWN)
         self._singles = sorted(wanted - FAMILIES.keys())
         self._families = [name for name in FAMILIES if not wanted or name in wanted]
-        self._scenario = lru_cache(256)(_scenario)
+        self._scenario = lru_cache(256)(partial(_scenario, version))
         self._charts = lru_cache(16)(self._charts_of)
         self._in_use: WeakValueDictionary[str, Source] = WeakValueDictionary()
         for task_id in self._singles:
@@ -72,15 +80,16 @@ class TrainSuite:
 
     def _charts_of(self, task_id: str) -> Source:
         task, _, plans = self._scenario(task_id)
-        context = TaskContext(plans[0].person, task.now, "train", Rng("bystanders", task_id))
+        context = TaskContext(plans[0].person, task.now, "train", Rng("bystanders", task_id), int(self.version))
         return GeneratedSource([*plans, *(context.plan(context.someone_else()) for _ in range(_BYSTANDERS))])
 
 
-def _scenario(task_id: str) -> Scenario:
+def _scenario(version: int, task_id: str) -> Scenario:
     if not (match := _ID.fullmatch(task_id)) or match[1] not in FAMILIES:
         raise UsageError(f"There is no task {task_id!r}. {_KNOWN}")
     family = FAMILIES[match[1]]
-    return make_scenario(task_id, family, Rng("branch", task_id).weighted(family.branches), "train", Rng(task_id))
+    branch = Rng("branch", task_id).weighted(family.branches)
+    return make_scenario(task_id, family, branch, "train", Rng(task_id), version)
 
 
 class _Tasks(Sequence[Task]):

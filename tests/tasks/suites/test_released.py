@@ -16,7 +16,7 @@ RELEASED = json.loads((CONFORMANCE.parent / "released" / "digests.json").read_te
 @pytest.mark.parametrize("setting", RELEASED)
 async def test_prompts_pages_and_verdicts_are_as_released(setting, every):
     suite, protocol, reward = setting.split()
-    benchmark = Benchmark(Options(suite=suite, protocol=protocol, reward=reward))
+    benchmark = Benchmark(Options(suite=suite, suite_version=1, protocol=protocol, reward=reward))
     agents = [scripted_agent(name, benchmark) for name in AGENTS]
     sample = dict(list(RELEASED[setting].items())[::every])
     assert {name: await digest(benchmark, benchmark.task(name), agents) for name in sample} == sample
