@@ -9,11 +9,16 @@ the request that a program would have sent, so both kinds of agent leave the sam
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar, get_args
-from urllib.parse import parse_qsl, quote, unquote, urlencode
+from urllib.parse import quote, urlencode
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel, to_snake
+
+from medagentbench.core import simulator as core
+from medagentbench.core.clock import Clock
+from medagentbench.fhir.codec import dumps, loads_rendered
 
 Json = dict[str, Any]
 ErrorCode = Literal["not_found", "validation_error", "conflict", "timeout"]
@@ -43,8 +48,16 @@ class SimulatorError(Exception):
         self.code = code
 
     @property
+    def status(self) -> int:
+        return _STATUS[self.code]
+
+    @property
+    def body(self) -> Json:
+        return {"error": self.code, "message": str(self)}
+
+    @property
     def reply(self) -> Reply:
-        return Reply(_STATUS[self.code], {"error": self.code, "message": str(self)})
+        return Reply(self.status, self.body)
 
 
 class Fields(BaseModel):
@@ -126,16 +139,16 @@ class Simulator(Protocol):
         """A refusal is a reply too."""
 
 
-def route(operations: Sequence[Operation], request: Request) -> tuple[Operation, Json]:
-    """The operation that a request asks for, and its arguments, not yet validated."""
-    path, _, query = request.target.partition("?")
-    for operation in operations:
-        match = re.fullmatch(_PLACEHOLDER.sub(r"(?P<\1>[^/]+)", operation.path), path.strip("/"))
-        if not match or operation.method != request.method.upper():
-            continue
-        given = dict(parse_qsl(query)) if operation.method == "GET" else request.body
-        if not isinstance(given, dict):
-            raise SimulatorError("validation_error", "The body must be a JSON object")
-        return operation, given | {name: unquote(value) for name, value in match.groupdict().items()}
-    routes = ", ".join(f"{operation.method} {operation.path}" for operation in operations)
-    raise SimulatorError("not_found", f"There is no route {request.method} {path[:100]}. The routes are {routes}")
+class Legacy:
+    """A core simulator behind the interface that the sandboxes call."""
+
+    def __init__(self, simulator: Any) -> None:
+        self.simulator = simulator
+        simulator.start(Clock(datetime.now(UTC), lambda _: None), lambda _: None)
+        self.operations = [Operation(**vars(each)) for each in simulator.operations]
+
+    async def handle(self, request: Request) -> Reply:
+        body = b"" if request.body is None else dumps(request.body).encode()
+        response = await self.simulator.respond(core.Request(request.method, request.target, body))
+        evidence = response.details and response.details | {"resources": response.resources}
+        return Reply(response.status, loads_rendered(response.text), evidence)

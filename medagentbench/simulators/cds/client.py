@@ -7,14 +7,16 @@ redirects are followed here, one checked step at a time.
 import asyncio
 from collections.abc import Iterable
 from ipaddress import ip_address
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import aiohttp
 from yarl import URL
 
 from medagentbench.errors import UsageError
 from medagentbench.fhir.codec import dumps, loads
 from medagentbench.simulators.exchange import Json
+
+if TYPE_CHECKING:
+    import aiohttp
 
 MAX_REPLY_BYTES = 1024 * 1024
 _MAX_REDIRECTS = 5
@@ -94,11 +96,13 @@ class ServiceClient:
 
     async def send(self, address: str | URL, body: Json | None = None) -> tuple[URL, bytes]:
         """GET, or with a body, POST: the last address and its content. All but a timely 2xx raises `ServiceFault`."""
+        import aiohttp  # Slow to import, and most sessions call no service.
+
         url = self._allowed.check(address)
         try:
             async with (
                 asyncio.timeout(self._timeout),
-                aiohttp.ClientSession(headers=_HEADERS, auto_decompress=False) as session,
+                aiohttp.ClientSession(headers=_HEADERS, auto_decompress=False, json_serialize=dumps) as session,
             ):
                 return await self._follow(session, url, body)
         except TimeoutError:
@@ -108,11 +112,10 @@ class ServiceClient:
         except (aiohttp.ClientError, ValueError) as error:
             raise ServiceFault(f"The answer is not sound HTTP ({type(error).__name__})") from None
 
-    async def _follow(self, session: aiohttp.ClientSession, url: URL, body: Json | None) -> tuple[URL, bytes]:
-        payload = None if body is None else aiohttp.JsonPayload(body, dumps=dumps)
+    async def _follow(self, session: "aiohttp.ClientSession", url: URL, body: Json | None) -> tuple[URL, bytes]:
         for _ in range(_MAX_REDIRECTS + 1):
             method = "GET" if body is None else "POST"
-            async with session.request(method, url, data=payload, allow_redirects=False) as response:
+            async with session.request(method, url, json=body, allow_redirects=False) as response:
                 if response.status in (301, 302, 303, 307, 308) and "Location" in response.headers:
                     url = self._allowed.check(url.join(URL(response.headers["Location"])))
                 elif response.status // 100 == 2:
@@ -123,7 +126,7 @@ class ServiceClient:
         raise ServiceFault(f"The service redirected more than {_MAX_REDIRECTS} times")
 
 
-async def _content(response: aiohttp.ClientResponse) -> bytes:
+async def _content(response: "aiohttp.ClientResponse") -> bytes:
     content = bytearray()
     async for chunk in response.content.iter_any():
         content += chunk

@@ -1,9 +1,10 @@
 """What an author says of a CDS simulator, and of the hooks that a task fires at a service under test."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
 
+from medagentbench.fhir.r4_types import ANY, well_typed, with_typed_resources
 from medagentbench.simulators.cds.cards import read_card
 from medagentbench.simulators.cds.hooks import REQUIRED_CONTEXT, context_problem
 from medagentbench.simulators.exchange import Fields, Json
@@ -14,6 +15,13 @@ def _strict(given: Json) -> Json:
     if deviations:
         raise ValueError("; ".join(deviations))
     return card
+
+
+def _typed_if_sound(resource: Json) -> Any:
+    try:
+        return well_typed(resource, ANY, "resource")
+    except ValueError:
+        return resource  # A card may suggest something invalid on purpose.
 
 
 Hook = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=100, to_lower=True)]
@@ -28,6 +36,12 @@ class CdsConfig(Fields):
         default={}, description="Prefetch templates for a service whose discovery document lists none."
     )
     timeout: float = Field(default=5, gt=0, le=60, description="Seconds that a service has to answer.")
+
+    @field_validator("cards")
+    @classmethod
+    def _bare_codes_are_text(cls, cards: Json) -> Any:
+        """Or else no agent could accept a suggestion with `code: 8591`."""
+        return with_typed_resources(cards, _typed_if_sound)
 
     @model_validator(mode="after")
     def _cards_can_be_shown(self) -> Self:

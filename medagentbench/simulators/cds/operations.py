@@ -8,7 +8,8 @@ from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, 
 
 from medagentbench.simulators.cds.config import Hook
 from medagentbench.simulators.cds.hooks import REQUIRED_CONTEXT
-from medagentbench.simulators.exchange import Fields, Json, Operation
+from medagentbench.simulators.exchange import Fields, Json
+from medagentbench.simulators.operations import Operation
 
 
 def in_lower_case(word: object) -> object:

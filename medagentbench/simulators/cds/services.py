@@ -9,7 +9,7 @@ from uuid import uuid4
 from yarl import URL
 
 from medagentbench.simulators.cds.cards import Advice, read_advice
-from medagentbench.simulators.cds.chart import Chart
+from medagentbench.simulators.cds.chart import SessionChart
 from medagentbench.simulators.cds.client import ServiceClient, ServiceFault
 from medagentbench.simulators.cds.prefetch import Prefetch, fill
 from medagentbench.simulators.exchange import Json
@@ -36,7 +36,7 @@ class Service:
         path = f"{self.base.raw_path.rstrip('/')}/{quote(self.id, safe='')}{suffix}"
         return self.base.with_path(path, encoded=True)
 
-    async def call(self, context: Json, chart: Chart | None, default_prefetch: Mapping[str, str]) -> Call:
+    async def call(self, context: Json, chart: SessionChart | None, default_prefetch: Mapping[str, str]) -> Call:
         prefetch = await fill(self.entry.get("prefetch") or default_prefetch, context, chart)
         instance = str(uuid4())
         request = {"hook": self.hook, "hookInstance": instance, "context": context, "prefetch": prefetch.data}

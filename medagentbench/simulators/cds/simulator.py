@@ -1,77 +1,129 @@
 """A live CDS Hooks client: it registers services, fires hooks at them, and takes feedback on their cards.
 
-cds = Cds(config, chart)
-await cds.handle(Request("POST", "services", {"discovery_url": "http://127.0.0.1:3000/cds-services"}))
-reply = await cds.handle(Request("POST", "hooks/patient-view", {"context": context}))
+session = Session(task, [ehr, CdsSimulator(config, ehr)], finish)
+await session.call("cds_register_services", {"discoveryUrl": "http://127.0.0.1:3000/cds-services"})
+await session.call("cds_fire_hook", {"hook": "patient-view", "context": context})
 """
 
 import asyncio
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
 
+from medagentbench.core.simulator import Request, Response, Simulator
+from medagentbench.fhir.codec import dumps
+from medagentbench.simulators.cds import outages
+from medagentbench.simulators.cds.access import ServiceAccess
 from medagentbench.simulators.cds.actions import carry_out
-from medagentbench.simulators.cds.chart import Chart
+from medagentbench.simulators.cds.chart import SessionChart
 from medagentbench.simulators.cds.client import AllowedHosts, ServiceClient, ServiceFault, ServiceTimeout
-from medagentbench.simulators.cds.config import CdsConfig
+from medagentbench.simulators.cds.config import CdsConfig, Trigger
 from medagentbench.simulators.cds.operations import Feedback, FeedbackList, Firing, Registration, operations_for
 from medagentbench.simulators.cds.services import Call, Service, discover
 from medagentbench.simulators.cds.shown import ShownCard, ShownCards
-from medagentbench.simulators.exchange import Json, Reply, Request, SimulatorError, parse, route
+from medagentbench.simulators.exchange import Json, Legacy, SimulatorError, parse
+from medagentbench.simulators.operations import JsonSimulator, Operation, json_response, refusal
 
 MAX_SERVICES = 100
+TRIGGER = "trigger"
+"""The actor of a hook that the task fired."""
 
 
-class Cds:
-    def __init__(self, config: CdsConfig, chart: Chart | None = None, allowed_hosts: Iterable[str] = ()) -> None:
+class CdsSimulator(JsonSimulator):
+    name = "CDS"
+
+    def __init__(
+        self,
+        config: CdsConfig,
+        ehr: Simulator | None = None,
+        *,
+        triggers: Sequence[Trigger] = (),
+        instruction: str = "",
+        allowed_hosts: Iterable[str] = (),
+    ) -> None:
+        """`triggers` are fired after each registration. A discovery URL in `instruction` is one that must work."""
         self.operations = operations_for(config.hooks)
         self._config = config
-        self._chart = chart
+        self._triggers = triggers
+        self._named_urls = _discovery_urls_in(instruction)
+        self._access = ServiceAccess(ehr.send if ehr else None)
+        self._chart = SessionChart(ehr, self._access) if ehr else None
         self._client = ServiceClient(AllowedHosts(allowed_hosts), config.timeout)
         self._services: dict[str, list[Service]] = {}  # By the address of their discovery document.
         self._shown = ShownCards()
         self._accepted: dict[str, frozenset[str]] = {}  # For each card that was accepted, its suggestions that were.
-        self._one_at_a_time = asyncio.Lock()
+        self._taking_feedback = asyncio.Lock()
+        self._firing_triggers = asyncio.Lock()
+        self._under_way: set[asyncio.Event] = set()
 
-    async def handle(self, request: Request) -> Reply:
+    async def send(self, request: Request) -> Response:
+        self._under_way.add(done := asyncio.Event())
         try:
-            operation, arguments = route(self.operations, request)
-            if operation.arguments is Feedback and "feedback" in arguments:
-                return await self._take(parse(FeedbackList, arguments).feedback)
-            match asked := parse(operation.arguments, arguments):
-                case Registration():
-                    return await self._register(asked.discovery_url)
-                case Firing():
-                    return await self._fire(asked.hook, asked.context)
-                case Feedback():
-                    return await self._take([asked])
-            return _listing(self._all_services())
-        except SimulatorError as refusal:
-            return refusal.reply
+            response = await super().send(request)
+            if response.details and "registered" in response.details:
+                await self._fire_triggers()
+            return response
+        finally:
+            self._under_way.remove(done)
+            done.set()
+
+    async def settle(self) -> None:
+        """A request that is still waiting for a service may have changed the chart, and is not yet in the log."""
+        for done in list(self._under_way):
+            await done.wait()
+        await self._access.close()
+
+    async def answer(self, operation: Operation, arguments: Json) -> Response:
+        if operation.arguments is Feedback and "feedback" in arguments:
+            return await self._take(parse(FeedbackList, arguments).feedback)
+        match asked := parse(operation.arguments, arguments):
+            case Registration():
+                return await self._register(asked.discovery_url)
+            case Firing():
+                return await self._fire(asked.hook, asked.context)
+            case Feedback():
+                return await self._take([asked])
+        return _listing(self._all_services())
+
+    async def _fire_triggers(self) -> None:
+        # One at a time, so that a service with a single thread is not timed out by its own queue.
+        async with self._firing_triggers:
+            for trigger in self._triggers:
+                body = dumps({"context": trigger.context}).encode()
+                await super().send(Request("POST", f"hooks/{trigger.hook}", body, actor=TRIGGER))
 
     def _all_services(self) -> list[Service]:
         return [service for services in self._services.values() for service in services]
 
-    async def _register(self, address: str) -> Reply:
+    async def _register(self, address: str) -> Response:
         try:
             base, services, deviations = await discover(self._client, address)
         except ServiceFault as fault:
             hint = "" if "/cds-services" in address else ". A discovery URL ends in /cds-services"
             message = f"Nothing was registered. {fault}{hint}"
-            refusal = SimulatorError("timeout" if isinstance(fault, ServiceTimeout) else "validation_error", message)
-            return refusal.reply._replace(evidence={"discoveryUrl": address})
+            error = SimulatorError("timeout" if isinstance(fault, ServiceTimeout) else "validation_error", message)
+            return refusal(error, self._registration_details(address, message))
         registered = self._services | {base: services}
         if sum(map(len, registered.values())) > MAX_SERVICES:
             raise SimulatorError("validation_error", f"Nothing was registered. The limit is {MAX_SERVICES} services")
         self._services = registered
-        return _listing(services)._replace(
-            evidence={"discoveryUrl": address, "registered": base, "deviations": deviations}
-        )
+        return _listing(services, self._registration_details(address) | {"registered": base, "deviations": deviations})
 
-    async def _fire(self, hook: str, context: Json) -> Reply:
+    def _registration_details(self, address: str, failure: str | None = None) -> Json:
+        """An address that the agent made up is its own mistake, and no outage."""
+        url = address.rstrip("/")
+        return {"discoveryUrl": address} | (outages.at_discovery(url, failure) if url in self._named_urls else {})
+
+    async def _fire(self, hook: str, context: Json) -> Response:
         if problem := self._config.problem_with(hook, context):
             raise SimulatorError("validation_error", problem)
         services = [service for service in self._all_services() if service.hook == hook]
         templates = self._config.default_prefetch
+        if services and isinstance(self._chart, SessionChart):
+            self._access.open()
         calls = await asyncio.gather(*(service.call(context, self._chart, templates) for service in services))
+        if self._access.fault:
+            raise self._access.fault
         cards = [[self._shown.show(card, hook, context, call.service) for card in call.advice.cards] for call in calls]
         canned = [self._shown.show(card, hook, context, None) for card in self._config.cards.get(hook, ())]
         body = {
@@ -83,18 +135,18 @@ class Cds:
                 {"service": call.service.id, "message": call.advice.error} for call in calls if call.advice.error
             ],
         }
-        evidence = {
+        details = {
             "hook": hook,
             "patientId": context.get("patientId"),
-            "calls": [_call_evidence(call, group) for call, group in zip(calls, cards, strict=True)],
-            "resources": list(dict.fromkeys(reference for call in calls for reference in call.prefetch.references)),
-        }
-        return Reply(200, body, evidence)
+            "calls": [_call_details(call, group) for call, group in zip(calls, cards, strict=True)],
+        } | outages.at_hook(hook, calls, gave_cards=bool(body["cards"]))
+        read = dict.fromkeys(reference for call in calls for reference in call.prefetch.references)
+        return json_response(200, body, details, list(read))
 
-    async def _take(self, feedback: list[Feedback]) -> Reply:
+    async def _take(self, feedback: list[Feedback]) -> Response:
         """All of a list is recorded, or none of it."""
         cards = [self._shown.find(item.card) for item in feedback]
-        async with self._one_at_a_time:
+        async with self._taking_feedback:
             accepted = dict(self._accepted)
             news, suggestions = [], []
             for item, card in zip(feedback, cards, strict=True):
@@ -112,14 +164,25 @@ class Cds:
             | {"card": card.card, "ownUuid": card.own_uuid, "hook": card.hook, "patientId": card.patient_id}
             for item, card in zip(feedback, cards, strict=True)
         ]
-        return Reply(200, {"feedback": receipts, "changed": changed}, {"feedback": given, "resources": changed})
+        return json_response(200, {"feedback": receipts, "changed": changed}, {"feedback": given}, changed)
 
 
-def _listing(services: Iterable[Service]) -> Reply:
-    return Reply(200, {"services": [service.entry for service in services]})
+class Cds(Legacy):
+    def __init__(self, config: CdsConfig, chart: Any = None, allowed_hosts: Iterable[str] = ()) -> None:
+        super().__init__(cds := CdsSimulator(config, allowed_hosts=allowed_hosts))
+        cds._chart = chart
 
 
-def _call_evidence(call: Call, cards: list[Json]) -> Json:
+def _discovery_urls_in(text: str) -> set[str]:
+    urls = (url.rstrip("/.,;:!?") for url in re.findall(r"https?://[^\s<>\"'`()]+", text))
+    return {url for url in urls if url.endswith("/cds-services")}
+
+
+def _listing(services: Iterable[Service], details: Json | None = None) -> Response:
+    return json_response(200, {"services": [service.entry for service in services]}, details)
+
+
+def _call_details(call: Call, cards: list[Json]) -> Json:
     return {
         "service": call.service.id,
         "url": str(call.service.url()),

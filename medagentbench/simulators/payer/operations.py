@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import AliasChoices, Field
 
-from medagentbench.simulators.exchange import Fields, Operation
+from medagentbench.simulators.exchange import Fields
+from medagentbench.simulators.operations import Operation
 from medagentbench.simulators.payer.codes import CPT_FIELD, DIAGNOSIS_FIELD, Cpt, Diagnoses
 from medagentbench.simulators.payer.config import Day, Decision, Text
 

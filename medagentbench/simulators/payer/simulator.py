@@ -1,14 +1,16 @@
 """A live payer. It decides by rule, so the same requests always get the same answers and ids.
 
-payer = Payer(parse(PayerConfig, config))
-reply = await payer.handle(Request("POST", "eligibility", {"memberId": "M1", "cptCode": "72148"}))
+session = Session(task, [PayerSimulator(parse(PayerConfig, config))], finish)
+await session.call("payer_check_eligibility", {"memberId": "M1", "cptCode": "72148"})
 """
 
 import re
 from collections.abc import Iterable, Sequence
-from datetime import UTC, date, datetime
+from datetime import date
 
-from medagentbench.simulators.exchange import Json, Reply, Request, SimulatorError, parse, route
+from medagentbench.core.simulator import Response
+from medagentbench.simulators.exchange import Json, Legacy, SimulatorError, parse
+from medagentbench.simulators.operations import JsonSimulator, Operation, json_response
 from medagentbench.simulators.payer.codes import any_match
 from medagentbench.simulators.payer.config import Decision, Member, PayerConfig, Plan, Provider
 from medagentbench.simulators.payer.operations import (
@@ -25,7 +27,8 @@ from medagentbench.simulators.payer.operations import (
 )
 
 
-class Payer:
+class PayerSimulator(JsonSimulator):
+    name = "Payer"
     operations = OPERATIONS
 
     def __init__(self, config: PayerConfig, members: Sequence[Member | Json] = ()) -> None:
@@ -43,15 +46,8 @@ class Payer:
             "eligibility": [record.as_json() for record in self._inquiries],
         }
 
-    async def handle(self, request: Request) -> Reply:
-        try:
-            operation, arguments = route(OPERATIONS, request)
-            return self._answer(parse(operation.arguments, arguments))
-        except SimulatorError as refusal:
-            return refusal.reply
-
-    def _answer(self, asked: object) -> Reply:
-        match asked:
+    async def answer(self, operation: Operation, arguments: Json) -> Response:
+        match asked := parse(operation.arguments, arguments):
             case MemberSearch():
                 return _listing(member.as_json() for member in self._members.values() if _is_sought(member, asked))
             case ProviderSearch():
@@ -67,13 +63,13 @@ class Payer:
                     if asked.status in (None, record.status) and _same_id(record.member_id, asked.member_id)
                 )
             case Inquiry():
-                return Reply(200, self._check_eligibility(asked).as_json())
+                return json_response(200, self._check_eligibility(asked).as_json())
             case Submission():
-                return Reply(201, self._submit(asked).as_json())
+                return json_response(201, self._submit(asked).as_json())
             case Addition():
-                return Reply(200, self._add(asked).as_json())
+                return json_response(200, self._add(asked).as_json())
         assert isinstance(asked, PriorAuthId)
-        return Reply(200, self._prior_auth(asked.id).as_json())
+        return json_response(200, self._prior_auth(asked.id).as_json())
 
     def _check_eligibility(self, inquiry: Inquiry) -> Eligibility:
         member, provider = self._member(inquiry.member_id), self._provider(inquiry.provider_npi)
@@ -142,7 +138,7 @@ class Payer:
         return self._config.default_decision, "No policy covers this service for these diagnoses"
 
     def _today(self) -> date:
-        return self._config.today or datetime.now(UTC).date()
+        return self._config.today or self.clock.now.date()
 
     def _member(self, member_id: str) -> Member:
         if member := self._members.get(member_id.casefold()):
@@ -160,8 +156,14 @@ class Payer:
         raise SimulatorError("not_found", f"There is no request {record_id[:100]}. List the requests to find its id")
 
 
-def _listing(items: Iterable[Json]) -> Reply:
-    return Reply(200, {"items": list(items)})
+class Payer(Legacy):
+    def __init__(self, config: PayerConfig, members: Sequence[Member | Json] = ()) -> None:
+        super().__init__(payer := PayerSimulator(config, members))
+        self.records = payer.records
+
+
+def _listing(items: Iterable[Json]) -> Response:
+    return json_response(200, {"items": list(items)})
 
 
 def _is_sought(member: Member, search: MemberSearch) -> bool:
