@@ -5,10 +5,11 @@ page = await ehr.overlay(now).get("Observation?patient=S1&code=K")
 """
 
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from copy import copy, deepcopy
 from datetime import UTC, datetime
+from functools import partial
 from typing import Self
 
 from medagentbench.ehr.layer import Layer
@@ -39,7 +40,7 @@ class LocalEhr:
     def __init__(self, source: Source, base: str = EMBEDDED_BASE) -> None:
         self._source = source
         self._base = base.rstrip("/") + "/"
-        self._fixed_stamp: str | None = None
+        self._now: Callable[[], datetime] = partial(datetime.now, UTC)
         self._searches: OrderedDict[str, tuple[str, Pairs]] = OrderedDict()
         """The type and query behind each paging link, the most recently used last."""
 
@@ -69,6 +70,12 @@ class LocalEhr:
     async def find(self, target: str) -> list[Resource]:
         search = parse_search(target)
         return [record.resource for record in Query(self._source, search).records(search.offset)]
+
+    def resource(self, reference: str) -> Resource | None:
+        """The record with this `Type/id`, for code that can't await. Callers must not change it."""
+        resource_type, _, resource_id = reference.partition("/")
+        record = self._source.read(resource_type, resource_id)
+        return record.resource if record else None
 
     async def close(self) -> None:
         """There is no connection to let go of."""
@@ -119,14 +126,18 @@ class LocalEhr:
         return out_of_entry(record.text)
 
     def _stamp(self) -> str:
-        return self._fixed_stamp or _instant(datetime.now(UTC))
+        return self._now().isoformat(timespec="milliseconds")
 
 
 class LocalOverlay(LocalEhr):
     def __init__(self, source: Source, base: str, now: datetime | None) -> None:
         self._layer = Layer(source)
         super().__init__(self._layer, base)
-        self._fixed_stamp = _instant(now) if now else None
+        if now:
+            self.follow(lambda: now)
+
+    def follow(self, now: Callable[[], datetime]) -> None:
+        self._now = now
 
     @property
     def written(self) -> Sequence[Resource]:
@@ -168,7 +179,3 @@ class LocalOverlay(LocalEhr):
 def _version(record: Record) -> str:
     meta = record.resource.get("meta")
     return str(meta.get("versionId", 1)) if isinstance(meta, dict) else "1"
-
-
-def _instant(time: datetime) -> str:
-    return time.isoformat(timespec="milliseconds")

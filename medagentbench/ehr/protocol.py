@@ -7,7 +7,7 @@ A *target* is what follows the base in a URL, as a client typed it and so perhap
 `Patient/1`, `Observation?code=K`, or `?_getpages=…` for a `next` link.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
@@ -48,6 +48,9 @@ class Overlay(Ehr, Protocol):
     @property
     def written(self) -> Sequence[Resource]:
         """The current version of each resource that was created or updated here."""
+
+    def follow(self, now: Callable[[], datetime]) -> None:
+        """Stamp later pages and writes by this clock."""
 
     async def create(self, resource: Resource) -> Resource:
         """Store it under a new id, the same one each time the episode is played, and return it as stored."""

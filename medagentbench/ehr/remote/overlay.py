@@ -4,7 +4,7 @@ The server decides what is on each page, so every write that matches a search is
 server's older version is hidden wherever it falls. A page that no write bears on passes through as it came.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Protocol
@@ -35,7 +35,7 @@ class RemoteOverlay:
         self.base = beneath.base
         self._beneath = beneath
         self._links = links
-        self._now = now
+        self._now: Callable[[], datetime | None] = lambda: now
         self._next_id = FIRST_NEW_ID
         self._writes: dict[str, Resource | None] = {}
         """By reference, the latest version; None if it was deleted."""
@@ -48,6 +48,9 @@ class RemoteOverlay:
 
     def overlay(self, now: datetime | None = None) -> Overlay:
         return RemoteOverlay(self, self._links, now)
+
+    def follow(self, now: Callable[[], datetime]) -> None:
+        self._now = now
 
     async def close(self) -> None:
         """The connections belong to the EHR beneath, and other episodes are using them."""
@@ -104,7 +107,7 @@ class RemoteOverlay:
         return self._originals.get(reference)
 
     async def _put(self, resource: Resource, current: Resource | None) -> Resource:
-        stamping = LocalEhr(MemorySource([current] if current else [])).overlay(self._now)
+        stamping = LocalEhr(MemorySource([current] if current else [])).overlay(self._now())
         stored = self._writes[reference_to(resource)] = await stamping.update(resource)
         return stored
 

@@ -1,5 +1,6 @@
 """The EHR as four functions, which become the same actions and the same log as the text protocol's."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol
 
@@ -31,10 +32,21 @@ UPDATE = _spec(
     type="object",
     description="The whole resource as it should now stand, with its id.",
 )
+_COMPACT_SEARCH = replace(
+    SEARCH, description="Search the health record. Returns one page as a table, with a record in each row."
+)
+_COMPACT_UPDATE = _spec(
+    "update",
+    "Stop or change a stored order or record. Each field given replaces that whole field, and the rest stay.",
+    "resource",
+    type="object",
+    description='Its resourceType, its id and the fields to change, such as "status". null removes a field.',
+)
 
 
 class _Ehr(Protocol):
     base: str
+    compact: bool
 
     async def read(self, url: str) -> ToolResult: ...
 
@@ -43,10 +55,10 @@ class _Ehr(Protocol):
 
 def ehr_tools(ehr: _Ehr) -> list[Tool]:
     return [
-        Tool(SEARCH, partial(_get, ehr, "query")),
+        Tool(_COMPACT_SEARCH if ehr.compact else SEARCH, partial(_get, ehr, "query")),
         Tool(READ, partial(_get, ehr, "reference")),
         Tool(CREATE, partial(_send, ehr, "POST")),
-        Tool(UPDATE, partial(_send, ehr, "PUT")),
+        Tool(_COMPACT_UPDATE if ehr.compact else UPDATE, partial(_send, ehr, "PUT")),
     ]
 
 
@@ -67,6 +79,8 @@ async def _send(ehr: _Ehr, method: Method, arguments: dict[str, Any]) -> ToolRes
             raise BadArguments(f"resource is not valid JSON: {error}") from None
     if not isinstance(resource, dict):
         raise BadArguments("resource must be a JSON object")
+    if method == "PUT" and ehr.compact and not resource.keys() >= {"resourceType", "id"}:
+        raise BadArguments("resource must have the resourceType and the id of the record to change")
     path = resource.get("resourceType") if method == "POST" else f"{resource.get('resourceType')}/{resource.get('id')}"
     refusal, stored = await ehr.write(Send(method, f"{ehr.base}{path}", dumps(resource)))
     if stored is None:
