@@ -9,6 +9,10 @@ class UsageError(MedAgentBenchError, ValueError):
     """A user's mistake. The message names the cause and the remedy."""
 
 
+class MissingPackageError(UsageError):
+    """A saved episode's tasks come from an outside package that is not installed."""
+
+
 class InfrastructureError(MedAgentBenchError):
     """A fault that is not the model's. Its episode ends as `error` and is never scored."""
 
@@ -19,6 +23,10 @@ class EhrError(InfrastructureError):
 
 class ProviderError(InfrastructureError):
     """The model's provider failed."""
+
+
+class FilteredError(ProviderError):
+    """The provider's content filter refused a prompt or withheld a reply."""
 
 
 class ContextLimitError(MedAgentBenchError):

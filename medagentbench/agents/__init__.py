@@ -1,3 +1,3 @@
-"""Whoever does a task: a model or a script."""
+"""Whoever does a task: a model, a script or an outside command."""
 
 __all__: list[str] = []

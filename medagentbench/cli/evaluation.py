@@ -10,27 +10,24 @@ from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from secrets import token_hex
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import typer
 from rich.console import Console
 
 from medagentbench.benchmark import Benchmark
-from medagentbench.cli.players import seated
 from medagentbench.cli.progress import RunProgress
+from medagentbench.cli.run_agents import Choice, open_agent, options_for
 from medagentbench.cli.startup import announce, closing, note
 from medagentbench.fhir.validation import model_of
 from medagentbench.options import Options
 from medagentbench.reports.summary import Summary
 from medagentbench.reports.terminal import score_table
-from medagentbench.reports.wording import Figures
-from medagentbench.runs.folder import RunFolder
+from medagentbench.reports.wording import Figures, cautions
+from medagentbench.runs.folder import RunFolder, version_to_resume
 from medagentbench.runs.jobs import jobs_for, run_episodes
 from medagentbench.runs.plan import plan_run
 from medagentbench.runs.records import RunInfo, SavedEpisode
-
-if TYPE_CHECKING:
-    from medagentbench.agents.model import Endpoint
 
 _OFTEN_WRITTEN = ("Observation", "MedicationRequest", "ServiceRequest")
 
@@ -42,29 +39,35 @@ class Schedule(NamedTuple):
     out: Path | None
 
 
-async def evaluate(options: Options, choice: "Endpoint | str", schedule: Schedule) -> Figures:
-    benchmark = Benchmark(options)
-    async with closing(benchmark), seated(choice, benchmark) as (agent, player):
-        run = plan_run(benchmark, player, schedule.num_tasks, schedule.rollouts)
+async def evaluate(options: Options, choice: Choice, schedule: Schedule) -> Figures:
+    benchmark = await _benchmark(options_for(choice, options), schedule.out)
+    async with closing(benchmark), open_agent(choice, benchmark) as (agent, described):
+        run = plan_run(benchmark, described, schedule.num_tasks, schedule.rollouts)
         announce(run.setup)
         summary = Summary()
-        cut_off = 0
         with _saving(run, schedule.out, summary) as (folder, done), RunProgress(summary, run.planned) as progress:
 
             def save(saved: SavedEpisode) -> None:
-                nonlocal cut_off
                 if folder:
                     folder.append(saved)
                 summary.add(saved)
                 progress.advance(saved)
-                cut_off += saved.cut_off
 
             jobs = jobs_for(islice(benchmark.stream(), run.num_tasks), run.rollouts, done)
             with _fewer_pauses():
                 await run_episodes(benchmark, agent, jobs, save, schedule.concurrency)
-    if cut_off:
-        note(f"Warning: replies cut off at the token limit: {cut_off:,}. A higher --max-tokens may change the score.")
     return summary.to_json(run)
+
+
+async def _benchmark(options: Options, out: Path | None) -> Benchmark:
+    """A saved run goes on under its own version of the suite."""
+    benchmark = Benchmark(options)
+    if out and options.suite_version is None and (saved := version_to_resume(out)):
+        suite, version = saved
+        if suite == benchmark.setup.suite and str(version) != benchmark.setup.suite_version:
+            await benchmark.close()
+            return Benchmark(options.model_copy(update={"suite_version": version}))
+    return benchmark
 
 
 def show(figures: Figures, as_json: bool) -> None:
@@ -72,6 +75,8 @@ def show(figures: Figures, as_json: bool) -> None:
         typer.echo(json.dumps(figures, indent=2))
     else:
         Console().print(score_table(figures))
+    for caution in cautions(figures):
+        note(caution)
 
 
 def shortfall(figures: Figures, fail_under: float | None) -> str | None:
@@ -102,7 +107,7 @@ def _fewer_pauses() -> Iterator[None]:
 def _saving(
     run: RunInfo, out: Path | None, summary: Summary
 ) -> Iterator[tuple[RunFolder | None, set[tuple[str, int]]]]:
-    """The open folder, and what it holds already. A model's episodes cost tokens, so they are always saved."""
+    """The open folder, and what it holds already. Only a scripted agent's episodes cost nothing to lose."""
     if out is None and run.player.agent:
         yield None, set()
         return

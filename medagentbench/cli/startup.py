@@ -7,6 +7,7 @@ import typer
 
 from medagentbench.benchmark import Benchmark
 from medagentbench.core.environment import Setup
+from medagentbench.printable import printable
 
 
 @asynccontextmanager
@@ -24,4 +25,4 @@ def announce(setup: Setup) -> None:
 
 
 def note(text: str) -> None:
-    typer.echo(text, err=True)
+    typer.echo(printable(text), err=True)

@@ -3,6 +3,7 @@
 comparison = compare_runs(open_run(before), open_run(after))
 """
 
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
@@ -13,7 +14,17 @@ from medagentbench.reports.statistics import paired_difference
 from medagentbench.reports.summary import Summary, TaskScore, natural_order
 from medagentbench.runs.saved_run import SavedRun
 
-_CONDITIONS = ("max_turns", "protocol", "use_think", "max_observation_chars", "funcs_path", "seed", "judge_model")
+_CONDITIONS = (
+    "pages",
+    "max_turns",
+    "protocol",
+    "use_think",
+    "max_observation_chars",
+    "funcs_path",
+    "seed",
+    "judge_model",
+)
+_logger = logging.getLogger(__name__)
 
 
 class _Pair(NamedTuple):
@@ -58,9 +69,12 @@ def compare_runs(first: SavedRun, second: SavedRun) -> dict[str, Any]:
 def _refuse_unlike(first: SavedRun, second: SavedRun) -> None:
     one, other = first.info, second.info
     again = "Run one of them again to match."
+    # Numbered versions of a suite share their tasks. Two versions of a file need share nothing but their ids.
+    numbered = one.numbered_version and other.numbered_version
+    versions = ("", "") if numbered else (one.setup.suite_version, other.setup.suite_version)
     for what, ours, theirs, remedy in (
         ("suites", one.setup.suite, other.setup.suite, again),
-        ("versions of the suite", one.setup.suite_version, other.setup.suite_version, again),
+        ("versions of the suite", *versions, again),
         ("rules", one.setup.rules, other.setup.rules, "Give --rules to grade both alike."),
         ("rewards", one.options.reward, other.options.reward, again),
     ):
@@ -69,13 +83,22 @@ def _refuse_unlike(first: SavedRun, second: SavedRun) -> None:
                 f"The runs have different {what}, so their scores don't mean the same: "
                 f"{ours} in {first.folder}, {theirs} in {second.folder}. {remedy}"
             )
+    if one.setup.suite_version != other.setup.suite_version:
+        _logger.warning(
+            "Warning: the runs are of versions %s and %s of the suite, whose prompts and grading differ. "
+            "That may account for a difference in score.",
+            one.numbered_version,
+            other.numbered_version,
+        )
 
 
 def _other_differences(first: SavedRun, second: SavedRun) -> dict[str, list[Any]]:
     """What else, besides the agent, may account for a difference."""
     ours, theirs = (
         {"charts": run.info.setup.charts, "server": run.info.setup.server, "played_under": run.played_under}
+        | {"suite_version": run.info.setup.suite_version}
         | {name: getattr(run.info.options, name) for name in _CONDITIONS}
+        | run.info.player.model_dump(include={"timeout", "max_calls"})
         | run.info.player.sampling
         for run in (first, second)
     )

@@ -8,6 +8,7 @@ import base64
 import gzip
 import hashlib
 import json
+from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -15,12 +16,13 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from medagentbench.chat.reply import parse_reply
+from medagentbench.chat.reply import encodable, parse_reply
 from medagentbench.chat.text_protocol import page_in
 from medagentbench.core.environment import Message
 from medagentbench.errors import UsageError
 from medagentbench.reports import wording
 from medagentbench.reports.summary import Summary, natural_order
+from medagentbench.runs.folder import replacing, write_error
 from medagentbench.runs.records import SavedEpisode
 from medagentbench.runs.saved_run import SavedRun
 
@@ -56,6 +58,22 @@ def write_html_report(run: SavedRun, path: Path) -> dict[str, Any]:
     """Write the page, and return the figures that it shows."""
     if path.suffix.lower() in (".json", ".jsonl"):
         raise UsageError(f"--html would write a page over {path}. Give it a name such as report.html.")
+    figures, parts = _page(run)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # A device or a pipe can only be written to.
+        with path.open("wb") if path.exists() and not path.is_file() else replacing(path.resolve()) as page:
+            page.writelines(part.encode(errors="replace") for part in parts)
+    except OSError as error:
+        raise write_error(path, error, "--html") from None
+    return figures
+
+
+def html_page(run: SavedRun) -> str:
+    return encodable("".join(_page(run)[1]))
+
+
+def _page(run: SavedRun) -> tuple[dict[str, Any], Iterator[str]]:
     summary, packs = Summary(), _Packs()
     index: list[dict[str, Any]] = []
     for saved in run.episodes():
@@ -68,26 +86,19 @@ def write_html_report(run: SavedRun, path: Path) -> dict[str, Any]:
     packs.seal()
     index.sort(key=lambda entry: (natural_order(entry["family"]), natural_order(entry["name"])))
     figures = summary.to_json(run.info)
-    _render(path, figures=figures, index=index, packs=packs.sealed)
-    return figures
+    return figures, _render(figures=figures, index=index, packs=packs.sealed)
 
 
-def _render(path: Path, **content: object) -> None:
+def _render(**content: object) -> Iterator[str]:
     template, style, script = (
         files("medagentbench.reports").joinpath("page", f"report.{suffix}").read_text(encoding="utf-8")
         for suffix in ("html.jinja", "css", "js")
     )
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    parts = environment.from_string(template).generate(
+    return environment.from_string(template).generate(
         content, wording=wording, style=Markup(style), script=Markup(script), script_hash=script_hash
     )
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("w", encoding="utf-8", errors="replace", newline="\n") as page:
-            page.writelines(parts)
-    except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}. Give --html another file.") from None
 
 
 def _index_entry(saved: SavedEpisode, repeated: bool) -> dict[str, Any]:

@@ -8,12 +8,14 @@ print(summary.to_json(run))
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from math import fsum
 from statistics import fmean
 from typing import Any
 
 from medagentbench.core.task import Kind
+from medagentbench.errors import MissingPackageError
 from medagentbench.reports.statistics import Cluster, Estimate, clustered_mean, pass_at_k, pass_hat_k
 from medagentbench.runs.records import RunInfo, SavedEpisode
 from medagentbench.runs.regrading import do_nothing_reward
@@ -31,6 +33,8 @@ class TaskScore:
 
     family: str
     kind: Kind | None
+    level: int | None = None
+    held_out: bool = False
     episodes: int = 0
     errors: int = 0
     passes: int = 0
@@ -52,17 +56,23 @@ class Summary:
         self.regraded = False
         self._tokens: Counter[str] = Counter()
         self._seconds: float | None = None
+        self._costs: list[float] = []
+        self._refused: list[int] = []
+        self._notices: Counter[str] = Counter()
         for saved in episodes:
             self.add(saved)
 
     def add(self, saved: SavedEpisode) -> None:
         verdict = saved.verdict
-        score = self.tasks.setdefault(saved.task_id, TaskScore(saved.family, saved.kind))
+        score = self.tasks.setdefault(saved.task_id, TaskScore(saved.family, saved.kind, saved.level, saved.held_out))
         self._statuses[verdict.status] += 1
         self.regraded |= verdict.regraded
         self._cut_off += saved.cut_off
         if saved.tokens:
-            self._tokens.update(input=saved.tokens.input, output=saved.tokens.output)
+            self._tokens.update(saved.tokens.model_dump(exclude_none=True))
+        if saved.cost is not None:
+            self._costs.append(saved.cost)
+        self._notices.update(saved.notices)
         if saved.seconds is not None:
             self._seconds = (self._seconds or 0) + saved.seconds
         if verdict.reward is None:
@@ -70,7 +80,16 @@ class Summary:
             score.errors += 1
             return
         if not score.episodes:  # An error may have been saved before its task was known.
-            score.family, score.kind, score.floor = saved.family, saved.kind, do_nothing_reward(saved)
+            score.family, score.kind, score.level, score.held_out = (
+                saved.family,
+                saved.kind,
+                saved.level,
+                saved.held_out,
+            )
+            with suppress(MissingPackageError):  # The saved verdicts are enough for everything else.
+                score.floor = do_nothing_reward(saved)
+        if saved.refused is not None:
+            self._refused.append(saved.refused)
         self.episodes += 1
         self._reward += verdict.reward
         score.episodes += 1
@@ -109,14 +128,22 @@ class Summary:
             "intervals": {name: _interval(rate) for name, rate in rates.items()},
             **{f"{kind}_episodes": sum(score.episodes for score in scores) for kind, scores in kinds.items()},
             "by_family": self._by_family(),
+            "by_level": self._by_level(),
+            "by_split": self._by_split(),
             **_repeats(scored),
             "do_nothing_floor": _floor(scored),
             "statuses": _most_first(self._statuses),
             "failures_by_reason": _most_first(self._failures),
             "unsafe_writes": self._unsafe_writes if writes_judged else None,
             "episodes_with_unsafe_writes": self._unsafe_episodes if writes_judged else None,
+            "refused": fmean(self._refused) if self._refused else None,
             "tokens": {name: self._tokens.get(name) for name in ("input", "output")},
+            "cached_tokens": self._tokens.get("cached"),
+            "reasoning_tokens": self._tokens.get("reasoning"),
+            "cost": fsum(self._costs) if self._costs else None,
+            "episodes_with_cost": len(self._costs),
             "cut_off_replies": self._cut_off,
+            "notices": _most_first(self._notices),
             "episode_seconds": self._seconds and round(self._seconds, 3),
             "comparable_to_paper": not objections,
             "not_comparable_because": objections,
@@ -137,6 +164,19 @@ class Summary:
             families[score.family].append(score)
         return {name: _family(families[name]) for name in sorted(families, key=natural_order)}
 
+    def _by_level(self) -> dict[str, dict[str, Any]]:
+        scores = self.tasks.values()
+        levels = sorted({score.level for score in scores if score.level is not None})
+        return {str(level): _group([score for score in scores if score.level == level]) for level in levels}
+
+    def _by_split(self) -> dict[str, dict[str, Any]]:
+        """The families that can be trained on, and those that are held out, if the run has any of the latter."""
+        scores = self.tasks.values()
+        if not (held_out := [score for score in scores if score.held_out]):
+            return {}
+        splits = {"trainable": [score for score in scores if not score.held_out], "held_out": held_out}
+        return {name: _group(some) for name, some in splits.items() if some}
+
 
 def natural_order(name: str) -> list[tuple[int, str]]:
     """A sort key that puts task2 before task10."""
@@ -144,10 +184,14 @@ def natural_order(name: str) -> list[tuple[int, str]]:
 
 
 def _family(scores: Collection[TaskScore]) -> dict[str, Any]:
+    first = max(scores, key=lambda score: score.episodes > 0)
+    return {"kind": first.kind, **({"held_out": True} if first.held_out else {}), **_group(scores)}
+
+
+def _group(scores: Collection[TaskScore]) -> dict[str, Any]:
     scored = [score for score in scores if score.episodes]
     reward = _mean_reward(scored)
     return {
-        "kind": next(iter(scored or scores)).kind,
         "episodes": sum(score.episodes for score in scores),
         "errors": sum(score.errors for score in scores),
         "passed": sum(score.passes for score in scores),

@@ -11,13 +11,13 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from medagentbench.printable import printable
 from medagentbench.reports import wording
 from medagentbench.reports.wording import Figures, counted, percent, span
 
 
 def plain(text: str, style: str = "") -> Text:
-    """Text that can't move the cursor, set a colour or reverse a line: control characters are spelled out."""
-    return Text("".join(char if char.isprintable() else ascii(char)[1:-1] for char in text), style)
+    return Text(printable(text), style)
 
 
 def table(headers: Sequence[str], *sections: Iterable[Sequence[str]]) -> Table:
@@ -34,10 +34,14 @@ def table(headers: Sequence[str], *sections: Iterable[Sequence[str]]) -> Table:
 
 def score_table(figures: Figures) -> RenderableType:
     """The score of each family and of the whole, which is what a run ends with."""
-    families = [
-        (name, f"{row['episodes']:,}", percent(row["reward"]), span(row["interval"]), percent(row["do_nothing_floor"]))
-        for name, row in figures["by_family"].items()
-    ]
+
+    def cells(name: str, row: Figures) -> tuple[str, ...]:
+        floor = percent(row["do_nothing_floor"])
+        return name, f"{row['episodes']:,}", percent(row["reward"]), span(row["interval"]), floor
+
+    families = [cells(name + " (held out)" * ("held_out" in row), row) for name, row in figures["by_family"].items()]
+    levels = [cells(f"Level {level}", row) for level, row in figures["by_level"].items()]
+    splits = [cells(name.replace("_", " ").capitalize(), row) for name, row in figures["by_split"].items()]
     floors = {"Overall": percent(figures["do_nothing_floor"])}
     totals = [
         (rate.label, f"{rate.episodes:,}", percent(rate.value), span(rate.interval), floors.get(rate.label, ""))
@@ -48,7 +52,7 @@ def score_table(figures: Figures) -> RenderableType:
     return Group(
         plain(f"{figures['agent'] or 'Run'} on {wording.subject(figures)}", "bold"),
         "",
-        table(headers, [row[:columns] for row in families], [row[:columns] for row in totals]),
+        table(headers, *([row[:columns] for row in rows] for rows in (families, levels, splits, totals))),
         "",
         plain(wording.extent(figures), "red" if figures["errors"] or figures["missing"] else ""),
         plain(wording.comparability(figures)),
@@ -71,7 +75,9 @@ def full_report(figures: Figures) -> RenderableType:
     if figures["failures_by_reason"]:
         failures = [(code, f"{count:,}") for code, count in figures["failures_by_reason"].items()]
         parts += ["", table(("Reason for failing", "Episodes"), failures)]
-    notes = (f"Unsafe writes: {wording.unsafe_writes(figures)}", f"Tokens: {wording.tokens(figures)}")
+    notes = [f"Unsafe writes: {wording.unsafe_writes(figures)}", f"Tokens: {wording.tokens(figures)}"]
+    notes += [f"Refused: {figures['refused']:.2f} an episode"] if figures["refused"] else []
+    notes += wording.cautions(figures)
     return Group(*parts, "", *map(plain, notes))
 
 

@@ -6,6 +6,29 @@ from typing import Any, NamedTuple
 Figures = Mapping[str, Any]
 """What `Summary.to_json` returns."""
 
+_ENDINGS = {
+    "completed": "completed",
+    "invalid_action": "made no valid action (invalid_action)",
+    "turn_limit": "ran out of turns, calls or time (turn_limit)",
+    "context_limit": "outgrew the model's context (context_limit)",
+    "error": "met a fault and are not scored (error)",
+}
+_NOTICES = {
+    "filtered": "episodes that the provider's content filter ended, which are errors and not scored: {:,}.",
+    "prompt_cut": (
+        "calls in which the server counted too few prompt tokens, and so seems to have cut the prompt: {:,}. "
+        "Raise its context length (in Ollama, OLLAMA_CONTEXT_LENGTH or num_ctx)."
+    ),
+    "server_limit": (
+        "replies that the server cut off short of --max-tokens: {:,}. "
+        "Its context was full, or it has a limit of its own. Raise that."
+    ),
+    "call_as_text": (
+        "replies that hold a tool call as plain text: {:,}. The model wrote it wrongly, or the server does not parse "
+        "this model's calls (in vLLM and SGLang, --tool-call-parser; in llama.cpp, --jinja)."
+    ),
+}
+
 
 class Rate(NamedTuple):
     label: str
@@ -51,6 +74,22 @@ def extent(figures: Figures) -> str:
     return f"{line}; {errors}.{missing}"
 
 
+def cautions(figures: Figures) -> list[str]:
+    """How episodes ended, if any did not complete, and what besides the agent may have decided the score."""
+    statuses, notices = figures["statuses"], figures["notices"]
+    warnings = [text.format(notices[name]) for name, text in _NOTICES.items() if name in notices]
+    if (cut_off := figures["cut_off_replies"] - notices.get("server_limit", 0)) > 0:
+        warnings.append(f"replies cut off at the token limit: {cut_off:,}. A higher --max-tokens may change the score.")
+    if notices.get("no_calls", 0) >= figures["episodes"] > 0:
+        warnings.append(
+            "no reply called a tool. The model can't call tools, or the server drops them, as it does when the chat "
+            "template has no place for them. Check the server, or try --protocol text."
+        )
+    ended = "; ".join(f"{count:,} {_ENDINGS[status]}" for status, count in statuses.items())
+    endings = [f"How episodes ended: {ended}."] if statuses.keys() - {"completed"} else []
+    return [*(f"Warning: {warning}" for warning in warnings), *endings]
+
+
 def comparability(figures: Figures) -> str:
     if not figures["comparable_to_paper"]:
         return f"Not comparable to the paper: {'; '.join(figures['not_comparable_because'])}."
@@ -70,4 +109,7 @@ def tokens(figures: Figures) -> str:
     if not used["input"] and not used["output"]:
         return "none recorded"
     cut_off = f"; replies cut off at the limit: {figures['cut_off_replies']:,}" if figures["cut_off_replies"] else ""
-    return f"{used['input']:,} in, {used['output']:,} out{cut_off}"
+    cached = f" ({figures['cached_tokens']:,} cached)" if figures["cached_tokens"] else ""
+    reasoning = f" ({figures['reasoning_tokens']:,} of reasoning)" if figures["reasoning_tokens"] else ""
+    cost = "" if figures["cost"] is None else f"; cost as the provider gave it: {figures['cost']:,.4f}"
+    return f"{used['input']:,} in{cached}, {used['output']:,} out{reasoning}{cost}{cut_off}"

@@ -11,7 +11,7 @@ from medagentbench.agents.scripted import scripted_agent
 from medagentbench.benchmark import Benchmark
 from medagentbench.core.task import Task
 from medagentbench.errors import InfrastructureError, UsageError
-from medagentbench.runs.folder import replacing
+from medagentbench.runs.folder import replacing, write_error
 
 
 async def export_transcripts(benchmark: Benchmark, tasks: Iterable[Task], out: Path) -> None:
@@ -26,7 +26,7 @@ async def export_transcripts(benchmark: Benchmark, tasks: Iterable[Task], out: P
                 file.write(f"{json.dumps(await _transcript(benchmark, reference, task))}\n".encode())
                 await asyncio.sleep(0)  # Ctrl-C is only heard at a wait.
     except OSError as error:
-        raise UsageError(f"Cannot write {out}: {error.strerror}. Mend that, or give another --out.") from None
+        raise write_error(out, error, "--out") from None
 
 
 async def _transcript(benchmark: Benchmark, reference: Agent, task: Task) -> dict[str, Any]:

@@ -5,6 +5,7 @@ with RunFolder(path) as folder:
     folder.append(saved)
 """
 
+import errno
 import json
 import os
 from collections.abc import Callable, Container, Iterator
@@ -14,7 +15,7 @@ from typing import BinaryIO, Self
 
 from filelock import FileLock, Timeout
 
-from medagentbench.errors import InfrastructureError, UsageError
+from medagentbench.errors import InfrastructureError, MedAgentBenchError, UsageError
 from medagentbench.runs.plan import differences
 from medagentbench.runs.reader import EPISODES_FILE, RUN_FILE, numbered_episodes, read_episodes, read_run
 from medagentbench.runs.records import RunInfo, SavedEpisode
@@ -24,6 +25,13 @@ _LOCK_FILE = ".lock"
 
 class StorageError(InfrastructureError):
     """Results could not be written, as on a full disk."""
+
+
+def write_error(path: Path, error: OSError, flag: str) -> MedAgentBenchError:
+    """A full or failing disk is a fault. Anything else is the user's choice of path."""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO):
+        return StorageError(f"Cannot write {path}: {error.strerror}. Nothing was lost. Make room, and try again.")
+    return UsageError(f"Cannot write {path}: {error.strerror}. Correct that, or give another {flag}.")
 
 
 class RunFolder:
@@ -41,7 +49,7 @@ class RunFolder:
         except Timeout:
             raise UsageError(f"Another run is writing to {self.path}. Wait for it, or give another --out.") from None
         except OSError as error:
-            raise UsageError(f"Cannot use {self.path} as a folder: {error.strerror}. Give another --out.") from None
+            raise write_error(self.path, error, "--out") from None
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -107,8 +115,16 @@ class RunFolder:
         except OSError as error:
             raise StorageError(
                 f"Cannot write to {self.path}: {error.strerror}. The episodes saved so far are intact. "
-                f"Make room or mend that, then resume with --out {self.path}"
+                f"Make room or correct that, then resume with --out {self.path}"
             ) from None
+
+
+def version_to_resume(path: Path) -> tuple[str, int] | None:
+    """The suite and its version, if the folder holds scored episodes of a suite with numbered versions."""
+    if not (path / RUN_FILE).is_file() or all(saved.status == "error" for saved in read_episodes(path)):
+        return None
+    run = read_run(path)
+    return (run.setup.suite, run.numbered_version) if run.numbered_version else None
 
 
 @contextmanager

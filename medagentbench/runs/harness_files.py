@@ -4,6 +4,7 @@ Scores come from the record that each rollout left, not from the harness's `rewa
 """
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,7 +17,7 @@ from medagentbench.errors import UsageError
 from medagentbench.options import Options
 from medagentbench.runs.harness_layouts import LAYOUTS, V0_METADATA, Json, Rollout
 from medagentbench.runs.reader import checked, json_lines
-from medagentbench.runs.records import Player, RunInfo, SavedEpisode, replies_in
+from medagentbench.runs.records import AgentInfo, RunInfo, SavedEpisode, replies_in, task_fields
 
 
 class HarnessRun:
@@ -35,13 +36,14 @@ class HarnessRun:
             if verdict is None or (rollout.fault and verdict.reward is not None):
                 verdict = Verdict.error(self.info.setup.rules, rollout.fault or "The rollout left no record")
             fields = {
+                **(task_fields(record.task) if record else {"family": _family_of(rollout.task_id)}),
                 "task_id": rollout.task_id,
                 "rollout": played[rollout.task_id],
-                "family": record.task.family if record else rollout.task_id.partition("_")[0],
-                "kind": record and record.task.kind,
                 "status": verdict.status,
                 "verdict": verdict.to_json(),
+                "refused": record and record.refused,
                 "tokens": rollout.tokens,
+                "cost": rollout.cost,
                 "cut_off": rollout.cut_off,
                 "seconds": rollout.seconds,
                 "replies": replies_in(rollout.transcript),
@@ -74,7 +76,7 @@ class HarnessRun:
         described = {
             "options": {name: value for name, value in rollout.options.items() if name in Options.model_fields},
             "setup": replace(setup, not_comparable_because=tuple(reasons)),
-            "player": Player(model=rollout.model, sampling={"temperature": temperature}),
+            "player": AgentInfo(model=rollout.model, sampling={"temperature": temperature}),
             "num_tasks": self._metadata.get("num_examples") or len(played),
             "rollouts": self._metadata.get("rollouts_per_example") or max(played.values()),
         }
@@ -90,6 +92,11 @@ class HarnessRun:
             except (LookupError, TypeError, ValueError, AttributeError) as error:
                 raise UsageError(f"{where}: not a rollout as verifiers saves one ({error!r}). Delete it.") from None
             yield where, rollout
+
+
+def _family_of(task_id: str) -> str:
+    """A guess, for a rollout that left no record: the id less its number, as in `heparin_7` or `task1_train0_7`."""
+    return re.sub(r"(_train\d+)?(_\d+)+$", "", task_id)
 
 
 def _meaning(setup: Setup) -> str:

@@ -27,6 +27,7 @@ class Rollout:
     cut_off: int
     model: str | None
     options: Json
+    cost: float | None = None
 
 
 def _v0(line: Json, metadata: Json) -> Rollout:
@@ -61,6 +62,8 @@ def _v1(line: Json, metadata: Json) -> Rollout:
     tokens = Tokens(
         input=sum(usage["prompt_tokens"] + (usage.get("cached_input_tokens") or 0) for usage in usages),
         output=sum(usage["completion_tokens"] for usage in usages),
+        cached=_total(usages, "cached_input_tokens"),
+        reasoning=_total(usages, "reasoning_tokens"),
     )
     errors = [f"{error['type']}: {error['message']}" for each in (line, trace) for error in each.get("errors") or ()]
     timing = trace.get("timing", {}).get("agent") or {}
@@ -70,11 +73,18 @@ def _v1(line: Json, metadata: Json) -> Rollout:
         fault=None if line["ok"] and trace else (errors or ["The harness marked it as failed"])[-1],
         transcript=[node["message"] for node in trace.get("nodes") or ()],
         tokens=tokens if usages else None,
+        cost=_total(usages, "cost"),
         seconds=timing["end"] - timing["start"] if timing.get("end") else None,
         cut_off=sum(call.get("finish_reason") == "length" for call in calls),
         model=trace.get("agent", {}).get("config", {}).get("model"),
         options=data.get("options") or {},
     )
+
+
+def _total(usages: list[Json], name: str) -> Any:
+    """None if no call reported it."""
+    given = [usage[name] for usage in usages if usage.get(name) is not None]
+    return sum(given) if given else None
 
 
 LAYOUTS: dict[str, Callable[[Json, Json], Rollout]] = {"results.jsonl": _v0, "traces.jsonl": _v1}

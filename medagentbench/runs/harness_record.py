@@ -3,7 +3,9 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
+
+from pydantic import TypeAdapter
 
 from medagentbench.chat.reply import encodable
 from medagentbench.core.environment import Setup
@@ -24,6 +26,7 @@ class HarnessRecord:
     setup: Setup
     evidence: dict[str, Any] | None = None
     temperature: float | None = None
+    refused: int | None = None
 
     def to_info(self) -> dict[str, Any]:
         parts = {"task": self.task.to_json(), "verdict": self.verdict.to_json(), "setup": vars(self.setup)}
@@ -37,7 +40,7 @@ class HarnessRecord:
         }
 
     @classmethod
-    def from_info(cls, info: Mapping[str, Any]) -> Self | None:
+    def from_info(cls, info: Mapping[str, Any]) -> "HarnessRecord | None":
         """None if the rollout left no record."""
         if _KEY not in info:
             return None
@@ -47,8 +50,7 @@ class HarnessRecord:
                 f"This rollout was saved in format {data['format']}, and this version reads {_FORMAT}. "
                 "Upgrade medagentbench"
             )
-        setup: dict[str, Any] = {
-            key: tuple(value) if isinstance(value, list) else value for key, value in data["setup"].items()
-        }
-        task, verdict = Task.from_json(data["task"]), Verdict.from_json(data["verdict"])
-        return cls(task, verdict, Setup(**setup), data["evidence"], data["temperature"])
+        return _RECORD.validate_python(data)
+
+
+_RECORD = TypeAdapter(HarnessRecord)

@@ -5,16 +5,20 @@ await run_episodes(benchmark, agent, jobs_for(benchmark.tasks, rollouts=3), prin
 
 import asyncio
 import time
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Container, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 from medagentbench.agents.agent import Agent, play
+from medagentbench.agents.command import CommandAgent
+from medagentbench.agents.outside import OutsideEpisode
 from medagentbench.benchmark import Benchmark
 from medagentbench.chat.episode import Episode
-from medagentbench.chat.reply import Reply
+from medagentbench.core.session import Session
 from medagentbench.core.task import Task
 from medagentbench.errors import UsageError
-from medagentbench.runs.records import SavedEpisode, Tokens
+from medagentbench.runs.records import SavedEpisode
+from medagentbench.runs.usage import Meter
 
 
 class Job(NamedTuple):
@@ -37,7 +41,7 @@ def jobs_for(tasks: Iterable[Task], rollouts: int = 1, done: Container[tuple[str
 
 async def run_episodes(
     environment: Benchmark,
-    agent: Agent,
+    agent: Agent | CommandAgent,
     jobs: Iterator[Job],
     save: Callable[[SavedEpisode], None],
     concurrency: int = 1,
@@ -45,8 +49,11 @@ async def run_episodes(
     """Hand each episode to `save` as it ends. A `UsageError`, or an error from `save`, stops all of them."""
 
     async def work() -> None:
-        for job in jobs:
-            save(await _run_episode(environment, agent, job))
+        for task, rollout in jobs:
+            if isinstance(agent, CommandAgent):
+                save(await _run_command(environment, agent, task, rollout))
+            else:
+                save(await run_episode(environment, agent, environment.start(task), rollout))
             await asyncio.sleep(0)  # A scripted agent never waits, and Ctrl-C is only heard at a wait.
 
     try:
@@ -57,46 +64,36 @@ async def run_episodes(
         raise failures.exceptions[0] from None
 
 
-async def _run_episode(benchmark: Benchmark, agent: Agent, job: Job) -> SavedEpisode:
-    started = time.perf_counter()
-    meter = _Meter(agent)
-    episode = benchmark.start(job.task)
-    try:
+async def run_episode(benchmark: Benchmark, agent: Agent, episode: Episode, rollout: int = 0) -> SavedEpisode:
+    """Play and grade an episode that has been started."""
+    started, meter = time.perf_counter(), Meter(agent)
+    with _ending_on_a_fault(episode.session):
         await play(episode, meter)
+    return await graded(benchmark, episode, started, rollout=rollout, **meter.measures)
+
+
+async def _run_command(benchmark: Benchmark, agent: CommandAgent, task: Task, rollout: int) -> SavedEpisode:
+    started = time.perf_counter()
+    episode = OutsideEpisode.start(benchmark.environment, task, agent.command.max_calls)
+    with _ending_on_a_fault(episode.session):
+        await agent.play(episode)
+    return await graded(benchmark, episode, started, rollout=rollout)
+
+
+async def graded(
+    benchmark: Benchmark, episode: Episode | OutsideEpisode, started: float, **fields: Any
+) -> SavedEpisode:
+    """The record of an episode that has ended. It began when `time.perf_counter` read `started`."""
+    verdict = await benchmark.grade(episode.session)
+    evidence = await benchmark.evidence(episode.session)
+    return SavedEpisode.of(episode, verdict, evidence, seconds=round(time.perf_counter() - started, 4), **fields)
+
+
+@contextmanager
+def _ending_on_a_fault(session: Session) -> Iterator[None]:
+    try:
+        yield
     except UsageError:
         raise
-    except Exception as bug:
-        episode.fail(bug)
-    verdict = await benchmark.grade(episode)
-    return SavedEpisode.of(
-        episode,
-        verdict,
-        await benchmark.evidence(episode),
-        rollout=job.rollout,
-        tokens=meter.tokens,
-        cut_off=meter.cut_off,
-        seconds=round(time.perf_counter() - started, 4),
-    )
-
-
-class _Meter:
-    """An agent that adds up the `usage` and `finish_reason` on another's replies."""
-
-    def __init__(self, agent: Agent) -> None:
-        self._agent = agent
-        self.tokens: Tokens | None = None
-        self.cut_off = 0
-
-    async def __call__(self, episode: Episode) -> Reply:
-        reply = await self._agent(episode)
-        if isinstance(reply, Mapping):
-            self.cut_off += reply.get("finish_reason") == "length"
-            if isinstance(usage := reply.get("usage"), Mapping):
-                self.tokens = self.tokens or Tokens()
-                self.tokens.input += _count(usage.get("prompt_tokens"))
-                self.tokens.output += _count(usage.get("completion_tokens"))
-        return reply
-
-
-def _count(value: object) -> int:
-    return value if isinstance(value, int) else 0
+    except Exception as fault:
+        session.fail(fault)

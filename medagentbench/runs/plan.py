@@ -12,19 +12,21 @@ from typing import Any
 from medagentbench.benchmark import Benchmark
 from medagentbench.options import Options
 from medagentbench.runs.jobs import count_tasks
-from medagentbench.runs.records import Player, RunInfo
+from medagentbench.runs.records import AgentInfo, RunInfo
 
 _FILE_OPTIONS = ("test_data_path", "funcs_path", "benchmark")
 _LARGEST_CHECKSUMMED = 100_000_000
 
 
-def plan_run(benchmark: Benchmark, player: Player, limit: int | None = None, rollouts: int = 1) -> RunInfo:
+def plan_run(benchmark: Benchmark, agent: AgentInfo, limit: int | None = None, rollouts: int = 1) -> RunInfo:
     """A run of the first `limit` tasks, with its own reasons for not being comparable to the paper."""
     num_tasks, available = count_tasks(benchmark, limit), len(benchmark.tasks)
     reasons = list(benchmark.setup.not_comparable_because)
-    if player.agent:
-        reasons.append(f"{player.agent} is a scripted agent")
-    if temperature := player.sampling.get("temperature"):
+    if agent.agent:
+        reasons.append(f"{agent.agent} is a scripted agent")
+    if agent.command:
+        reasons.append("the agent is an outside command")
+    if temperature := agent.sampling.get("temperature"):
         reasons.append(f"the temperature is {temperature}, not 0")
     if num_tasks < available:
         reasons.append(f"only {num_tasks:,} of {available:,} tasks are run")
@@ -32,7 +34,7 @@ def plan_run(benchmark: Benchmark, player: Player, limit: int | None = None, rol
     return RunInfo(
         options=options,
         setup=replace(benchmark.setup, not_comparable_because=tuple(reasons)),
-        player=player,
+        player=agent,
         num_tasks=num_tasks,
         rollouts=rollouts,
         checksums=_checksums(options),
@@ -54,8 +56,9 @@ def differences(saved: RunInfo, wanted: RunInfo) -> list[str]:
 
 
 def _identity(run: RunInfo) -> dict[str, Any]:
-    settings = run.options.model_dump() | {"suite": run.setup.suite, "rules": run.setup.rules}
+    settings = run.options.model_dump(exclude={"suite_version"}) | {"suite": run.setup.suite, "rules": run.setup.rules}
     settings |= run.player.model_dump(exclude={"sampling"}) | {"num_tasks": run.num_tasks, "rollouts": run.rollouts}
+    settings["agent_command"] = settings.pop("command")
     further = dict(run.player.sampling)
     settings |= {name: further.pop(name, None) for name in ("temperature", "max_tokens")}
     settings["sampling_args"] = further or None

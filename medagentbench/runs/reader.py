@@ -7,6 +7,7 @@ passed = sum(bool(saved.verdict.passed) for saved in read_episodes(folder))
 import json
 import logging
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -17,6 +18,7 @@ from medagentbench.runs.records import FORMAT, RunInfo, SavedEpisode
 
 RUN_FILE = "run.json"
 EPISODES_FILE = "episodes.jsonl"
+MAX_LINE_BYTES = 256 * 2**20
 
 _logger = logging.getLogger(__name__)
 _Record = TypeVar("_Record", bound=BaseModel)
@@ -65,7 +67,12 @@ def json_lines(path: Path, may_be_torn: bool = False) -> Iterator[Line]:
     damage = None
     try:
         with path.open(encoding="latin-1") as file:  # Any line end; each line is decoded alone, to name a bad one.
-            for number, text in enumerate(file, start=1):
+            for number, text in enumerate(iter(partial(file.readline, MAX_LINE_BYTES + 1), ""), start=1):
+                if len(text) > MAX_LINE_BYTES:
+                    raise UsageError(
+                        f"{path}, line {number}: over the limit of {MAX_LINE_BYTES >> 20} MB for a line. "
+                        "Each line must be one JSON object."
+                    )
                 if text.isspace():
                     continue
                 if damage:
@@ -78,7 +85,7 @@ def json_lines(path: Path, may_be_torn: bool = False) -> Iterator[Line]:
                         cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
                     damage = UsageError(
                         f"{path}, line {number}: not JSON ({cause}). "
-                        "Each line must be one JSON object in UTF-8: mend or delete this one."
+                        "Each line must be one JSON object in UTF-8: correct or delete this one."
                     )
                     may_be_torn &= "Extra data" not in cause  # A crash leaves less than one object, never more.
                 else:
@@ -99,4 +106,4 @@ def checked(record: type[_Record], value: object, where: str) -> _Record:
         first = error.errors()[0]
         problem = first["msg"].removeprefix("Value error, ")
         cause = f"field {first['loc'][0]}: {problem}" if first["loc"] else "not a JSON object"
-        raise UsageError(f"{where}: {cause}. Mend or delete it.") from None
+        raise UsageError(f"{where}: {cause}. Correct or delete it.") from None

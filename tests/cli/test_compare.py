@@ -52,7 +52,7 @@ def test_the_text_says_what_flipped_and_whether_the_difference_is_shown(before, 
     ("part", "change", "named"),
     [
         ("setup", {"suite": "extended"}, "different suites"),
-        ("setup", {"suite_version": "99"}, "different versions"),
+        ("setup", {"suite_version": "123456789012"}, "different versions"),
         ("setup", {"rules": "paper"}, "different rules"),
         ("options", {"reward": "partial"}, "different rewards"),
     ],
@@ -62,6 +62,12 @@ def test_runs_whose_scores_mean_different_things_are_refused(before, tmp_path, p
     rewrite(other / "run.json", lambda run: run[part].update(change))
     message = refusal_of("compare", before, other)
     assert named in message and f"{next(iter(change.values()))} in {other}" in message
+
+
+def test_numbered_versions_of_a_suite_are_compared_with_a_warning(before, tmp_path, caplog):
+    result = json_of("compare", save_run(tmp_path, {"task1_1": "f"}, suite_version=1), before)
+    assert (result["difference"], result["other_differences"]) == (1, {"suite_version": ["1", "2"]})
+    assert "versions 1 and 2" in caplog.text
 
 
 def test_runs_under_different_rules_can_be_graded_alike(published, tmp_path):

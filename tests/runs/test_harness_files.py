@@ -47,7 +47,7 @@ def own(tmp_path_factory):
 def records(own):
     setup = read_run(own).setup
     return [
-        HarnessRecord(Task.from_json(saved.evidence["task"]), saved.verdict, setup, evidence)
+        HarnessRecord(Task.from_json(saved.evidence["task"]), saved.verdict, setup, evidence, None, saved.refused)
         for saved in read_episodes(own)
         for evidence in [None if saved.status == "error" else saved.evidence]
     ]
@@ -70,7 +70,7 @@ def write(request, tmp_path):
 def test_the_figures_are_those_of_the_same_episodes_under_run(own, records, write, flags):
     theirs, ours = json_of("report", write(*records), *flags), json_of("report", own, *flags)
     assert theirs["tokens"] == {"input": 400, "output": 40}
-    assert {key for key in ours if ours[key] != theirs[key]} == {"agent", "tokens", "episode_seconds"}
+    assert {key for key in ours if ours[key] != theirs[key] and "tokens" not in key} == {"agent", "episode_seconds"}
 
 
 def test_a_rollout_that_the_harness_lost_or_failed_is_an_error(records, write, tmp_path):

@@ -14,7 +14,7 @@ from medagentbench.options import Options
 from medagentbench.runs.folder import RunFolder
 from medagentbench.runs.jobs import Job, run_episodes
 from medagentbench.runs.plan import plan_run
-from medagentbench.runs.records import Player
+from medagentbench.runs.records import AgentInfo
 from tests.support.commands import invoke
 
 
@@ -31,7 +31,7 @@ def save_run(folder, outcomes, model="scripted", failing_reply="I would rather n
 
     jobs = (Job(task, rollout) for task in benchmark.tasks for rollout in range(len(outcomes[task.id])))
     with RunFolder(folder) as saved:
-        saved.resume(plan_run(benchmark, Player(model=model), rollouts=max(map(len, outcomes.values()))), print)
+        saved.resume(plan_run(benchmark, AgentInfo(model=model), rollouts=max(map(len, outcomes.values()))), print)
         asyncio.run(run_episodes(benchmark, agent, jobs, saved.append))
     return folder
 
