@@ -32,11 +32,13 @@ if TYPE_CHECKING:
     from medagentbench.agents.model import Endpoint, ModelAgent
     from medagentbench.benchmark import Benchmark
     from medagentbench.chat.episode import Episode
+    from medagentbench.core.session import Session
     from medagentbench.core.task import Task
     from medagentbench.core.verdict import Verdict
     from medagentbench.options import Options
     from medagentbench.runs.jobs import jobs_for, run_episodes
     from medagentbench.runs.reader import read_episodes, read_run
+    from medagentbench.serve.session_task import serve_task
 
 # Verifiers v1 looks up every name here, and must find one Taskset, one Env and one Harness among them.
 __all__ = [
@@ -53,6 +55,7 @@ __all__ = [
     "ModelAgent",
     "Options",
     "ProviderError",
+    "Session",
     "Task",
     "UsageError",
     "Verdict",
@@ -61,6 +64,7 @@ __all__ = [
     "read_episodes",
     "read_run",
     "run_episodes",
+    "serve_task",
     "trl_environment",
 ]
 
@@ -71,7 +75,9 @@ _MODULES = {
     "MedAgentBenchHarness": "adapters.v1_harness",
     "MedAgentBenchTaskset": "adapters.v1_taskset",
     "Options": "options",
+    "Session": "core.session",
     "Task": "core.task",
+    "serve_task": "serve.session_task",
     "Verdict": "core.verdict",
     "trl_environment": "adapters.trl",
     "Endpoint": "agents.model",

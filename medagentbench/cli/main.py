@@ -1,5 +1,7 @@
 """The `medagentbench` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import io
+import sys
 from typing import Any
 
 import typer
@@ -14,6 +16,7 @@ from medagentbench.cli.run import run
 from medagentbench.cli.serve import serve
 from medagentbench.cli.workbench import mcp, workbench
 from medagentbench.errors import MedAgentBenchError, UsageError
+from medagentbench.printable import printable
 
 
 class _Commands(TyperGroup):
@@ -22,7 +25,7 @@ class _Commands(TyperGroup):
         try:
             return super().invoke(ctx)
         except MedAgentBenchError as error:
-            typer.echo(f"Error: {error}", err=True)
+            typer.echo("Error: " + printable(str(error), keep="\n"), err=True)
             raise typer.Exit(2 if isinstance(error, UsageError) else 1) from None
 
 
@@ -62,4 +65,7 @@ def _describe(
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A name outside the console's encoding must not end a run.
+            stream.reconfigure(errors="backslashreplace")
     app(prog_name="medagentbench")
