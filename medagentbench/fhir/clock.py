@@ -16,6 +16,8 @@ _TIME_OF = {
     "Procedure": ("date", ("performedDateTime", "performedPeriod")),
     "Immunization": ("date", ("occurrenceDateTime",)),
     "Encounter": ("date", ("period",)),
+    "DocumentReference": ("date", ("date",)),
+    "MedicationAdministration": ("effective-time", ("effectiveDateTime", "effectivePeriod")),
     "AllergyIntolerance": ("date", ("recordedDate",)),
     "Condition": ("recorded-date", ("recordedDate",)),
     "MedicationRequest": ("authoredon", ("authoredOn",)),

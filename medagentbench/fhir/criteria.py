@@ -3,13 +3,13 @@
 parse_criterion("Observation", "code:not", "K,MG").matches(observation)
 """
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from medagentbench.fhir import elements
-from medagentbench.fhir.parameters import SEARCHABLE_TYPES, Kind, Parameter, parameters_of
+from medagentbench.fhir.parameters import TYPES_WITH_PARAMETERS, Kind, Parameter, parameters_of
 from medagentbench.fhir.resource import FhirError, Resource
 from medagentbench.fhir.resource_types import RESOURCE_TYPES
 from medagentbench.fhir.target import query_text, split_value, unescaped
@@ -34,9 +34,13 @@ class Criterion:
     """The `identifier` of `patient.identifier`."""
     chained_searches: tuple[str, ...] = ()
     """Targets whose matches a chain's reference must point to. Run them, then use `pointing_to`."""
+    within: Mapping[str, "Criterion"] = field(default_factory=dict)
+    """By type, what the rest of a chain asks of a contained resource."""
 
     def matches(self, resource: Resource) -> bool:
-        """A chain can't be followed from one resource, so it matches only by an identifier in the reference itself."""
+        """A chain can't be followed from one resource, so it matches only by what that resource itself holds."""
+        if self.within and "contained" in resource and _contained(self, resource):
+            return True
         if self.chain:
             return self.chain == "identifier" and _reference_identifier(self, resource)
         if self.modifier == "missing":
@@ -95,6 +99,13 @@ def _reference(criterion: Criterion, resource: Resource) -> bool:
     )
 
 
+def _contained(criterion: Criterion, resource: Resource) -> bool:
+    return any(
+        (rest := criterion.within.get(str(each.get("resourceType")))) is not None and rest.matches(each)
+        for each in elements.contained(criterion.parameter, resource)
+    )
+
+
 def _reference_identifier(criterion: Criterion, resource: Resource) -> bool:
     identifiers = Parameter("token", tuple((*path, "identifier") for path in criterion.parameter.paths))
     return not criterion.value_set.isdisjoint(elements.tokens_for(*elements.codings(identifiers, resource)))
@@ -123,7 +134,9 @@ _SEEN: dict[Kind, Callable[[Parameter, Resource], list[Any]]] = {
     "token": lambda parameter, resource: elements.codings(parameter, resource) or elements.labels(parameter, resource),
     "string": elements.texts,
     "uri": elements.texts,
-    "reference": elements.references,
+    "reference": lambda parameter, resource: (
+        elements.references(parameter, resource) or elements.contained(parameter, resource)
+    ),
     "date": elements.spans,
     "quantity": elements.quantities,
 }
@@ -175,7 +188,7 @@ def _parse_values(key: str, kind: Kind, modifier: str | None, text: str) -> tupl
 
 def _parse_chain(criterion: Criterion, only_type: str | None, text: str) -> Criterion | None:
     assert criterion.chain
-    candidates = (only_type,) if only_type else criterion.parameter.targets or SEARCHABLE_TYPES
+    candidates = (only_type,) if only_type else criterion.parameter.targets or TYPES_WITH_PARAMETERS
     next_name = criterion.chain.partition(".")[0].partition(":")[0]
     types = [candidate for candidate in candidates if next_name in parameters_of(candidate)]
     # If no type has the parameter, the first gives the error that lists what it has.
@@ -183,4 +196,9 @@ def _parse_chain(criterion: Criterion, only_type: str | None, text: str) -> Crit
     if inner[0] is None:
         return None
     query = query_text([(criterion.chain, text)])
-    return replace(criterion, values=inner[0].values, chained_searches=tuple(f"{linked}?{query}" for linked in types))
+    return replace(
+        criterion,
+        values=inner[0].values,
+        chained_searches=tuple(f"{linked}?{query}" for linked in types),
+        within={linked: rest for linked, rest in zip(types, inner, strict=True) if rest},
+    )

@@ -92,3 +92,11 @@ def references(parameter: Parameter, resource: Resource) -> list[tuple[str, str]
             if resource_type and (resource_type in parameter.targets or not parameter.targets):
                 found.append((resource_type, resource_id))
     return found
+
+
+def contained(parameter: Parameter, resource: Resource) -> list[Resource]:
+    """The resources within this one that are pointed to, as by `#drug`."""
+    inner = resource.get("contained")
+    pointers = [element.get("reference") for element in parameter.elements(resource) if isinstance(element, dict)]
+    candidates = inner if isinstance(inner, list) else ()
+    return [each for each in candidates if isinstance(each, dict) and f"#{each.get('id')}" in pointers]

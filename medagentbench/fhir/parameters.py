@@ -20,6 +20,8 @@ class Parameter:
     """The types that a reference may point to. None listed means any."""
     system: str = ""
     """The system that a bare code implies, or the one that a ContactPoint must have."""
+    is_flag: bool = False
+    """Its one value is whether its element is there and not false."""
 
     def elements(self, resource: Resource) -> list[Any]:
         found: list[Any] = []
@@ -31,11 +33,12 @@ class Parameter:
                     if isinstance(parent, dict) and (child := parent.get(step)) is not None:
                         level += child if isinstance(child, list) else (child,)
             found += level
-        return found
+        return [any(found)] if self.is_flag else found
 
 
-def _parameter(kind: Kind, paths: str, targets: str = "", system: str = "") -> Parameter:
-    return Parameter(kind, tuple(tuple(path.split(".")) for path in paths.split()), tuple(targets.split()), system)
+def _parameter(kind: Kind, paths: str, targets: str = "", system: str = "", is_flag: bool = False) -> Parameter:
+    steps = tuple(tuple(path.split(".")) for path in paths.split())
+    return Parameter(kind, steps, tuple(targets.split()), system, is_flag)
 
 
 def _token(paths: str) -> Parameter:
@@ -111,6 +114,7 @@ _OWN: dict[str, dict[str, Parameter]] = {
         **_HUMAN,
         "birthdate": _date("birthDate"),
         "death-date": _date("deceasedDateTime"),
+        "deceased": _parameter("token", "deceasedBoolean deceasedDateTime", is_flag=True),
         "general-practitioner": _reference("generalPractitioner", f"{_CLINICIAN} Organization"),
         "language": _token("communication.language"),
         "link": _reference("link.other", "Patient RelatedPerson"),
@@ -316,23 +320,95 @@ def _workflow(about: str, statuses: str, **tokens: str) -> dict[str, Parameter]:
     }
 
 
-# Authored benchmarks and CDS prefetch look these up by patient.
+def _of_a_medicine(statuses: str) -> dict[str, Parameter]:
+    return {
+        **_workflow("subject", "", code="medicationCodeableConcept"),
+        "status": _parameter("token", "status", system=statuses),
+        "context": _reference("context", "Encounter EpisodeOfCare"),
+        "medication": _reference("medicationReference", "Medication"),
+    }
+
+
+_SERVICE = {
+    "identifier": _token("identifier"),
+    "service-category": _token("serviceCategory"),
+    "service-type": _token("serviceType"),
+    "specialty": _token("specialty"),
+}
+_BOOKABLE = f"{_PERSON} Device HealthcareService Location"
+
+# Types that the paper's error texts don't name.
 _WORKFLOW = {
-    "Appointment": _workflow("participant.actor", "appointmentstatus"),
+    "Appointment": {
+        **_workflow("participant.actor", "appointmentstatus"),
+        **_SERVICE,
+        "actor": _reference("participant.actor", _BOOKABLE),
+        "appointment-type": _token("appointmentType"),
+        "based-on": _reference("basedOn", "ServiceRequest"),
+        "date": _date("start"),
+        "location": _reference("participant.actor", "Location"),
+        "part-status": _code("participant.status", "participationstatus"),
+        "practitioner": _reference("participant.actor", "Practitioner"),
+        "reason-code": _token("reasonCode"),
+        "reason-reference": _reference("reasonReference"),
+        "slot": _reference("slot", "Slot"),
+        "supporting-info": _reference("supportingInformation"),
+    },
+    "Schedule": {
+        **_SERVICE,
+        "active": _token("active"),
+        "actor": _reference("actor", _BOOKABLE),
+        "date": _date("planningHorizon"),
+    },
+    "Slot": {
+        **_SERVICE,
+        "appointment-type": _token("appointmentType"),
+        "schedule": _reference("schedule", "Schedule"),
+        "start": _date("start"),
+        "status": _code("status", "slotstatus"),
+    },
+    "Location": {
+        "identifier": _token("identifier"),
+        "name": _string("name alias"),
+        "organization": _reference("managingOrganization", "Organization"),
+        "partof": _reference("partOf", "Location"),
+        "status": _code("status", "location-status"),
+        "type": _token("type"),
+    },
     "CarePlan": _workflow("subject", "request-status", category="category", intent="intent"),
     "Claim": _workflow("patient", "fm-status", use="use"),
     "Communication": _workflow("subject", "event-status", category="category"),
     "CommunicationRequest": _workflow("subject", "request-status", category="category"),
     "DeviceRequest": _workflow("subject", "request-status", code="codeCodeableConcept", intent="intent"),
-    "MedicationStatement": _workflow(
-        "subject", "CodeSystem/medication-statement-status", code="medicationCodeableConcept"
-    ),
+    "FamilyMemberHistory": _workflow("patient", "history-status", code="condition.code", relationship="relationship"),
+    "MedicationAdministration": {
+        **_of_a_medicine("http://terminology.hl7.org/CodeSystem/medication-admin-status"),
+        "effective-time": _date("effectiveDateTime effectivePeriod"),
+        "reason-not-given": _token("statusReason"),
+        "request": _reference("request", "MedicationRequest"),
+    },
+    "MedicationDispense": {
+        **_of_a_medicine("http://terminology.hl7.org/CodeSystem/medicationdispense-status"),
+        "prescription": _reference("authorizingPrescription", "MedicationRequest"),
+        "whenhandedover": _date("whenHandedOver"),
+        "whenprepared": _date("whenPrepared"),
+    },
+    "MedicationStatement": {
+        **_of_a_medicine("http://hl7.org/fhir/CodeSystem/medication-statement-status"),
+        "effective": _date("effectiveDateTime effectivePeriod"),
+        "source": _reference("informationSource", f"{_PERSON} Organization"),
+    },
+    "NutritionOrder": {
+        **_workflow("patient", "request-status", oraldiet="oralDiet.type"),
+        "datetime": _date("dateTime"),
+    },
     "Task": _workflow("for", "task-status", code="code", intent="intent"),
 }
 _PARAMETERS = {resource_type: _COMMON | own for resource_type, own in (_OWN | _WORKFLOW).items()}
 _OF_OTHER_TYPES = _COMMON | {"identifier": _token("identifier")}
 
 SEARCHABLE_TYPES = tuple(_OWN)
+TYPES_WITH_PARAMETERS = tuple(_PARAMETERS)
 
 
 def parameters_of(resource_type: str) -> Mapping[str, Parameter]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from medagentbench.fhir.criteria import Criterion, parse_criterion
-from medagentbench.fhir.parameters import SEARCHABLE_TYPES, Parameter, parameters_of
+from medagentbench.fhir.parameters import SEARCHABLE_TYPES, TYPES_WITH_PARAMETERS, Parameter, parameters_of
 from medagentbench.fhir.resource import FhirError, Resource
 from medagentbench.fhir.resource_types import RESOURCE_TYPES
 from medagentbench.fhir.sorting import SortKey, parse_sort
@@ -183,7 +183,7 @@ def _parse_includes(key: str, given: dict[str, list[str]], searched: str) -> tup
 def _include_choices(key: str, searched: str) -> list[str]:
     return [
         f"{resource_type}:{name}"
-        for resource_type in SEARCHABLE_TYPES
+        for resource_type in (TYPES_WITH_PARAMETERS if key == "_include" else SEARCHABLE_TYPES)
         for name, link in parameters_of(resource_type).items()
         if link.kind == "reference" and (resource_type == searched if key == "_include" else searched in link.targets)
     ]

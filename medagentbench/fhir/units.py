@@ -11,7 +11,7 @@ _SPELLINGS = {
     "ug": "mcg microgram",
     "meq": "milliequivalent",
     "mmol": "millimole millimol",
-    "unit": "u iu",
+    "unit": "u iu uspu uspunit internationalunit",
     "s": "sec second",
     "min": "minute",
     "h": "hr hour",
@@ -26,6 +26,7 @@ _SPELLINGS = {
 _CANONICAL = {word: unit for unit, words in _SPELLINGS.items() for word in (unit, *words.split())}
 _CANONICAL |= {f"{word}s": unit for word, unit in _CANONICAL.items() if len(word) > 1}
 _WHOLE = {"bpm": "/min", "beats/min": "/min", "beat/min": "/min", "1/min": "/min", "msec": "ms"}
+_WHOLE |= {"gh-1": "g/h", "mgh-1": "mg/h"}
 
 # Each unit's dimension, and its size in that dimension's base. An equivalent is a mole, as holds for potassium,
 # the one drug that tasks dose in mEq.

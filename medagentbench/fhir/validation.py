@@ -14,13 +14,10 @@ from pydantic import BaseModel, ValidationError
 from medagentbench.fhir.clock import parse_instant
 from medagentbench.fhir.resource import FhirError, Resource
 from medagentbench.fhir.resource_types import RESOURCE_TYPES
-from medagentbench.fhir.value_sets import VALUE_SETS
+from medagentbench.fhir.value_sets import required_codes
 
 _TIME_FIELD = re.compile(r".*(DateTime|Instant)|authoredOn|recordedDate|issued|start|end|time|event|lastUpdated")
 _R4_INSTANT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
-
-# The library's lists of codes are read from short descriptions, and are whole only for these.
-_LISTED_IN_FULL = {"status", "intent", "priority", "gender", "criticality", "durationUnit", "periodUnit", "dayOfWeek"}
 
 
 def as_r4(resource: Resource, zone: tzinfo | None = UTC) -> Resource:
@@ -87,8 +84,16 @@ def _check_object(sent: Resource, model: BaseModel, path: str) -> None:
                 raise _invalid(f"{path}.{name}", "it has the wrong JSON type")
             if isinstance(parsed_item, BaseModel):
                 _check_object(item, parsed_item, f"{path}.{name}")
-            elif allowed and item not in allowed:
-                raise _invalid(f"{path}.{name}", f"it must be one of {', '.join(allowed)}")
+            if allowed:
+                _check_code(item, allowed, f"{path}.{name}")
+
+
+def _check_code(sent: str | Resource, allowed: tuple[str, ...], path: str) -> None:
+    if isinstance(sent, str):
+        if sent not in allowed:
+            raise _invalid(path, f"it must be one of {', '.join(allowed)}")
+    elif not any(coding.get("code") in allowed for coding in sent.get("coding", ())):
+        raise _invalid(path, f"it must have a coding whose code is one of {', '.join(allowed)}")
 
 
 def _has_json_type(sent: object, parsed: object) -> bool:
@@ -102,15 +107,12 @@ def _has_json_type(sent: object, parsed: object) -> bool:
 
 
 @cache
-def _fields_of(model: type[BaseModel]) -> dict[str, tuple[str, list[str]]]:
+def _fields_of(model: type[BaseModel]) -> dict[str, tuple[str, tuple[str, ...]]]:
     """Each JSON name's attribute, and its allowed codes where they are fixed."""
     fields = {}
     for attribute, field in model.model_fields.items():
         name = field.alias or attribute
-        extra: Any = field.json_schema_extra or {}
-        listed = extra.get("enum_values", []) if name in _LISTED_IN_FULL else []
-        allowed = VALUE_SETS.get((model.__name__, name), "").split() or ([] if "+" in listed else listed)
-        fields[name] = attribute, allowed
+        fields[name] = attribute, required_codes(model.__name__, name)
     fields.pop("fhir_comments", None)
     return fields
 

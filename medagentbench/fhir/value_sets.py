@@ -1,10 +1,17 @@
-"""Required value sets that `fhir.resources` lists only in part, or not at all, by type and field."""
+"""R4's required value sets, from HL7's definitions (CC0). Open ones, such as media types, are not listed."""
 
-VALUE_SETS = {
-    ("Observation", "status"): "registered preliminary final amended corrected cancelled entered-in-error unknown",
-    ("DiagnosticReport", "status"): (
-        "registered partial preliminary final amended corrected appended cancelled entered-in-error unknown"
-    ),
-    ("Encounter", "status"): "planned arrived triaged in-progress onleave finished cancelled entered-in-error unknown",
-    ("Quantity", "comparator"): "< <= >= >",
-}
+import json
+from functools import cache
+
+from medagentbench.packaged import DATA
+
+
+def required_codes(owner: str, field: str) -> tuple[str, ...]:
+    """Empty if any code will do. `owner` is a type, or a part of one named as in `TimingRepeat`."""
+    return _by_element().get(f"{owner}.{field}", ())
+
+
+@cache
+def _by_element() -> dict[str, tuple[str, ...]]:
+    rows = json.loads((DATA / "value_sets.json").read_bytes())
+    return {element: tuple(row["codes"].split()) for row in rows for element in row["elements"].split()}

@@ -1,5 +1,6 @@
 """The values of a search, one class for each kind of parameter that has a syntax of its own."""
 
+import math
 import re
 from collections.abc import Callable
 from datetime import datetime
@@ -138,4 +139,23 @@ class QuantityValue(NamedTuple):
             return False
         if self.unit and quantity.get("code") != self.unit and (self.system or quantity.get("unit") != self.unit):
             return False
-        return _QUANTITY_TESTS[self.prefix](quantity["value"], self)
+        test, (low, high) = _QUANTITY_TESTS[self.prefix], _range_of(quantity)
+        if self.prefix == "ap":
+            return test(min(max(self.number, low), high), self)
+        # As with dates, `eq`, `sa` and `eb` ask about the whole range, and the others about any part of it.
+        return (all if self.prefix in ("eq", "sa", "eb") else any)((test(low, self), test(high, self)))
+
+
+def _range_of(quantity: dict[str, Any]) -> tuple[float, float]:
+    """The least and the most that it may be: `<1.0` is not 1.0."""
+    value = quantity["value"]
+    match quantity.get("comparator"):
+        case "<":
+            return -math.inf, math.nextafter(value, -math.inf)
+        case "<=":
+            return -math.inf, value
+        case ">":
+            return math.nextafter(value, math.inf), math.inf
+        case ">=":
+            return value, math.inf
+    return value, value

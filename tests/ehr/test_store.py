@@ -1,8 +1,10 @@
+import gzip
 import multiprocessing
 import sqlite3
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +14,7 @@ from medagentbench.ehr.importer.build import import_files
 from medagentbench.ehr.source import MAX_EXAMINED, Scope
 from medagentbench.errors import EhrError, UsageError
 from medagentbench.fhir.codec import dumps
+from medagentbench.fhir.parameters import TYPES_WITH_PARAMETERS, parameters_of
 from tests.support.pages import ids_in, page_of
 
 
@@ -99,3 +102,20 @@ async def test_common_searches_across_patients_come_from_indexes(tmp_path):
         f"Observation?code=K&_total=accurate&_offset={last}": last,
     }.items():
         assert ids_in(await page_of(ehr, search))[0] == str(first)
+
+
+async def test_a_store_of_the_first_release_answers_as_a_new_one_does(tmp_path):
+    packed = Path(__file__).parents[1] / "data" / "released" / "store.db.gz"
+    (old := tmp_path / "old.db").write_bytes(gzip.decompress(packed.read_bytes()))
+    assert sum(import_files([old], new := tmp_path / "new.db").counts.values()) == 58
+    now = datetime.now(UTC)
+    released, current = (LocalEhr(open_source([path])).overlay(now) for path in (old, new))
+    values = {"reference": "p1", "token": "C1", "date": "2024-02", "string": "name1"}
+    found = set()
+    for resource_type in TYPES_WITH_PARAMETERS:
+        for name, parameter in parameters_of(resource_type).items():
+            for query in (f"{name}={values.get(parameter.kind, 1)}", f"_sort={name}"):
+                assert await released.get(target := f"{resource_type}?{query}") == await current.get(target)
+                found |= {target} if await released.find(target) else set()
+    assert {"MedicationAdministration?patient=p1", "DocumentReference?date=2024-02", "Observation?code=C1"} <= found
+    assert ids_in(await page_of(released, "Location?name=ward")) == ["l1"]

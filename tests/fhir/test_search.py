@@ -3,7 +3,7 @@ from importlib import import_module
 
 import pytest
 
-from medagentbench.fhir.parameters import SEARCHABLE_TYPES, parameters_of
+from medagentbench.fhir.parameters import TYPES_WITH_PARAMETERS, parameters_of
 from medagentbench.fhir.resource import FhirError
 from medagentbench.fhir.search import parse_search
 
@@ -30,6 +30,22 @@ OBSERVATION = {
 }
 ENCOUNTER = {"resourceType": "Encounter", "id": "e", "class": {"code": "IMP"}, "period": {"start": "2023-01-21"}}
 ORDER = {"resourceType": "ServiceRequest", "id": "s", "occurrenceTiming": {"event": ["2023-01-05", "2023-01-09"]}}
+BELOW_ONE = {"resourceType": "Observation", "id": "b", "valueQuantity": {"value": 1.0, "comparator": "<"}}
+SLOT = {
+    "resourceType": "Slot",
+    "id": "s",
+    "schedule": {"reference": "Schedule/1"},
+    "status": "free",
+    "start": "2024-03-01T09:00:00Z",
+}
+VISIT = {
+    "resourceType": "Appointment",
+    "id": "a",
+    "start": "2024-03-01T09:00:00Z",
+    "slot": [{"reference": "Slot/s"}],
+    "participant": [{"actor": {"reference": "Practitioner/d"}}, {"actor": {"reference": "Patient/p"}}],
+}
+ROTA = {"resourceType": "Schedule", "id": "1", "actor": [{"reference": "Practitioner/d"}], "active": True}
 
 # For each resource: queries that find it, and queries that don't.
 CASES = [
@@ -57,6 +73,15 @@ CASES = [
     (OBSERVATION, "value-quantity=4||mEq/L value-quantity=lt4|urn:ucum|mmol/L", "value-quantity=4|urn:ucum|mEq/L"),
     (ENCOUNTER, "class=IMP date=ge2030 date=le2023-01-21 date=sa2022", "date=2023 date=eb2030 date=lt2023-01-21"),
     (ORDER, "occurrence=2023-01 occurrence=gt2023-01-08", "occurrence=2023-01-05"),
+    (BELOW_ONE, "value-quantity=lt1.0 value-quantity=lt0.5 value-quantity=eb1.0", "value-quantity=1.0"),
+    (BELOW_ONE, "value-quantity=ne1.0 value-quantity=gt0.5", "value-quantity=ge1.0 value-quantity=eb0.5"),
+    (PATIENT, "deceased=false deceased:not=true", "deceased=true"),
+    (PATIENT | {"deceasedBoolean": False}, "deceased=false", "deceased=true"),
+    (PATIENT | {"deceasedBoolean": True}, "deceased=true", "deceased=false"),
+    (PATIENT | {"deceasedDateTime": "2020"}, "deceased=true", "deceased=false"),
+    (SLOT, "schedule=Schedule/1 status=free start=2024-03-01", "status=busy start=gt2024-03-02"),
+    (VISIT, "patient=p practitioner=d actor=Patient/p slot=s date=2024-03", "patient=d location=d date=2023"),
+    (ROTA, "actor=Practitioner/d active=true", "actor=e date=2024"),
 ]
 
 
@@ -116,7 +141,7 @@ def test_a_parsed_search_shows_what_was_asked():
     assert (search.sort, search.count, search.offset) == ((("date", True), ("code", False)), 5000, 3)
 
 
-@pytest.mark.parametrize("resource_type", SEARCHABLE_TYPES)
+@pytest.mark.parametrize("resource_type", TYPES_WITH_PARAMETERS)
 def test_every_parameter_reads_an_element_that_r4_defines(resource_type):
     models = import_module(f"fhirclient.models.{resource_type.lower()}")
     for name, parameter in parameters_of(resource_type).items():
@@ -127,6 +152,5 @@ def test_every_parameter_reads_an_element_that_r4_defines(resource_type):
                 assert step in fields, name
                 model = fields[step]
             assert (model.__name__ == "FHIRReference") == (parameter.kind == "reference"), name
-            assert model.__name__.startswith(("FHIRDate", "FHIRInstant", "Period", "Timing")) == (
-                parameter.kind == "date"
-            )
+            is_time = model.__name__.startswith(("FHIRDate", "FHIRInstant", "Period", "Timing"))
+            assert is_time == (parameter.kind == "date") or parameter.is_flag, name

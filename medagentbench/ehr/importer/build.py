@@ -94,7 +94,7 @@ def _resources_in(files: list[Path], unpacker: Unpacker, progress: Callable[[int
         if is_sqlite(file):
             store = Store(file)
             yield from (
-                Found(record.resource, str(file)) for name in store.resource_types for record in store.scan(Scope(name))
+                Found(record.resource, str(file)) for name in store.resource_types for record in store.every(name)
             )
             advance(file.stat().st_size)
         else:

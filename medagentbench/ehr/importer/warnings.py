@@ -1,6 +1,5 @@
 """Values that are stored as they came, but that a search or a grader would not read as their author meant."""
 
-import re
 from collections.abc import Iterator
 from enum import Enum
 from functools import cache, lru_cache
@@ -13,9 +12,7 @@ from medagentbench.fhir.parameters import Parameter, parameters_of
 from medagentbench.fhir.record import Record
 from medagentbench.fhir.resource_types import RESOURCE_TYPES
 from medagentbench.fhir.spans import parse_span, span_of
-from medagentbench.fhir.value_sets import VALUE_SETS
-
-_CODE = re.compile(r"[a-z]+(-[a-z]+)*")
+from medagentbench.fhir.value_sets import required_codes
 
 
 class Doubt(Enum):
@@ -44,7 +41,7 @@ def doubts_about(record: Record) -> Iterator[tuple[Doubt, Any]]:
                     yield Doubt.NO_PATIENT, element
                     break
             elif parameter.kind == "token":
-                if not _is_code(element, VALUE_SETS.get((resource_type, name))):
+                if element not in required_codes(resource_type, name):
                     yield Doubt.UNKNOWN_CODE, element
             else:
                 yield from ((Doubt.UNREADABLE, value) for value in _unreadable(element, name, parameter, record))
@@ -72,10 +69,6 @@ def _leads_elsewhere(element: Any) -> bool:
     )
 
 
-def _is_code(element: Any, allowed: str | None) -> bool:
-    return isinstance(element, str) and (element in allowed.split() if allowed else bool(_CODE.fullmatch(element)))
-
-
 @lru_cache(maxsize=1024)
 def _miscased(resource_type: str, fields: tuple[str, ...]) -> list[str]:
     known = {path[0].lower(): path[0] for each in parameters_of(resource_type).values() for path in each.paths}
@@ -89,5 +82,5 @@ def _inspected(resource_type: str) -> dict[str, Parameter]:
         for name, parameter in parameters_of(resource_type).items()
         if (parameter.kind == "date" and name != "_lastUpdated")
         or name in ("value-quantity", "patient")
-        or (name in ("status", "intent", "priority", "gender") and parameter.system)
+        or (name in ("status", "intent", "priority", "gender") and required_codes(resource_type, name))
     }

@@ -10,7 +10,18 @@ from pathlib import Path
 
 from medagentbench.fhir.elements import Token
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+NOT_INDEXED_IN_VERSION_1 = frozenset(
+    [
+        "DocumentReference",
+        "FamilyMemberHistory",
+        "Location",
+        "MedicationAdministration",
+        "MedicationDispense",
+        "NutritionOrder",
+    ]
+)
+"""Version 1 has the same tables, but lacks a patient, code, time or name by which these are now searched."""
 APPLICATION_ID = int.from_bytes(b"MedB")
 
 TABLES = """

@@ -11,8 +11,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from medagentbench.ehr.source import Scope
-from medagentbench.ehr.store.format import APPLICATION_ID, FORMAT_VERSION
+from medagentbench.ehr.memory_source import MemorySource
+from medagentbench.ehr.source import Scope, Source
+from medagentbench.ehr.store.format import APPLICATION_ID, FORMAT_VERSION, NOT_INDEXED_IN_VERSION_1
 from medagentbench.ehr.store.reader import Reader
 from medagentbench.errors import EhrError, UsageError
 from medagentbench.fhir.record import Record
@@ -23,6 +24,8 @@ class Store:
         """Raises UsageError if the file is not a store that this version can read."""
         self._path = path.resolve()
         self._thread = threading.local()
+        self._unindexed: frozenset[str] = frozenset()
+        self._in_memory: dict[str, Source] = {}
         self._open()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -36,10 +39,20 @@ class Store:
         return self._reader().read(resource_type, resource_id)
 
     def scan(self, scope: Scope, skip: int = 0) -> Iterator[Record]:
-        return self._reader().scan(scope, skip)
+        return self._index_of(scope.resource_type).scan(scope, skip)
 
     def count(self, scope: Scope) -> int:
-        return self._reader().count(scope)
+        return self._index_of(scope.resource_type).count(scope)
+
+    def every(self, resource_type: str) -> Iterator[Record]:
+        return self._reader().scan(Scope(resource_type))
+
+    def _index_of(self, resource_type: str) -> Source:
+        if resource_type not in self._unindexed:
+            return self._reader()
+        if resource_type not in self._in_memory:
+            self._in_memory[resource_type] = MemorySource(record.resource for record in self.every(resource_type))
+        return self._in_memory[resource_type]
 
     def _reader(self) -> Reader:
         # A connection must not cross a fork.
@@ -72,9 +85,11 @@ class Store:
     def _check_format(self, connection: sqlite3.Connection) -> None:
         if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
             raise UsageError(f"{self._path} is a database, but not a store. Make one with `medagentbench import`.")
-        if (version := connection.execute("PRAGMA user_version").fetchone()[0]) != FORMAT_VERSION:
+        if (version := connection.execute("PRAGMA user_version").fetchone()[0]) == 1:
+            self._unindexed = NOT_INDEXED_IN_VERSION_1
+        elif version != FORMAT_VERSION:
             remedy = "Upgrade medagentbench, or import" if version > FORMAT_VERSION else "Import"
             raise UsageError(
-                f"{self._path} is a store of format version {version}, and this medagentbench reads version "
-                f"{FORMAT_VERSION}. {remedy} the records again."
+                f"{self._path} is a store of format version {version}, and this medagentbench reads versions "
+                f"1 to {FORMAT_VERSION}. {remedy} the records again."
             )

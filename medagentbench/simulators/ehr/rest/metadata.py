@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 
 from medagentbench.ehr.capability import OWN_SOFTWARE, SuiteTag
-from medagentbench.fhir.parameters import SEARCHABLE_TYPES, parameters_of
+from medagentbench.fhir.parameters import TYPES_WITH_PARAMETERS, parameters_of
 from medagentbench.fhir.resource import Resource
 from medagentbench.fhir.resource_types import RESOURCE_TYPES
 from medagentbench.simulators.ehr.rest.reply import FHIR_JSON
@@ -42,7 +42,7 @@ def _resource(resource_type: str) -> Resource:
         "searchInclude": [f"{resource_type}:{name}" for name, each in parameters if each.kind == "reference"],
         "searchRevInclude": [
             f"{other}:{name}"
-            for other in SEARCHABLE_TYPES
+            for other in TYPES_WITH_PARAMETERS
             for name, each in parameters_of(other).items()
             if resource_type in each.targets
         ],
