@@ -115,7 +115,8 @@ async def test_a_store_of_the_first_release_answers_as_a_new_one_does(tmp_path):
     for resource_type in TYPES_WITH_PARAMETERS:
         for name, parameter in parameters_of(resource_type).items():
             for query in (f"{name}={values.get(parameter.kind, 1)}", f"_sort={name}"):
-                assert await released.get(target := f"{resource_type}?{query}") == await current.get(target)
+                target = f"{resource_type}?{query}"
+                assert await released.get(target) == await current.get(target)
                 found |= {target} if await released.find(target) else set()
     assert {"MedicationAdministration?patient=p1", "DocumentReference?date=2024-02", "Observation?code=C1"} <= found
     assert ids_in(await page_of(released, "Location?name=ward")) == ["l1"]
