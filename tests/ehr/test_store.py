@@ -107,7 +107,8 @@ async def test_common_searches_across_patients_come_from_indexes(tmp_path):
 async def test_a_store_of_the_first_release_answers_as_a_new_one_does(tmp_path):
     packed = Path(__file__).parents[1] / "data" / "released" / "store.db.gz"
     (old := tmp_path / "old.db").write_bytes(gzip.decompress(packed.read_bytes()))
-    assert sum(import_files([old], new := tmp_path / "new.db").counts.values()) == 58
+    report = import_files([old], new := tmp_path / "new.db")
+    assert sum(report.counts.values()) == 58
     now = datetime.now(UTC)
     released, current = (LocalEhr(open_source([path])).overlay(now) for path in (old, new))
     values = {"reference": "p1", "token": "C1", "date": "2024-02", "string": "name1"}

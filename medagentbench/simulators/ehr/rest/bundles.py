@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import tzinfo
+from functools import partial
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
@@ -27,6 +28,7 @@ from medagentbench.simulators.ehr.rest.writes import (
     with_id,
 )
 
+_QUICKLY_CHECKED = 20
 _READS = ("GET", "HEAD")
 _PLACEHOLDERS = ("urn:uuid:", "urn:oid:")
 
@@ -45,8 +47,9 @@ async def process(bundle: Any, overlay: LocalOverlay, monitor: Monitor) -> Resou
     if kind == "batch":
         answers = [await _batch_entry(entry, overlay, monitor) for entry in entries]
     else:
+        check = partial(_checked_entries, entries, overlay.base, monitor.zone)
         # Validating thousands of entries takes seconds, during which reads must go on.
-        valid = await asyncio.to_thread(_checked_entries, entries, overlay.base, monitor.zone)
+        valid = check() if len(entries) <= _QUICKLY_CHECKED else await asyncio.to_thread(check)
         answers = await _transaction(valid, overlay, monitor)
     return {"resourceType": "Bundle", "type": f"{kind}-response"} | ({"entry": answers} if answers else {})
 
