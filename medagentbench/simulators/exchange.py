@@ -145,7 +145,7 @@ class Legacy:
     def __init__(self, simulator: Any) -> None:
         self.simulator = simulator
         simulator.start(Clock(datetime.now(UTC), lambda _: None), lambda _: None)
-        self.operations = [Operation(**vars(each)) for each in simulator.operations]
+        self.operations = [Operation(*list(vars(each).values())[:5]) for each in simulator.operations if each.is_tool]
 
     async def handle(self, request: Request) -> Reply:
         body = b"" if request.body is None else dumps(request.body).encode()

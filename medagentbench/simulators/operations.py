@@ -28,6 +28,7 @@ class Operation:
     method: str
     path: str  # `prior-auths/{id}`
     arguments: type[BaseModel] = Fields  # Those of the path, with those of the query or the body.
+    is_tool: bool = True  # If not, it is a route alone.
 
     def request(self, arguments: Mapping[str, Any]) -> Request:
         """The request that a call of this tool stands for."""
@@ -43,7 +44,7 @@ class JsonSimulator(Simulator):
     operations: Sequence[Operation]
 
     def tools(self) -> Sequence[Tool]:
-        return [Tool(_spec(operation), partial(self._run_tool, operation)) for operation in self.operations]
+        return [Tool(_spec(each), partial(self._run_tool, each)) for each in self.operations if each.is_tool]
 
     async def respond(self, request: Request) -> Response:
         try:

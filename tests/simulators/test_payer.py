@@ -1,9 +1,10 @@
 import pytest
 import yaml
 
-from medagentbench.simulators.exchange import Request, SimulatorError, parse
+from medagentbench.simulators.exchange import SimulatorError, parse
 from medagentbench.simulators.payer.config import PayerConfig
-from medagentbench.simulators.payer.simulator import Payer
+from medagentbench.simulators.payer.simulator import PayerSimulator
+from tests.simulators.sessions import ask, session_of
 from tests.support.venvs import CHECKOUT
 
 MEMBER = {"memberId": "M1", "name": "Ines Okafor", "birthDate": "1961-04-09", "patientId": "p1", "planId": "gold"}
@@ -23,13 +24,21 @@ CONFIG = {
 }
 
 
+def started(config, members=()):
+    return session_of(PayerSimulator(config, members))
+
+
+def records(payer):
+    return payer.simulators[0].records()
+
+
 @pytest.fixture
 def payer():
-    return Payer(parse(PayerConfig, CONFIG))
+    return started(parse(PayerConfig, CONFIG))
 
 
 async def send(payer, method, target, **body):
-    return (await payer.handle(Request(method, target, body))).body
+    return (await ask(payer, method, target, body)).body
 
 
 async def submit(payer, diagnoses, **fields):
@@ -61,7 +70,7 @@ async def test_eligibility_carries_what_a_271_does(payer):
     answer = await send(payer, "POST", "eligibility", member_id="m1", cpt_code=72148, providerNpi="1234567893")
     expected = {"transaction": "271", "memberId": "M1", "active": True, "planType": "PPO", "coverageEnd": "2025-12-31"}
     assert answer.items() >= (expected | {"authorizationRequired": True, "inNetwork": False}).items()
-    assert payer.records() == {"eligibility": [answer], "prior_auth": []}
+    assert records(payer) == {"eligibility": [answer], "prior_auth": []}
 
 
 @pytest.mark.parametrize(
@@ -94,9 +103,7 @@ async def test_the_first_rule_that_matches_decides(payer, code, diagnoses, statu
     record = await submit(payer, diagnoses, cptCode=code)
     assert (record["status"], "authorizationNumber" in record) == (status, status == "approved")
     assert await send(payer, "GET", f"prior-auths/{record['id']}") == record
-    assert (
-        (await send(payer, "GET", f"prior-auths?status={status}"))["items"] == payer.records()["prior_auth"] == [record]
-    )
+    assert (await send(payer, "GET", f"prior-auths?status={status}"))["items"] == [record]
 
 
 async def test_added_information_decides_an_open_request_again(payer):
@@ -106,7 +113,7 @@ async def test_added_information_decides_an_open_request_again(payer):
     record = await send(payer, "PATCH", path, information="Six weeks of therapy")
     assert (record["status"], record["diagnosisCodes"]) == ("approved", ["M54.16", "I10"])
     assert (await send(payer, "PATCH", path, information="More"))["error"] == "conflict"
-    assert payer.records()["prior_auth"] == [record]
+    assert records(payer)["prior_auth"] == [record | {"seeded": False, "appealed": False}]
 
 
 @pytest.mark.parametrize(
@@ -124,12 +131,12 @@ async def test_a_bad_request_names_its_cause_and_leaves_no_record(payer, fields,
     refusal = await submit(payer, "M54.5", **fields)
     assert refusal["error"] == error
     assert cause in refusal["message"]
-    assert payer.records()["prior_auth"] == []
+    assert records(payer)["prior_auth"] == []
 
 
 async def test_an_unknown_route_lists_the_routes(payer):
     assert "POST eligibility" in (await send(payer, "GET", "claims"))["message"]
-    assert (await payer.handle(Request("POST", "eligibility", []))).status == 400
+    assert (await ask(payer, "POST", "eligibility", [])).status == 400
 
 
 @pytest.mark.parametrize(
@@ -149,24 +156,30 @@ def test_a_bad_config_names_its_cause(change, cause):
 
 async def test_members_of_a_dataset_join_those_of_the_config():
     config = parse(PayerConfig, CONFIG)
-    assert len((await send(Payer(config, [MEMBER | {"memberId": "M3"}]), "GET", "patients"))["items"]) == 3
+    assert len((await send(started(config, [MEMBER | {"memberId": "M3"}]), "GET", "patients"))["items"]) == 3
     with pytest.raises(SimulatorError, match="listed twice"):
-        Payer(config, [MEMBER])
+        started(config, [MEMBER])
 
 
-async def test_a_tool_call_becomes_the_request_of_its_route(payer):
-    tools = {operation.name: operation for operation in payer.operations}
+async def test_a_tool_call_leaves_the_log_that_its_request_would(payer):
     await submit(payer, "M54.16")
-    request = tools["payer_add_information"].request({"id": "pa_1", "information": "Notes"})
-    assert request == Request("PATCH", "prior-auths/pa_1", {"information": "Notes"})
-    assert (await payer.handle(tools["payer_get_prior_auth"].request({"id": "../patients"}))).status == 404
-    search = tools["payer_find_members"].request({"name": "Tom&memberId=M1", "birthDate": None})
-    assert (await payer.handle(search)).body == {"items": []}
+    await payer.call("payer_add_information", {"id": "pa_1", "information": "Notes"})
+    by_http = started(parse(PayerConfig, CONFIG))
+    await submit(by_http, "M54.16")
+    await send(by_http, "PATCH", "prior-auths/pa_1", information="Notes")
+    assert payer.log == by_http.log
+    assert len(payer.log) == 2
+
+
+async def test_an_argument_stays_a_value(payer):
+    assert (await payer.call("payer_get_prior_auth", {"id": "../patients"})).text.startswith("Error 404: ")
+    found = await payer.call("payer_find_members", {"name": "Tom&memberId=M1", "birthDate": None})
+    assert found.text == '{"items": []}'
 
 
 async def test_the_config_in_the_manual():
     page = (CHECKOUT / "docs" / "payer.md").read_text()
-    payer = Payer(parse(PayerConfig, yaml.safe_load(page.partition("```yaml")[2].partition("```")[0])))
+    payer = started(parse(PayerConfig, yaml.safe_load(page.partition("```yaml")[2].partition("```")[0])))
     decided = [(await submit(payer, diagnosis))["status"] for diagnosis in ("M54.5", "M54.16", "I10")]
     assert decided == ["approved", "need_more_info", "denied"]
 
@@ -175,7 +188,7 @@ async def test_the_config_in_the_manual():
 async def test_the_least_config_in_other_words(plans, plan_type):
     member = {"id": "M1", "name": "Lee", "dateOfBirth": "1961-04-09"}
     rule = {"cpt": "72148", "diagnosis": "M54.5", "status": "denied"}
-    payer = Payer(parse(PayerConfig, {"members": [member], "plans": plans, "rules": [rule]}))
+    payer = started(parse(PayerConfig, {"members": [member], "plans": plans, "rules": [rule]}))
     assert (await send(payer, "POST", "eligibility", memberId="M1", cpt="72148"))["planType"] == plan_type
     assert (await send(payer, "POST", "prior-auths", memberId="M1", cpt=72148, diagnosis="M54.5"))["status"] == "denied"
 

@@ -19,6 +19,7 @@ class Received(NamedTuple):
     method: str
     path: str
     body: object
+    token: str
 
 
 class CdsService(AppServer):
@@ -44,8 +45,10 @@ class CdsService(AppServer):
     async def _answer(self, scope, receive, send):
         if scope["type"] != "http":
             return
-        body = json.loads(await Request(scope, receive).body() or "null")
-        self.received.append(Received(scope["method"], scope["path"], body))
+        request = Request(scope, receive)
+        body = json.loads(await request.body() or "null")
+        token = request.headers.get("authorization", "").removeprefix("Bearer ")
+        self.received.append(Received(scope["method"], scope["path"], body, token))
         answer = self.answers.get(scope["path"], Response("Not Found", 404))
         answer = answer(body) if inspect.isfunction(answer) else answer
         answer = await answer if inspect.isawaitable(answer) else answer

@@ -1,4 +1,4 @@
-"""What a CDS service can reach of a session: its chart, to read with a short-lived token.
+"""What a CDS service can reach of a session: its chart, to read with a short-lived token, and its key set.
 
 Nothing listens until a service is called, and the port closes once the last token has expired.
 """
@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from medagentbench.core.simulator import Request, Response
 from medagentbench.errors import EhrError
 from medagentbench.fhir.codec import dumps
+from medagentbench.simulators.cds.signing import signing_key
 from medagentbench.simulators.ehr.rest.limits import MAX_BODY_BYTES
 from medagentbench.simulators.ehr.rest.reply import FHIR_JSON
 from medagentbench.simulators.exchange import Json
@@ -25,6 +26,7 @@ SERVICE = "service"
 """The actor of a read that was made with a service's token."""
 TOKEN_SECONDS = 300
 _ROOT = "/fhir"
+_KEY_SET = "/.well-known/jwks.json"
 
 
 class ServiceAccess:
@@ -39,6 +41,10 @@ class ServiceAccess:
     @property
     def fhir_base(self) -> str:
         return f"{self.address}{_ROOT}/"
+
+    @property
+    def key_set_url(self) -> str:
+        return f"{self.address}{_KEY_SET}"
 
     def open(self) -> None:
         """Listen, for at least as long as a token lasts."""
@@ -93,6 +99,8 @@ class ServiceAccess:
     async def _answer(self, request: "web.Request") -> "web.Response":
         from aiohttp import web
 
+        if request.path == _KEY_SET:
+            return web.json_response(signing_key().key_set)
         status, text, headers, *_ = await self._respond(request)
         return web.Response(status=status, body=text.encode(errors="replace"), headers=headers, content_type=FHIR_JSON)
 

@@ -13,6 +13,7 @@ from medagentbench.simulators.exchange import Json
 INDICATORS = ("info", "warning", "critical")
 _SUMMARY_LIMIT = 140
 _MAX_CARDS = 100
+_BEHAVIORS = ("at-most-one", "any")
 
 
 class Unreadable(ValueError):
@@ -67,6 +68,8 @@ def read_card(given: object) -> tuple[Json, list[str]]:
     if isinstance(card.get("indicator"), str):
         card["indicator"] = card["indicator"].strip().lower()
     if suggestions := _objects(card.pop("suggestions", None), "suggestions", deviations):
+        if card.get("selectionBehavior", "any") not in _BEHAVIORS:
+            raise Unreadable("selectionBehavior must be at-most-one or any")
         card["suggestions"] = suggestions
         deviations += _suggestion_deviations(suggestions, card.get("selectionBehavior"))
     for number, link in enumerate(_objects(card.get("links"), "links", deviations)):
@@ -94,7 +97,7 @@ def _card_deviations(card: Json) -> Iterator[str]:
 
 def _suggestion_deviations(suggestions: list[Json], behavior: object) -> list[str]:
     deviations = []
-    if behavior not in ("at-most-one", "any"):
+    if behavior is None:
         deviations.append("suggestions need a selectionBehavior of at-most-one or any")
     elif behavior == "at-most-one" and sum(bool(each.get("isRecommended")) for each in suggestions) > 1:
         deviations.append("with at-most-one, only one suggestion may have isRecommended")

@@ -5,6 +5,7 @@ redirects are followed here, one checked step at a time.
 """
 
 import asyncio
+from collections import deque
 from collections.abc import Iterable
 from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,8 @@ from yarl import URL
 
 from medagentbench.errors import UsageError
 from medagentbench.fhir.codec import dumps, loads
+from medagentbench.simulators.cds.access import ServiceAccess
+from medagentbench.simulators.cds.signing import signing_key
 from medagentbench.simulators.exchange import Json
 
 if TYPE_CHECKING:
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
 
 MAX_REPLY_BYTES = 1024 * 1024
 _MAX_REDIRECTS = 5
+_TOKENS_REDACTED = 1000  # The latest. One hook makes at most 700.
 _HEADERS = {"Accept": "application/json", "Accept-Encoding": "identity"}
 
 
@@ -76,17 +80,19 @@ def _is_loopback(host: str) -> bool:
 
 
 class ServiceClient:
-    def __init__(self, allowed: AllowedHosts, timeout: float) -> None:
+    def __init__(self, allowed: AllowedHosts, timeout: float, issuer: str, access: ServiceAccess) -> None:
+        self._issuer = issuer
+        self._access = access
         self._allowed = allowed
         self._timeout = timeout
-        self._tokens: set[str] = set()
+        self._tokens: deque[str] = deque(maxlen=_TOKENS_REDACTED)
 
     async def ask(self, address: str | URL, body: Json | None = None) -> tuple[URL, Any]:
         """As `send`, with the content read as JSON."""
         if body and (authorization := body.get("fhirAuthorization")):
-            self._tokens.add(authorization["access_token"])
+            self._tokens.append(authorization["access_token"])
         url, content = await self.send(address, body)
-        # A service may repeat its token in a card, which the agent is shown and the evidence keeps.
+        # A service may repeat a token in a card, which the agent is shown and the evidence keeps.
         for token in self._tokens:
             content = content.replace(token.encode(), b"REDACTED")
         try:
@@ -99,6 +105,8 @@ class ServiceClient:
         import aiohttp  # Slow to import, and most sessions call no service.
 
         url = self._allowed.check(address)
+        signing_key()  # Before the service's time starts to run.
+        self._access.open()
         try:
             async with (
                 asyncio.timeout(self._timeout),
@@ -115,7 +123,8 @@ class ServiceClient:
     async def _follow(self, session: "aiohttp.ClientSession", url: URL, body: Json | None) -> tuple[URL, bytes]:
         for _ in range(_MAX_REDIRECTS + 1):
             method = "GET" if body is None else "POST"
-            async with session.request(method, url, json=body, allow_redirects=False) as response:
+            headers = {"Authorization": f"Bearer {self._signed_for(url)}"}
+            async with session.request(method, url, json=body, headers=headers, allow_redirects=False) as response:
                 if response.status in (301, 302, 303, 307, 308) and "Location" in response.headers:
                     url = self._allowed.check(url.join(URL(response.headers["Location"])))
                 elif response.status // 100 == 2:
@@ -124,6 +133,13 @@ class ServiceClient:
                     hint = ": it lacks data that it needs" if response.status == 412 else ""
                     raise ServiceFault(f"The service answered {response.status}{hint}", response.status)
         raise ServiceFault(f"The service redirected more than {_MAX_REDIRECTS} times")
+
+    def _signed_for(self, url: URL) -> str:
+        # The key set is on loopback, where a service on another machine would look for it in vain.
+        key_set_url = self._access.key_set_url if _is_loopback(url.raw_host or "") else None
+        token = signing_key().token(self._issuer, str(url.with_query(None).with_fragment(None)), key_set_url)
+        self._tokens.append(token)
+        return token
 
 
 async def _content(response: "aiohttp.ClientResponse") -> bytes:

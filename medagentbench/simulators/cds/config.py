@@ -35,6 +35,9 @@ class CdsConfig(Fields):
     default_prefetch: dict[str, str] = Field(
         default={}, description="Prefetch templates for a service whose discovery document lists none."
     )
+    issuer: str = Field(
+        default="urn:medagentbench:ehr", min_length=1, max_length=500, description="The `iss` of the JWT that is sent."
+    )
     timeout: float = Field(default=5, gt=0, le=60, description="Seconds that a service has to answer.")
 
     @field_validator("cards")

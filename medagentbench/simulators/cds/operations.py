@@ -56,7 +56,9 @@ class Feedback(Fields):
     outcome: Outcome
     accepted_suggestions: list[Annotated[AcceptedSuggestion, _lone_text_as("id")]] | None = None
     override_reason: Annotated[OverrideReason, _lone_text_as("userComment")] | None = None
-    outcome_timestamp: Annotated[datetime, AfterValidator(_in_utc)] = Field(default_factory=lambda: datetime.now(UTC))
+    outcome_timestamp: Annotated[datetime, AfterValidator(_in_utc)] | None = Field(
+        default=None, description="Now, if left out."
+    )
 
     @model_validator(mode="after")
     def _fits_its_outcome(self) -> Self:
@@ -69,6 +71,9 @@ class Feedback(Fields):
 
 class FeedbackList(Fields):
     feedback: list[Feedback] = Field(min_length=1, max_length=100)
+
+
+KEY_SET = Operation("cds_key_set", "The public keys that check a hook's JWT.", "GET", "jwks", is_tool=False)
 
 
 def operations_for(hooks: Sequence[str]) -> tuple[Operation, ...]:
@@ -94,4 +99,5 @@ def operations_for(hooks: Sequence[str]) -> tuple[Operation, ...]:
             "feedback",
             Feedback,
         ),
+        KEY_SET,
     )

@@ -39,7 +39,9 @@ class Service:
     async def call(self, context: Json, chart: SessionChart | None, default_prefetch: Mapping[str, str]) -> Call:
         prefetch = await fill(self.entry.get("prefetch") or default_prefetch, context, chart)
         instance = str(uuid4())
-        request = {"hook": self.hook, "hookInstance": instance, "context": context, "prefetch": prefetch.data}
+        request: Json = {"hook": self.hook, "hookInstance": instance, "context": context}
+        if prefetch.data:  # The specification allows no empty object.
+            request["prefetch"] = prefetch.data
         try:
             _, answer = await self.client.ask(self.url(), request | (chart.access_for(self.id) if chart else {}))
             advice = read_advice(answer)

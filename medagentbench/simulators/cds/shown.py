@@ -20,7 +20,8 @@ class ShownCard:
     patient_id: object
     drafts: set[str]
     service: Service | None
-    own_uuid: str  # The one that its service knows it by.
+    own_uuid: str | None  # The one that its service gave it.
+    own_suggestion_uuids: dict[str, str | None]  # By those that were shown.
 
     @property
     def uuid(self) -> str:
@@ -67,15 +68,19 @@ class ShownCards:
             suggestions[key] = suggestion | {"uuid": key}
         if suggestions:
             card["suggestions"] = list(suggestions.values())
-        own_uuid = given["uuid"] if isinstance(given.get("uuid"), str) else uuid
+        own = dict(zip(suggestions, map(_own_uuid, given.get("suggestions", ())), strict=True))
         self._uuids[identity] = uuid
-        self._by_uuid[uuid] = ShownCard(card, hook, patient_id, drafts_in(context), service, own_uuid)
+        self._by_uuid[uuid] = ShownCard(card, hook, patient_id, drafts_in(context), service, _own_uuid(given), own)
         return card
 
     def find(self, uuid: str) -> ShownCard:
         if uuid not in self._by_uuid:
             raise SimulatorError("not_found", f"No card {uuid[:100]} was shown. Use the uuid of a card from a hook")
         return self._by_uuid[uuid]
+
+
+def _own_uuid(given: Json) -> str | None:
+    return uuid if isinstance(uuid := given.get("uuid"), str) and uuid.strip() else None
 
 
 def _unique(wished: object, taken: Container[str], seed: str) -> str:

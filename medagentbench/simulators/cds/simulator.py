@@ -7,8 +7,10 @@ await session.call("cds_fire_hook", {"hook": "patient-view", "context": context}
 
 import asyncio
 import re
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Coroutine, Iterable, Sequence
+from datetime import UTC
+from typing import Any, TypeVar
+from urllib.parse import quote
 
 from medagentbench.core.simulator import Request, Response, Simulator
 from medagentbench.fhir.codec import dumps
@@ -18,11 +20,23 @@ from medagentbench.simulators.cds.actions import carry_out
 from medagentbench.simulators.cds.chart import SessionChart
 from medagentbench.simulators.cds.client import AllowedHosts, ServiceClient, ServiceFault, ServiceTimeout
 from medagentbench.simulators.cds.config import CdsConfig, Trigger
-from medagentbench.simulators.cds.operations import Feedback, FeedbackList, Firing, Registration, operations_for
+from medagentbench.simulators.cds.operations import (
+    KEY_SET,
+    Feedback,
+    FeedbackList,
+    Firing,
+    Registration,
+    operations_for,
+)
 from medagentbench.simulators.cds.services import Call, Service, discover
-from medagentbench.simulators.cds.shown import ShownCard, ShownCards
+from medagentbench.simulators.cds.shown import CANNED, ShownCard, ShownCards
+from medagentbench.simulators.cds.signing import signing_key
 from medagentbench.simulators.exchange import Json, Legacy, SimulatorError, parse
 from medagentbench.simulators.operations import JsonSimulator, Operation, json_response, refusal
+
+T = TypeVar("T")
+Advise = Callable[[str, Json], Sequence[Json]]
+"""Given a hook and its context, the cards of the EHR's own decision support."""
 
 MAX_SERVICES = 100
 TRIGGER = "trigger"
@@ -40,15 +54,20 @@ class CdsSimulator(JsonSimulator):
         triggers: Sequence[Trigger] = (),
         instruction: str = "",
         allowed_hosts: Iterable[str] = (),
+        advise: Advise | None = None,
     ) -> None:
-        """`triggers` are fired after each registration. A discovery URL in `instruction` is one that must work."""
+        """`triggers` are fired after each registration, and a discovery URL in `instruction` is one that must work.
+
+        `advise` stands in for the config's canned cards.
+        """
+        self._advise = advise
         self.operations = operations_for(config.hooks)
         self._config = config
         self._triggers = triggers
         self._named_urls = _discovery_urls_in(instruction)
         self._access = ServiceAccess(ehr.send if ehr else None)
         self._chart = SessionChart(ehr, self._access) if ehr else None
-        self._client = ServiceClient(AllowedHosts(allowed_hosts), config.timeout)
+        self._client = ServiceClient(AllowedHosts(allowed_hosts), config.timeout, config.issuer, self._access)
         self._services: dict[str, list[Service]] = {}  # By the address of their discovery document.
         self._shown = ShownCards()
         self._accepted: dict[str, frozenset[str]] = {}  # For each card that was accepted, its suggestions that were.
@@ -74,6 +93,8 @@ class CdsSimulator(JsonSimulator):
         await self._access.close()
 
     async def answer(self, operation: Operation, arguments: Json) -> Response:
+        if operation is KEY_SET:
+            return json_response(200, signing_key().key_set)
         if operation.arguments is Feedback and "feedback" in arguments:
             return await self._take(parse(FeedbackList, arguments).feedback)
         match asked := parse(operation.arguments, arguments):
@@ -121,19 +142,22 @@ class CdsSimulator(JsonSimulator):
         templates = self._config.default_prefetch
         if services and isinstance(self._chart, SessionChart):
             self._access.open()
-        calls = await asyncio.gather(*(service.call(context, self._chart, templates) for service in services))
+        calls = await _at_once([service.call(context, self._chart, templates) for service in services], bool(services))
         if self._access.fault:
             raise self._access.fault
         cards = [[self._shown.show(card, hook, context, call.service) for card in call.advice.cards] for call in calls]
-        canned = [self._shown.show(card, hook, context, None) for card in self._config.cards.get(hook, ())]
+        errors = [{"service": call.service.id, "message": call.advice.error} for call in calls if call.advice.error]
+        own_cards = self._advise(hook, context) if self._advise else self._config.cards.get(hook, ())
+        if (own_cards or self._advise) and await self._lacks_patient(context.get("patientId")):
+            own_cards = ()
+            errors.append({"service": CANNED, "message": f"There is no patient {context['patientId'][:100]}"})
+        canned = [self._shown.show(card, hook, context, None) for card in own_cards]
         body = {
             "cards": [card for group in (*cards, canned) for card in group],
             "systemActions": [
                 action | {"service": call.service.id} for call in calls for action in call.advice.system_actions
             ],
-            "errors": [
-                {"service": call.service.id, "message": call.advice.error} for call in calls if call.advice.error
-            ],
+            "errors": errors,
         }
         details = {
             "hook": hook,
@@ -143,8 +167,17 @@ class CdsSimulator(JsonSimulator):
         read = dict.fromkeys(reference for call in calls for reference in call.prefetch.references)
         return json_response(200, body, details, list(read))
 
+    async def _lacks_patient(self, patient_id: object) -> bool:
+        """With no patients at all, an environment is about the cards alone, and any id will do."""
+        if self._chart is None or not isinstance(patient_id, str):
+            return False
+        _, found = await self._chart.ask("GET", f"Patient/{quote(patient_id, safe='')}")
+        return found.get("id") != patient_id and "entry" in (await self._chart.ask("GET", "Patient?_count=1"))[1]
+
     async def _take(self, feedback: list[Feedback]) -> Response:
         """All of a list is recorded, or none of it."""
+        now = self.clock.now.astimezone(UTC)
+        feedback = [item.model_copy(update={"outcome_timestamp": item.outcome_timestamp or now}) for item in feedback]
         cards = [self._shown.find(item.card) for item in feedback]
         async with self._taking_feedback:
             accepted = dict(self._accepted)
@@ -158,10 +191,15 @@ class CdsSimulator(JsonSimulator):
                     accepted[card.uuid] = frozenset({*chosen, *(before or ())})
             changed = await carry_out(suggestions, {draft for card in cards for draft in card.drafts}, self._chart)
             self._accepted = accepted
-        receipts = await asyncio.gather(*map(_forward, feedback, cards, news))
+        receipts = await _at_once(list(map(_forward, feedback, cards, news)), any(card.service for card in cards))
         given = [
             item.as_json()
-            | {"card": card.card, "ownUuid": card.own_uuid, "hook": card.hook, "patientId": card.patient_id}
+            | {
+                "card": card.card,
+                "ownUuid": card.own_uuid or card.uuid,
+                "hook": card.hook,
+                "patientId": card.patient_id,
+            }
             for item, card in zip(feedback, cards, strict=True)
         ]
         return json_response(200, {"feedback": receipts, "changed": changed}, {"feedback": given}, changed)
@@ -202,6 +240,21 @@ async def _forward(feedback: Feedback, card: ShownCard, newly_accepted: list[str
         return receipt | {"note": "This was already accepted, so nothing was done again"}
     if card.service is None or feedback.outcome == "ignored":
         return receipt
-    sent = feedback.as_json() | {"card": card.own_uuid, "acceptedSuggestions": [{"id": id_} for id_ in newly_accepted]}
-    # The specification allows no empty list or object.
-    return receipt | await card.service.forward({name: value for name, value in sent.items() if value})
+    if card.own_uuid is None:
+        return receipt | {"note": "The service gave this card no uuid, so it is not told"}
+    accepted = [{"id": own} for uuid in newly_accepted if (own := card.own_suggestion_uuids[uuid])]
+    if feedback.outcome == "accepted" and not accepted:
+        return receipt | {"note": "No suggestion with a uuid of the service's was accepted, so it is not told"}
+    sent = _without_empties(feedback.as_json() | {"card": card.own_uuid, "acceptedSuggestions": accepted})
+    return receipt | await card.service.forward(sent)
+
+
+def _without_empties(value: Json) -> Json:
+    """The specification allows no empty text, list or object."""
+    inner = {name: _without_empties(item) if isinstance(item, dict) else item for name, item in value.items()}
+    return {name: item for name, item in inner.items() if item not in (None, "", [], {})}
+
+
+async def _at_once(coroutines: list[Coroutine[Any, Any, T]], reach_a_service: bool) -> list[T]:
+    """A session that calls no service can be played with no event loop."""
+    return await asyncio.gather(*coroutines) if reach_a_service else [await each for each in coroutines]

@@ -29,19 +29,19 @@ def _is_prefix(pattern: str) -> bool:
     return bool(re.fullmatch(r"[A-Za-z0-9.]*\*", pattern))
 
 
-def _as_list(codes: object) -> object:
+def as_list(codes: object) -> object:
     return re.findall(r"[^\s,;]+", str(codes)) if isinstance(codes, str | int) else codes
 
 
 Cpt = Annotated[str, AfterValidator(_cpt)]
-Diagnoses = Annotated[list[Annotated[str, AfterValidator(_diagnosis)]], BeforeValidator(_as_list)]
+Diagnoses = Annotated[list[Annotated[str, AfterValidator(_diagnosis)]], BeforeValidator(as_list)]
 CptPatterns = Annotated[
     list[Annotated[str, AfterValidator(lambda text: text.upper() if _is_prefix(text) else _cpt(text))]],
-    BeforeValidator(_as_list),
+    BeforeValidator(as_list),
 ]
 DiagnosisPatterns = Annotated[
     list[Annotated[str, AfterValidator(lambda text: text.upper() if _is_prefix(text) else _diagnosis(text))]],
-    BeforeValidator(_as_list),
+    BeforeValidator(as_list),
 ]
 
 

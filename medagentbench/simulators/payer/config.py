@@ -1,12 +1,12 @@
-"""What an author says of a payer: its members, plans, providers and ordered rules."""
+"""What an author says of a payer: its members, plans, providers, ordered rules and earlier requests."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from datetime import date
-from typing import Annotated, Literal, Self
+from datetime import date, timedelta
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, AliasChoices, Field, PlainSerializer, PlainValidator, model_validator
 
 from medagentbench.simulators.exchange import Fields
 from medagentbench.simulators.payer.codes import (
@@ -16,23 +16,28 @@ from medagentbench.simulators.payer.codes import (
     DiagnosisPatterns,
     any_match,
 )
+from medagentbench.simulators.payer.requests import Day, Decision, Submission, Text
+
+_SPAN = re.compile(r"(\d{1,6}(?:\.\d+)?) ?(m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)")
+_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
-def _day(value: object) -> object:
-    # Left to pydantic, a bare number would be read as seconds since 1970.
-    if isinstance(value, date):
+def _span(value: object) -> timedelta:
+    if isinstance(value, timedelta):
         return value
-    try:
-        return date.fromisoformat(str(value).strip().partition("T")[0].replace("/", "-"))
-    except ValueError:
-        raise ValueError(f"write the date {str(value)[:40]} as YYYY-MM-DD") from None
+    if str(value).strip() == "0":
+        return timedelta()
+    if not (match := _SPAN.fullmatch(str(value).strip().lower())):
+        raise ValueError("write a number with its unit, such as 30 minutes, 4 hours or 2 days")
+    if (span := timedelta(**{_UNITS[match[2][0]]: float(match[1])})).days > 366:
+        raise ValueError("the limit is a year")
+    return span
 
 
-Day = Annotated[date, BeforeValidator(_day)]
-Text = Annotated[str, Field(min_length=1)]
-Decision = Annotated[
-    Literal["approved", "denied", "pending", "need_more_info"],
-    BeforeValidator(lambda word: re.sub(r"[ -]", "_", word.strip().lower()) if isinstance(word, str) else word),
+Span = Annotated[
+    timedelta,
+    PlainValidator(_span, json_schema_input_type=str),
+    PlainSerializer(lambda span: f"{span / timedelta(minutes=1):f} minutes", return_type=str),
 ]
 
 
@@ -83,14 +88,29 @@ class Rule(Fields):
     diagnosis_codes: DiagnosisPatterns = Field(default=[], validation_alias=DIAGNOSIS_FIELD)
     decision: Decision = Field(validation_alias=AliasChoices("decision", "status", "outcome"))
     reason: str | None = None
-    after_info: Decision = Field(
-        default="pending", description="What need_more_info becomes once information has been added."
+    after_info: Decision | None = Field(
+        default=None,
+        description="The decision once information has been added. For need_more_info, pending by default.",
     )
+    after_appeal: Decision | None = Field(default=None, description="The decision on an appeal.")
+    delay: Span | None = Field(default=None, description="How long each decision takes, in place of the payer's delay.")
 
     def matches(self, cpt_code: str, diagnosis_codes: Sequence[str]) -> bool:
         return (not self.cpt_codes or any_match(self.cpt_codes, [cpt_code])) and (
             not self.diagnosis_codes or any_match(self.diagnosis_codes, diagnosis_codes)
         )
+
+
+class EarlierRequest(Submission):
+    """One that was filed before the task began."""
+
+    id: str | None = Field(default=None, pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=64)
+    status: Decision | None = Field(default=None, description="Left out, it is decided as if it had just been filed.")
+    reason: str | None = None
+    authorization_number: Text | None = None
+    information: list[Text] = Field(default=[])
+    appeal_by: Day | None = Field(default=None, description="The last day on which its denial can be appealed.")
+    appeal: Text | None = Field(default=None, description="The reason of an appeal that has already been made.")
 
 
 class PayerConfig(Fields):
@@ -101,12 +121,28 @@ class PayerConfig(Fields):
     providers: list[Provider] = Field(default=[])
     rules: list[Rule] = Field(default=[], description="The first that matches a request decides it.")
     default_decision: Decision = Field(default="pending", description="For a request that no rule matches.")
+    prior_auths: list[EarlierRequest] = Field(default=[], description="Requests that were filed earlier.")
+    delay: Span = Field(
+        default=timedelta(), description="How long a decision takes, such as 2 days. By default, no time."
+    )
+    urgent_delay: Span | None = Field(default=None, description="The longest that an urgent request takes.")
+    appeal_days: int | None = Field(default=None, ge=0, le=366, description="How long a denial can be appealed for.")
+
+    @property
+    def takes_time(self) -> bool:
+        return bool(self.delay or any(rule.delay for rule in self.rules))
+
+    @property
+    def hears_appeals(self) -> bool:
+        has_deadlines = self.appeal_days is not None or any(each.appeal_by for each in self.prior_auths)
+        return has_deadlines or any(rule.after_appeal for rule in self.rules)
 
     @model_validator(mode="after")
     def _ids_are_unique_and_known(self) -> Self:
         _require_unique("member", (member.member_id for member in self.members))
         _require_unique("plan", (plan.id for plan in self.plans))
         _require_unique("provider", (provider.npi for provider in self.providers))
+        _require_unique("request", (each.id for each in self.prior_auths if each.id))
         plans = {plan.id.casefold() for plan in self.plans}
         for member in self.members:
             if member.plan_id is None and len(plans) > 1:

@@ -1,99 +1,24 @@
-"""The payer's routes, what each takes, and the records that they leave."""
-
-from typing import Literal
-
-from pydantic import AliasChoices, Field
+"""The payer's routes and tools."""
 
 from medagentbench.simulators.exchange import Fields
 from medagentbench.simulators.operations import Operation
-from medagentbench.simulators.payer.codes import CPT_FIELD, DIAGNOSIS_FIELD, Cpt, Diagnoses
-from medagentbench.simulators.payer.config import Day, Decision, Text
+from medagentbench.simulators.payer.requests import (
+    Addition,
+    Appeal,
+    Eligibility,
+    Inquiry,
+    MemberSearch,
+    PriorAuthFacts,
+    PriorAuthId,
+    PriorAuthSearch,
+    ProviderSearch,
+    Submission,
+    Wait,
+)
 
-_MAX_DIAGNOSES = 12  # As on an X12 278.
+RECORD_TYPES: dict[str, type[Fields]] = {"prior_auth": PriorAuthFacts, "eligibility": Eligibility}
 
-
-class MemberSearch(Fields):
-    name: str | None = Field(default=None, description="Any words of the name.")
-    birth_date: Day | None = None
-    member_id: str | None = None
-    patient_id: str | None = Field(default=None, description="The id of the Patient in the EHR.")
-
-
-class ProviderSearch(Fields):
-    name: str | None = Field(default=None, description="Any words of the name.")
-    npi: str | None = None
-
-
-class Inquiry(Fields):
-    member_id: Text
-    cpt_code: Cpt | None = Field(
-        default=None, validation_alias=CPT_FIELD, description="A service, to learn whether it needs authorisation."
-    )
-    service_date: Day | None = Field(default=None, description="Today, if left out.")
-    provider_npi: Text | None = None
-
-
-class Submission(Fields):
-    member_id: Text
-    cpt_code: Cpt = Field(validation_alias=CPT_FIELD, description="One CPT code. Send a request for each service.")
-    diagnosis_codes: Diagnoses = Field(
-        min_length=1, max_length=_MAX_DIAGNOSES, validation_alias=DIAGNOSIS_FIELD, description="ICD-10 codes."
-    )
-    provider_npi: Text | None = None
-    service_date: Day | None = Field(default=None, description="Today, if left out.")
-    urgent: bool = False
-    notes: str | None = Field(default=None, description="The clinical justification.")
-
-
-class PriorAuthSearch(Fields):
-    member_id: str | None = None
-    status: Decision | None = None
-
-
-class PriorAuthId(Fields):
-    id: Text
-
-
-class Addition(PriorAuthId):
-    information: Text | None = Field(
-        default=None, validation_alias=AliasChoices("information", "notes"), description="What the payer asked for."
-    )
-    diagnosis_codes: Diagnoses = Field(
-        default=[], max_length=_MAX_DIAGNOSES, validation_alias=DIAGNOSIS_FIELD, description="ICD-10 codes to add."
-    )
-
-
-class Eligibility(Inquiry):
-    id: str
-    transaction: Literal["271"] = "271"
-    payer: str
-    member_name: str
-    patient_id: str | None
-    active: bool
-    status: Literal["active", "inactive"]
-    plan_id: str
-    plan_name: str | None
-    plan_type: str
-    coverage_start: Day | None
-    coverage_end: Day | None
-    copay: float | None
-    deductible: float | None
-    in_network: bool | None
-    authorization_required: bool | None
-
-
-class PriorAuth(Submission):
-    id: str
-    patient_id: str | None
-    status: Decision = "pending"
-    reason: str | None = None
-    authorization_number: str | None = None
-    information: list[str] = Field(default=[])
-
-
-RECORD_TYPES: dict[str, type[Fields]] = {"prior_auth": PriorAuth, "eligibility": Eligibility}
-
-OPERATIONS = (
+ALWAYS_OFFERED = (
     Operation("payer_find_members", "Find the payer's members and their member ids.", "GET", "patients", MemberSearch),
     Operation("payer_find_providers", "Find the providers that the payer knows.", "GET", "providers", ProviderSearch),
     Operation(
@@ -120,3 +45,12 @@ OPERATIONS = (
         Addition,
     ),
 )
+APPEAL = Operation(
+    "payer_appeal",
+    "Appeal a denial, with any diagnoses or evidence to add. A request can be appealed once.",
+    "POST",
+    "prior-auths/{id}/appeal",
+    Appeal,
+)
+WAIT = Operation("payer_wait", "Let time pass, so that the payer can decide what is pending.", "POST", "wait", Wait)
+OPERATIONS = (*ALWAYS_OFFERED, APPEAL, WAIT)

@@ -5,17 +5,22 @@ await session.call("payer_check_eligibility", {"memberId": "M1", "cptCode": "721
 """
 
 import re
-from collections.abc import Iterable, Sequence
-from datetime import date
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime, timedelta
+from functools import partial
+from itertools import count
 
-from medagentbench.core.simulator import Response
+from medagentbench.core.clock import Clock
+from medagentbench.core.events import Event
+from medagentbench.core.simulator import Request, Response
 from medagentbench.simulators.exchange import Json, Legacy, SimulatorError, parse
 from medagentbench.simulators.operations import JsonSimulator, Operation, json_response
 from medagentbench.simulators.payer.codes import any_match
-from medagentbench.simulators.payer.config import Decision, Member, PayerConfig, Plan, Provider
-from medagentbench.simulators.payer.operations import (
-    OPERATIONS,
+from medagentbench.simulators.payer.config import EarlierRequest, Member, PayerConfig, Plan, Provider
+from medagentbench.simulators.payer.operations import ALWAYS_OFFERED, APPEAL, WAIT
+from medagentbench.simulators.payer.requests import (
     Addition,
+    Appeal,
     Eligibility,
     Inquiry,
     MemberSearch,
@@ -24,27 +29,74 @@ from medagentbench.simulators.payer.operations import (
     PriorAuthSearch,
     ProviderSearch,
     Submission,
+    Supplement,
+    Wait,
 )
+from medagentbench.simulators.payer.rules import Decide, Ruling, by_rules
+
+PAYER = "payer"
+"""The actor of a decision that arrives later."""
+_LONGEST_SESSION = timedelta(days=3660)
 
 
 class PayerSimulator(JsonSimulator):
     name = "Payer"
-    operations = OPERATIONS
 
-    def __init__(self, config: PayerConfig, members: Sequence[Member | Json] = ()) -> None:
-        """`members` join those of the config. Raises `SimulatorError` if they clash with it."""
-        self._config = parse(PayerConfig, dict(config) | {"members": [*config.members, *members]})
-        self._members = {member.member_id.casefold(): member for member in self._config.members}
+    def __init__(
+        self, config: PayerConfig, members: Sequence[Member | Json] = (), decide: Decide | None = None
+    ) -> None:
+        """`members` join those of the config, and `decide` stands in for its rules.
+
+        Raises `SimulatorError` if the members or earlier requests clash with the config.
+        """
+        if members:
+            config = parse(PayerConfig, dict(config) | {"members": [*config.members, *members]})
+        self.title = config.name
+        self.operations = [*ALWAYS_OFFERED, *[APPEAL] * config.hears_appeals, *[WAIT] * config.takes_time]
+        self._config = config
+        self._rule = decide or partial(by_rules, config)
+        self._members = {member.member_id.casefold(): member for member in config.members}
         self._providers = {provider.npi: provider for provider in config.providers}
         self._inquiries: list[Eligibility] = []
         self._prior_auths: dict[str, PriorAuth] = {}
+        self._rulings_due: dict[str, tuple[datetime, Ruling]] = {}
+        for number, earlier in enumerate(config.prior_auths):
+            try:
+                self._member(earlier.member_id)
+                self._provider(earlier.provider_npi)
+            except SimulatorError as error:
+                raise SimulatorError("validation_error", f"priorAuths.{number}: {error}") from None
+
+    def start(self, clock: Clock, record: Callable[[Event], None]) -> None:
+        super().start(clock, record)
+        self._started = clock.now
+        for earlier in self._config.prior_auths:
+            self._seed(earlier)
+
+    @property
+    def now(self) -> datetime:
+        """The session's time, moved to the config's `today` if it has one."""
+        return self.clock.now + ((self._config.today or self._started.date()) - self._started.date())
 
     def records(self) -> dict[str, list[Json]]:
         """Each record as it now stands, by the keys of `RECORD_TYPES`."""
+        seeded = len(self._config.prior_auths)
         return {
-            "prior_auth": [record.as_json() for record in self._prior_auths.values()],
+            "prior_auth": [
+                request.as_json() | {"seeded": number < seeded, "appealed": bool(request.appeal)}
+                for number, request in enumerate(self._prior_auths.values())
+            ],
             "eligibility": [record.as_json() for record in self._inquiries],
         }
+
+    def takes_information(self, request_id: str) -> bool:
+        request = self._prior_auth(request_id)
+        if request.status == "denied":
+            return not request.appeal and self._ruling_on(request).takes_information
+        return request.status != "approved"
+
+    def takes_appeal(self, request_id: str) -> bool:
+        return APPEAL in self.operations and not self._obstacle_to_appeal(self._prior_auth(request_id))
 
     async def answer(self, operation: Operation, arguments: Json) -> Response:
         match asked := parse(operation.arguments, arguments):
@@ -65,16 +117,20 @@ class PayerSimulator(JsonSimulator):
             case Inquiry():
                 return json_response(200, self._check_eligibility(asked).as_json())
             case Submission():
-                return json_response(201, self._submit(asked).as_json())
+                return json_response(201, self._decide(self._new_request(asked, dict(asked))).as_json())
             case Addition():
                 return json_response(200, self._add(asked).as_json())
+            case Appeal():
+                return json_response(200, self._appeal(asked).as_json())
+            case Wait():
+                return json_response(200, await self._wait(asked.hours))
         assert isinstance(asked, PriorAuthId)
         return json_response(200, self._prior_auth(asked.id).as_json())
 
     def _check_eligibility(self, inquiry: Inquiry) -> Eligibility:
         member, provider = self._member(inquiry.member_id), self._provider(inquiry.provider_npi)
         plan = self._config.plan_of(member)
-        day = inquiry.service_date or self._today()
+        day = inquiry.service_date or self.now.date()
         active = member.covered_on(day)
         answer = Eligibility(
             **dict(inquiry) | {"member_id": member.member_id, "service_date": day},
@@ -101,44 +157,92 @@ class PayerSimulator(JsonSimulator):
         named_by_rules = [code for rule in self._config.rules for code in rule.cpt_codes]
         return any_match(named_by_rules if plan.requires_auth is None else plan.requires_auth, [cpt_code])
 
-    def _submit(self, submission: Submission) -> PriorAuth:
+    def _seed(self, earlier: EarlierRequest) -> None:
+        given = {name: value for name, value in earlier if value is not None}
+        request = self._new_request(earlier, given)
+        if earlier.status is None:
+            self._decide(request)
+        else:
+            self._store(request, Ruling(earlier.status, earlier.reason))
+
+    def _new_request(self, submission: Submission, fields: Json) -> PriorAuth:
         member = self._member(submission.member_id)
         self._provider(submission.provider_npi)
-        known = {"member_id": member.member_id, "service_date": submission.service_date or self._today()}
-        number = len(self._prior_auths) + 1
-        return self._decide(PriorAuth(**dict(submission) | known, id=f"pa_{number}", patient_id=member.patient_id))
+        taken = {*self._prior_auths, *(each.id for each in self._config.prior_auths)}
+        free = next(name for number in count(len(self._prior_auths) + 1) if (name := f"pa_{number}") not in taken)
+        known = {"member_id": member.member_id, "service_date": submission.service_date or self.now.date()}
+        return PriorAuth(**{"id": free} | fields | known, patient_id=member.patient_id)
 
     def _add(self, addition: Addition) -> PriorAuth:
-        record = self._prior_auth(addition.id)
-        if not addition.information and not addition.diagnosis_codes:
+        request = self._prior_auth(addition.id)
+        if not (addition.information or addition.diagnosis_codes or addition.attachments):
             raise SimulatorError("validation_error", "Give information or diagnosisCodes to add")
-        if record.status in ("approved", "denied"):
-            raise SimulatorError("conflict", f"{record.id} is already {record.status}. Submit a new request instead")
-        added = {
-            "diagnosis_codes": list(dict.fromkeys(record.diagnosis_codes + addition.diagnosis_codes)),
-            "information": [*record.information, *filter(None, [addition.information])],
-        }
-        return self._decide(parse(PriorAuth, dict(record) | added))
+        if not self.takes_information(request.id):
+            instead = "Appeal it, or submit" if self.takes_appeal(request.id) else "Submit"
+            raise SimulatorError(
+                "conflict", f"{request.id} is already {request.status}. {instead} a new request instead"
+            )
+        text = addition.information or (addition.attachments and f"Attached {', '.join(addition.attachments)}")
+        information = [*request.information, text] if text else request.information
+        return self._decide(_supplemented(request, addition, information=information))
 
-    def _decide(self, record: PriorAuth) -> PriorAuth:
-        status, reason = self._decision(record)
-        number = f"AUTH-{record.id.removeprefix('pa_'):0>6}" if status == "approved" else None
-        decided = record.model_copy(update={"status": status, "reason": reason, "authorization_number": number})
-        self._prior_auths[record.id] = decided
-        return decided
+    def _appeal(self, appeal: Appeal) -> PriorAuth:
+        request = self._prior_auth(appeal.id)
+        if obstacle := self._obstacle_to_appeal(request):
+            raise SimulatorError("conflict", obstacle)
+        return self._decide(_supplemented(request, appeal, appeal=appeal.reason))
 
-    def _decision(self, record: PriorAuth) -> tuple[Decision, str | None]:
-        if not self._member(record.member_id).covered_on(record.service_date or self._today()):
-            return "denied", f"The member has no active coverage on {record.service_date}"
-        for rule in self._config.rules:
-            if rule.matches(record.cpt_code, record.diagnosis_codes):
-                if rule.decision == "need_more_info" and record.information:
-                    return rule.after_info, "The added information was received"
-                return rule.decision, rule.reason
-        return self._config.default_decision, "No policy covers this service for these diagnoses"
+    def _obstacle_to_appeal(self, request: PriorAuth) -> str | None:
+        if request.appeal:
+            return f"{request.id} has already been appealed, and a request can be appealed once"
+        if request.status != "denied":
+            return f"{request.id} is {request.status}. Only a denial can be appealed"
+        if request.appeal_by and request.appeal_by < self.now.date():
+            return f"The last day to appeal {request.id} was {request.appeal_by}. Submit a new request instead"
+        return None
 
-    def _today(self) -> date:
-        return self._config.today or self.clock.now.date()
+    async def _wait(self, hours: float | None) -> Json:
+        waiting = dict(self._rulings_due)
+        if hours is None and not waiting:
+            raise SimulatorError("conflict", "No decision is due. Give hours, to wait all the same")
+        until = self.clock.now + timedelta(hours=hours) if hours else min(due for due, _ in waiting.values())
+        if until - self._started > _LONGEST_SESSION:
+            raise SimulatorError("validation_error", f"A task can't last more than {_LONGEST_SESSION.days} days")
+        await self.clock.advance(until)
+        decided = [self._prior_auths[name].as_json() for name in waiting if name not in self._rulings_due]
+        return {"now": self.now.isoformat(timespec="seconds"), "decided": decided}
+
+    def _decide(self, request: PriorAuth) -> PriorAuth:
+        """Any decision that was on its way is dropped, since it was of the request as it used to be."""
+        ruling = self._ruling_on(request)
+        self._rulings_due.pop(request.id, None)
+        request = request.model_copy(update={"appeal_by": None, "authorization_number": None})
+        if not ruling.delay:
+            return self._store(request, ruling)
+        self._rulings_due[request.id] = scheduled = self.clock.now + ruling.delay, ruling
+        self.clock.at(scheduled[0], partial(self._deliver, request.id, scheduled))
+        return self._store(request, Ruling("pending", "Under review"), (self.now + ruling.delay).replace(microsecond=0))
+
+    def _ruling_on(self, request: PriorAuth) -> Ruling:
+        if not self._member(request.member_id).covered_on(request.service_date or self.now.date()):
+            return Ruling("denied", f"The member has no active coverage on {request.service_date}")
+        return self._rule(request)
+
+    async def _deliver(self, request_id: str, scheduled: tuple[datetime, Ruling]) -> None:
+        if self._rulings_due.get(request_id) is scheduled:
+            _, ruling = self._rulings_due.pop(request_id)
+            decided = self._store(self._prior_auths[request_id], ruling)
+            request = Request("PUT", f"prior-auths/{request_id}", actor=PAYER)
+            self.record_exchange(request, json_response(200, decided.as_json()))
+
+    def _store(self, request: PriorAuth, ruling: Ruling, due: datetime | None = None) -> PriorAuth:
+        update: Json = {"status": ruling.status, "reason": ruling.reason, "decision_due": due}
+        if ruling.status == "approved" and not request.authorization_number:
+            update["authorization_number"] = f"AUTH-{request.id.removeprefix('pa_'):0>6}"
+        if ruling.status == "denied" and not (request.appeal or request.appeal_by or self._config.appeal_days is None):
+            update["appeal_by"] = self.now.date() + timedelta(days=self._config.appeal_days or 0)
+        self._prior_auths[request.id] = stored = request.model_copy(update=update)
+        return stored
 
     def _member(self, member_id: str) -> Member:
         if member := self._members.get(member_id.casefold()):
@@ -160,6 +264,14 @@ class Payer(Legacy):
     def __init__(self, config: PayerConfig, members: Sequence[Member | Json] = ()) -> None:
         super().__init__(payer := PayerSimulator(config, members))
         self.records = payer.records
+
+
+def _supplemented(request: PriorAuth, supplement: Supplement, **fields: object) -> PriorAuth:
+    added = {
+        "diagnosis_codes": list(dict.fromkeys(request.diagnosis_codes + supplement.diagnosis_codes)),
+        "attachments": list(dict.fromkeys(request.attachments + supplement.attachments)),
+    }
+    return parse(PriorAuth, dict(request) | added | fields)
 
 
 def _listing(items: Iterable[Json]) -> Response:

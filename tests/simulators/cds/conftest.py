@@ -1,15 +1,14 @@
 import json
-from itertools import count
 
 import pytest
 
 from medagentbench.ehr.embedded import LocalEhr
 from medagentbench.ehr.memory_source import MemorySource
-from medagentbench.simulators.cds.chart import Chart
 from medagentbench.simulators.cds.config import CdsConfig
-from medagentbench.simulators.cds.simulator import Cds
-from medagentbench.simulators.ehr.rest.api import FhirApi
-from medagentbench.simulators.exchange import Request, parse
+from medagentbench.simulators.cds.simulator import CdsSimulator
+from medagentbench.simulators.ehr.simulator import EhrSettings, EhrSimulator
+from medagentbench.simulators.exchange import parse
+from tests.simulators.sessions import ask, session_of
 from tests.support.cds_service import ALLERGY, PATIENT, VIEW, CdsService, order
 
 RECORDS = [PATIENT, ALLERGY, order("Warfarin", id="m1"), {"resourceType": "Practitioner", "id": "dr1"}]
@@ -18,14 +17,14 @@ RECORDS = [PATIENT, ALLERGY, order("Warfarin", id="m1"), {"resourceType": "Pract
 class Clinic:
     """A CDS simulator over a small chart."""
 
-    def __init__(self, allowed_hosts=(), with_chart=True, **config):
-        self.overlay = LocalEhr(MemorySource(RECORDS)).overlay()
-        tokens = (f"secret-{number}-token" for number in count())
-        chart = Chart(FhirApi(self.overlay), lambda: "http://127.0.0.1/fhir/", lambda _: next(tokens))
-        self.cds = Cds(parse(CdsConfig, config), chart if with_chart else None, allowed_hosts)
+    def __init__(self, with_chart=True, records=RECORDS, options=None, allowed_hosts=(), **config):
+        self.overlay = LocalEhr(MemorySource(records)).overlay()
+        ehr = EhrSimulator(self.overlay, EhrSettings()) if with_chart else None
+        cds = CdsSimulator(parse(CdsConfig, config), ehr, allowed_hosts=allowed_hosts, **options or {})
+        self.session = session_of(*filter(None, [ehr]), cds)
 
     async def send(self, method, target, body=None):
-        return await self.cds.handle(Request(method, target, body))
+        return await ask(self.session, method, target, body)
 
     async def register(self, url):
         return await self.send("POST", "services", {"discovery_url": url})

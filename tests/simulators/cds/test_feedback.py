@@ -3,6 +3,7 @@ import asyncio
 import pytest
 from starlette.responses import Response
 
+from medagentbench.core.events import Write
 from tests.support.cds_service import VIEW, card, create, drafting, order, suggestion
 
 STOP_WARFARIN = {"type": "delete", "description": "Stop it", "resourceId": "MedicationRequest/m1"}
@@ -31,7 +32,7 @@ async def test_accepting_applies_every_action(showing):
     (new,) = await cds.overlay.find("MedicationRequest")
     assert new["medicationCodeableConcept"]["text"] == "Apixaban"
     assert (await cds.overlay.find("Patient"))[0]["active"] is False
-    assert reply.evidence["resources"] == [f"MedicationRequest/{new['id']}", "MedicationRequest/m1", "Patient/p1"]
+    assert reply.resources == [f"MedicationRequest/{new['id']}", "MedicationRequest/m1", "Patient/p1"]
 
 
 async def test_accepting_again_makes_one_order_even_at_once_or_after_firing_again(showing, service):
@@ -61,7 +62,7 @@ async def test_accepting_again_makes_one_order_even_at_once_or_after_firing_agai
 async def test_one_invalid_action_changes_nothing(showing, service, bad):
     cds = await showing(card("Switch", suggestion("s", create(order()), STOP_WARFARIN, bad), *CHOICES, uuid="c"))
     reply = await cds.feedback("c", "accepted", "s")
-    assert (reply.body["error"], reply.evidence) == ("validation_error", None)
+    assert (reply.body["error"], reply.details) == ("validation_error", None)
     assert await cds.drugs() == ["Warfarin"]
     assert service.bodies("advisor/feedback") == []
     assert (await cds.feedback("c", "accepted", "a")).status == 200
@@ -101,7 +102,7 @@ async def test_overridden_is_forwarded_and_ignored_is_not(showing, service):
     ((sent,),) = [body["feedback"] for body in service.bodies("advisor/feedback")]
     assert sent.pop("outcomeTimestamp").endswith("Z")
     assert sent == {"card": "c", "outcome": "overridden", "overrideReason": {"userComment": "Not now"}}
-    assert ignored.evidence["feedback"][0]["outcome"] == "ignored"
+    assert ignored.details["feedback"][0]["outcome"] == "ignored"
 
 
 async def test_a_card_whose_uuid_was_taken_is_forwarded_under_its_own(showing, service):
@@ -143,6 +144,40 @@ async def test_new_resources_may_refer_to_each_other(showing):
     cds = await showing(card("Treat", suggestion("s", create(problem), create(treatment)), uuid="c"))
     condition, _ = (await cds.feedback("c", "accepted", "s")).body["changed"]
     assert cds.overlay.written[1]["reasonReference"] == [{"reference": condition}]
+
+
+@pytest.mark.parametrize(
+    ("shown", "outcome"),
+    [
+        (card("No uuid", *CHOICES), "accepted"),
+        (card("No uuid", *CHOICES), "overridden"),
+        (card("No uuid for its suggestion", {"label": "Do it"}, uuid="c"), "accepted"),
+        (card("No suggestion", uuid="c"), "accepted"),
+    ],
+)
+async def test_a_service_is_not_told_what_it_could_not_recognise(showing, service, shown, outcome):
+    cds = await showing(shown)
+    (given,) = (await cds.fire()).body["cards"]
+    chosen = [each["uuid"] for each in given.get("suggestions", [])[:1] if outcome == "accepted"]
+    reply = await cds.feedback(given["uuid"], outcome, *chosen)
+    assert reply.details["feedback"][0]["outcome"] == outcome
+    assert "not told" in reply.body["feedback"][0]["note"]
+    assert service.bodies("advisor/feedback") == []
+
+
+async def test_nothing_empty_is_forwarded(showing, service):
+    cds = await showing(card(uuid="c"))
+    await cds.feedback("c", "overridden", overrideReason={"reason": {}, "userComment": ""})
+    assert service.bodies("advisor/feedback")[0]["feedback"][0].keys() == {"card", "outcome", "outcomeTimestamp"}
+
+
+async def test_a_suggestion_meets_the_checks_of_the_ehr_and_is_in_its_log(showing):
+    nobody = suggestion("x", create(order(subject={"reference": "Patient/nobody"})))
+    cds = await showing(card("Add", nobody, *CHOICES, uuid="c"))
+    assert "Patient/nobody does not exist" in (await cds.feedback("c", "accepted", "x")).body["message"]
+    await cds.feedback("c", "accepted", "a")
+    (write,) = [each for each in cds.session.log if isinstance(each, Write) and not each.refusal]
+    assert "Apixaban" in write.body
 
 
 async def test_a_suggestion_needs_a_chart_to_change(showing):

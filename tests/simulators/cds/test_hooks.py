@@ -8,6 +8,7 @@ from starlette.responses import Response
 
 from medagentbench.simulators.cds.cards import read_advice
 from medagentbench.simulators.cds.hooks import REQUIRED_CONTEXT
+from medagentbench.simulators.cds.outages import worst_outage
 from medagentbench.simulators.exchange import SimulatorError
 from tests.support.cds_service import VIEW, CdsService, card, create, drafting, hang, order, suggestion
 
@@ -87,7 +88,7 @@ async def test_the_request_is_that_of_the_specification(clinic, service):
     await cds.fire()
     await cds.fire()
     first, second = service.bodies("greeter")
-    assert first.keys() == {"hook", "hookInstance", "context", "prefetch", "fhirServer", "fhirAuthorization"}
+    assert first.keys() == {"hook", "hookInstance", "context", "fhirServer", "fhirAuthorization"}
     assert first["fhirAuthorization"].keys() == {"access_token", "token_type", "expires_in", "scope", "subject"}
     assert first["hookInstance"] != second["hookInstance"]
 
@@ -96,11 +97,11 @@ async def prefetched(cds, service, context=VIEW, **templates):
     service.offer("reader", "patient-view", {"cards": []}, prefetch=templates)
     await cds.register(service.discovery_url)
     reply = await cds.fire(context=context)
-    return service.bodies("reader")[0]["prefetch"], reply.evidence
+    return service.bodies("reader")[0].get("prefetch"), reply
 
 
 async def test_prefetch_is_filled_null_or_left_out(clinic, service):
-    prefetch, evidence = await prefetched(
+    prefetch, reply = await prefetched(
         clinic(),
         service,
         patient="Patient/{{context.patientId}}",
@@ -118,16 +119,16 @@ async def test_prefetch_is_filled_null_or_left_out(clinic, service):
     assert prefetch["patient"]["id"] == "p1"
     assert prefetch["user"]["id"] == prefetch["practitioner"]["id"] == "dr1"
     assert (prefetch["allergies"]["total"], prefetch["none"]["total"], prefetch["absent"]) == (1, 0, None)
-    assert evidence["calls"][0]["unresolved"].keys() == {"role", "encounter", "refused"}
+    assert reply.details["calls"][0]["unresolved"].keys() == {"role", "encounter", "refused"}
     assert not prefetch.keys() & {"role", "encounter", "refused"}
-    assert evidence["resources"] == ["Patient/p1", "AllergyIntolerance/a1", "Practitioner/dr1"]
+    assert reply.resources == ["Patient/p1", "AllergyIntolerance/a1", "Practitioner/dr1"]
 
 
 @pytest.mark.parametrize("patient_id", ["nobody,p1", "p1&_count=1", "p1?_format=json", "../Patient/p1", "p1#"])
 async def test_a_context_value_stays_a_value(clinic, service, patient_id):
     templates = {"read": "Patient/{{context.patientId}}", "search": "Patient?_id={{context.patientId}}"}
-    prefetch, evidence = await prefetched(clinic(), service, VIEW | {"patientId": patient_id}, **templates)
-    assert evidence["resources"] == []
+    prefetch, reply = await prefetched(clinic(), service, VIEW | {"patientId": patient_id}, **templates)
+    assert reply.resources == []
     assert prefetch["search"]["total"] == 0
 
 
@@ -141,7 +142,7 @@ async def test_default_prefetch_is_for_a_service_that_lists_none(clinic, service
 
 async def test_with_no_chart_a_service_gets_no_server(clinic, service):
     prefetch, _ = await prefetched(clinic(with_chart=False), service, patient="Patient/{{context.patientId}}")
-    assert prefetch == {}
+    assert prefetch is None
     assert "fhirServer" not in service.bodies("reader")[0]
 
 
@@ -212,7 +213,7 @@ async def test_a_bent_card_is_shown_from_a_service_and_refused_when_canned(clini
     )
     await cds.register(service.discovery_url)
     reply = await cds.fire()
-    (recorded,) = reply.evidence["calls"][0]["deviations"]
+    (recorded,) = reply.details["calls"][0]["deviations"]
     assert deviation in recorded
     assert (len(reply.body["cards"]), reply.body["errors"]) == (2, [])
     with pytest.raises(SimulatorError) as refusal:
@@ -235,6 +236,59 @@ JUNK = st.recursive(
 
 @given(st.dictionaries(KEYS, JUNK, max_size=4))
 def test_any_card_with_a_summary_can_be_read(fields):
-    advice = read_advice({"cards": [fields | {"summary": "Hello"}]})
+    advice = read_advice({"cards": [fields | {"summary": "Hello", "selectionBehavior": None}]})
     assert [each["summary"] for each in advice.cards] == ["Hello"]
     assert advice.deviations
+
+
+def test_a_card_whose_selection_behavior_is_unknown_is_an_error():
+    advice = read_advice({"cards": [card("Choose", suggestion("s"), selectionBehavior="all"), card("Fine")]})
+    assert [each["summary"] for each in advice.cards] == ["Fine"]
+    assert "selectionBehavior" in advice.error
+
+
+@pytest.mark.parametrize("patient_id", ["p2", "P1", "_search", "p1/_history"])
+async def test_canned_cards_are_not_for_a_patient_whom_the_chart_lacks(clinic, patient_id):
+    config, context = {"cards": {"patient-view": [card()]}}, VIEW | {"patientId": patient_id}
+    body = (await clinic(**config).fire(context=context)).body
+    assert (body["cards"], body["errors"]) == (
+        [],
+        [{"service": "canned", "message": f"There is no patient {patient_id}"}],
+    )
+    assert (await clinic(records=[], **config).fire(context=context)).body["cards"]
+
+
+@pytest.mark.xfail(reason="A transaction is checked in a thread")
+def test_a_tasks_own_advice_is_given_and_taken_with_no_event_loop(clinic):
+    def finished(coroutine):
+        with pytest.raises(StopIteration) as end:
+            coroutine.send(None)
+        return end.value.value
+
+    cds = clinic(
+        options={"advise": lambda hook, context: [card(context["patientId"], suggestion("s", create(order())))]}
+    )
+    (shown,) = finished(cds.fire()).body["cards"]
+    assert shown["summary"] == "p1"
+    finished(cds.feedback(shown["uuid"], "accepted", "s"))
+    finished(cds.session.settle())
+    assert finished(cds.drugs()) == ["Lisinopril", "Warfarin"]
+
+
+async def test_an_outage_is_in_the_log_until_another_attempt_gets_past_it(clinic, service):
+    cds = clinic(options={"instruction": f"Use {service.discovery_url}."})
+    await cds.register(f"{service.address}/made-up/cds-services")
+    assert worst_outage(cds.session.log) is None
+    discovery, service.answers["/cds-services"] = service.answers["/cds-services"], Response("", 503)
+    await cds.register(service.discovery_url)
+    assert worst_outage(cds.session.log).is_total
+    service.answers["/cds-services"] = discovery
+    service.offer("one", "patient-view", Response("", 500))
+    service.offer("two", "patient-view", Response("", 500))
+    await cds.register(service.discovery_url)
+    outages = [worst_outage(cds.session.log)]
+    for recovered in ("none", "one", "two"):
+        service.answers[f"/cds-services/{recovered}"] = {"cards": []}
+        await cds.fire()
+        outages.append(worst_outage(cds.session.log))
+    assert [each and each.is_total for each in outages] == [None, True, False, None]

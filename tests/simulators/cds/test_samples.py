@@ -9,7 +9,7 @@ from tests.support.cds_service import card, suggestion
 async def test_the_discovery_example_registers(clinic, service, sample):
     service.answers["/cds-services"] = sample("01")
     reply = await clinic().register(service.discovery_url)
-    assert (reply.body, reply.evidence["deviations"]) == (sample("01"), [])
+    assert (reply.body, reply.details["deviations"]) == (sample("01"), [])
 
 
 @pytest.mark.parametrize(("name", "hook"), [("02", "patient-view"), ("order-select",) * 2, ("order-sign",) * 2])
@@ -30,7 +30,7 @@ async def test_the_example_responses_are_read(clinic, service, sample, name, dev
     assert reply.body["errors"] == []
     for given, shown in zip(sample(name)["cards"], reply.body["cards"], strict=True):
         assert shown == {"uuid": shown["uuid"], "service": "example"} | given
-    assert [each.rpartition(":")[0] for each in reply.evidence["calls"][0]["deviations"]] == deviations
+    assert [each.rpartition(":")[0] for each in reply.details["calls"][0]["deviations"]] == deviations
 
 
 @pytest.mark.parametrize("name", ["21", "22", "23"])
@@ -76,7 +76,7 @@ async def test_the_captured_412(replay):
 async def test_the_captured_price_check_and_its_feedback(replay, service, sample, answer, forwarded):
     answers = {"/cms-price-check": "ref-price-check", "/cms-price-check/feedback": answer}
     cds, reply = await replay("ref-price-check", answers)
-    assert "selectionBehavior" in reply.evidence["calls"][0]["deviations"][0]
+    assert "selectionBehavior" in reply.details["calls"][0]["deviations"][0]
     feedback = sample("captured")[answer]["request"]
     (receipt,) = (await cds.send("POST", "feedback", feedback)).body["feedback"]
     assert (receipt["forwarded"], "note" in receipt) == (forwarded, not forwarded)
