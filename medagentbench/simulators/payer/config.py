@@ -113,6 +113,11 @@ class EarlierRequest(Submission):
     appeal: Text | None = Field(default=None, description="The reason of an appeal that has already been made.")
 
 
+class Login(Fields):
+    username: Text
+    password: Text
+
+
 class PayerConfig(Fields):
     name: str = "Simulated Health Plan"
     today: Day | None = Field(default=None, description="The payer's date. Set it so that results never change.")
@@ -127,6 +132,7 @@ class PayerConfig(Fields):
     )
     urgent_delay: Span | None = Field(default=None, description="The longest that an urgent request takes.")
     appeal_days: int | None = Field(default=None, ge=0, le=366, description="How long a denial can be appealed for.")
+    portal_login: Login | None = Field(default=None, description="For the web pages. Left out, any will do.")
 
     @property
     def takes_time(self) -> bool:

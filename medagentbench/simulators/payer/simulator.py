@@ -52,6 +52,7 @@ class PayerSimulator(JsonSimulator):
         if members:
             config = parse(PayerConfig, dict(config) | {"members": [*config.members, *members]})
         self.title = config.name
+        self.portal_login = config.portal_login
         self.operations = [*ALWAYS_OFFERED, *[APPEAL] * config.hears_appeals, *[WAIT] * config.takes_time]
         self._config = config
         self._rule = decide or partial(by_rules, config)

@@ -258,7 +258,6 @@ async def test_canned_cards_are_not_for_a_patient_whom_the_chart_lacks(clinic, p
     assert (await clinic(records=[], **config).fire(context=context)).body["cards"]
 
 
-@pytest.mark.xfail(reason="A transaction is checked in a thread")
 def test_a_tasks_own_advice_is_given_and_taken_with_no_event_loop(clinic):
     def finished(coroutine):
         with pytest.raises(StopIteration) as end:
