@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Self
 
-from medagentbench.ehr.layer import Layer
+from medagentbench.ehr.overlay_source import OverlaySource
 from medagentbench.ehr.protocol import EMBEDDED_BASE, Response
 from medagentbench.ehr.query import Query
 from medagentbench.ehr.source import Source
@@ -113,7 +113,7 @@ class LocalEhr:
             message = f'"{"/".join(path)}" is not supported. Use Type/id or Type?name=value.'
             raise FhirError(400, message, "not-supported")
         if (record := self._source.read(resource_type, resource_id)) is None:
-            if isinstance(self._source, Layer) and self._source.deleted(resource_type, resource_id):
+            if isinstance(self._source, OverlaySource) and self._source.deleted(resource_type, resource_id):
                 raise FhirError(410, f"Resource {resource_type}/{resource_id} was deleted", "deleted")
             raise FhirError(404, f"HAPI-2001: Resource {resource_type}/{resource_id} is not known")
         if rest and rest[1] != _version(record):
@@ -131,8 +131,8 @@ class LocalEhr:
 
 class LocalOverlay(LocalEhr):
     def __init__(self, source: Source, base: str, now: datetime | None) -> None:
-        self._layer = Layer(source)
-        super().__init__(self._layer, base)
+        self._writes = OverlaySource(source)
+        super().__init__(self._writes, base)
         if now:
             self.follow(lambda: now)
 
@@ -141,22 +141,21 @@ class LocalOverlay(LocalEhr):
 
     @property
     def written(self) -> Sequence[Resource]:
-        return [record.resource for record in self._layer.written]
+        return [record.resource for record in self._writes.written]
 
     def atomic(self) -> AbstractContextManager[None]:
-        """If the block raises, its writes are undone. It must await nothing but this overlay, which never suspends."""
-        return self._layer.atomic()
+        """This overlay never suspends, so a block that awaits nothing else has it to itself."""
+        return self._writes.atomic()
 
-    def new_id(self, resource_type: str) -> str:
-        """Reserve an id, for a resource that others must refer to before `update` stores it."""
-        return self._layer.new_id(resource_type)
+    async def new_id(self, resource_type: str) -> str:
+        return self._writes.new_id(resource_type)
 
     async def create(self, resource: Resource) -> Resource:
-        return self._put(resource, self.new_id(resource["resourceType"]), version=1)
+        return self._put(resource, self._writes.new_id(resource["resourceType"]), version=1)
 
     async def update(self, resource: Resource) -> Resource:
         key = resource["resourceType"], resource["id"]
-        current, deleted = self._layer.read(*key), self._layer.deleted(*key)
+        current, deleted = self._writes.read(*key), self._writes.deleted(*key)
         version = 1
         if last := current or deleted:
             # A deletion is a version of its own.
@@ -164,7 +163,7 @@ class LocalOverlay(LocalEhr):
         return self._put(resource, resource["id"], version)
 
     async def delete(self, resource_type: str, resource_id: str) -> None:
-        self._layer.delete(resource_type, resource_id)
+        self._writes.delete(resource_type, resource_id)
 
     def _put(self, resource: Resource, resource_id: str, version: int) -> Resource:
         stamps = {"versionId": str(version), "lastUpdated": self._stamp()}
@@ -172,7 +171,7 @@ class LocalOverlay(LocalEhr):
         meta = stamps | given | stamps if isinstance(given, dict) else stamps
         head = {"resourceType": resource["resourceType"], "id": resource_id, "meta": meta}
         stored = deepcopy(head | resource | head)
-        self._layer.put(Record.of(stored))
+        self._writes.put(Record.of(stored))
         return stored
 
 

@@ -6,7 +6,7 @@ ehr = LocalEhr(MemorySource([patient, observation]))
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from medagentbench.ehr.record_index import RecordIndex, Scanner, count_shelves
+from medagentbench.ehr.record_index import RecordIndex, Scanner, count_in
 from medagentbench.ehr.source import SORT_KEYS, Scope
 from medagentbench.fhir.record import Record
 from medagentbench.fhir.resource import Resource
@@ -19,14 +19,14 @@ class MemorySource:
         by_type = defaultdict(list)
         for record in sorted(self._records.values(), key=SORT_KEYS["id"]):
             by_type[record.resource_type].append(record)
-        self._shelves = {resource_type: [RecordIndex(records)] for resource_type, records in by_type.items()}
+        self._indexes = {resource_type: [RecordIndex(records)] for resource_type, records in by_type.items()}
         self._scanner = Scanner()
 
     def read(self, resource_type: str, resource_id: str) -> Record | None:
         return self._records.get((resource_type, resource_id))
 
     def scan(self, scope: Scope, skip: int = 0) -> Iterator[Record]:
-        return self._scanner.scan(self._shelves.get(scope.resource_type, ()), scope, skip)
+        return self._scanner.scan(self._indexes.get(scope.resource_type, ()), scope, skip)
 
     def count(self, scope: Scope) -> int:
-        return count_shelves(self._shelves.get(scope.resource_type, ()), scope)
+        return count_in(self._indexes.get(scope.resource_type, ()), scope)

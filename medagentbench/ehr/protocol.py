@@ -8,6 +8,7 @@ A *target* is what follows the base in a URL, as a client typed it and so perhap
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
@@ -51,6 +52,15 @@ class Overlay(Ehr, Protocol):
 
     def follow(self, now: Callable[[], datetime]) -> None:
         """Stamp later pages and writes by this clock."""
+
+    def at(self, base: str) -> "Overlay":
+        """The same records and writes, with the links of its pages at another address."""
+
+    def atomic(self) -> AbstractContextManager[None]:
+        """If the block raises, its writes are undone. Nothing else may use the overlay meanwhile."""
+
+    async def new_id(self, resource_type: str) -> str:
+        """Reserve an id, for a resource that others must refer to before `update` stores it."""
 
     async def create(self, resource: Resource) -> Resource:
         """Store it under a new id, the same one each time the episode is played, and return it as stored."""

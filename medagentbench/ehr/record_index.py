@@ -1,9 +1,9 @@
 """Records of one type in memory, with indexes that are built when a search first needs them.
 
-A source picks the shelves that may hold matches, and leaves exact filtering, order and counting to this module:
+A source picks the indexes that may hold matches, and leaves exact filtering, order and counting to this module:
 
     def scan(self, scope, skip=0):
-        return self._scanner.scan(self._shelves_for(scope), scope, skip)
+        return self._scanner.scan(self._indexes_for(scope), scope, skip)
 """
 
 from bisect import bisect_left
@@ -27,14 +27,14 @@ class RecordIndex:
         self._terms: dict[str, list[tuple[str, int]]] = {}
 
     def narrowed(self, scope: Scope) -> list["RecordIndex"]:
-        """Shelves that share no record and together have those that the scope holds."""
-        shelves = [self._hinted(*scope.hint) if scope.hint else self]
+        """Indexes that share no record and together have those that the scope holds."""
+        indexes = [self._hinted(*scope.hint) if scope.hint else self]
         if scope.patients is not None:
-            by_patient = shelves[0]._by_patient
-            shelves = [by_patient[patient] for patient in scope.patients if patient in by_patient]
+            by_patient = indexes[0]._by_patient
+            indexes = [by_patient[patient] for patient in scope.patients if patient in by_patient]
         if scope.codes is not None or scope.categories is not None:
-            shelves = [part for shelf in shelves for kind, part in shelf._by_kind.items() if scope.admits(*kind)]
-        return shelves
+            indexes = [part for index in indexes for kind, part in index._by_kind.items() if scope.admits(*kind)]
+        return indexes
 
     def in_order(self, scope: Scope) -> Iterator[Record]:
         """All its records in the scope's order, less most of those outside the time limits."""
@@ -89,7 +89,7 @@ class RecordIndex:
 
 
 class _Timeline:
-    """The positions of a shelf's records in order of time."""
+    """The positions of an index's records in order of time."""
 
     def __init__(self, records: Sequence[Record]) -> None:
         starts, self.longest = {}, 0
@@ -112,22 +112,25 @@ class Scanner:
     def __init__(self) -> None:
         self._joined = lru_cache(maxsize=32)(_joined)
 
-    def scan(self, shelves: Iterable[RecordIndex], scope: Scope, skip: int = 0) -> Iterator[Record]:
-        """`Source.scan` over shelves that share no record."""
-        parts = [part for shelf in self._fewer(tuple(shelves)) for part in shelf.narrowed(scope)]
+    def scan(self, indexes: Iterable[RecordIndex], scope: Scope, skip: int = 0) -> Iterator[Record]:
+        """`Source.scan` over indexes that share no record."""
+        parts = [part for index in self._fewer(tuple(indexes)) for part in index.narrowed(scope)]
         scans = [part.in_order(scope) for part in (parts if scope.hint else self._fewer(tuple(parts)))]
         return skipping(merged(scans, scope.order), skip, scope)
 
-    def _fewer(self, shelves: tuple[RecordIndex, ...]) -> tuple[RecordIndex, ...]:
-        return shelves if len(shelves) <= _QUICKLY_MERGED else self._joined(shelves)
+    def _fewer(self, indexes: tuple[RecordIndex, ...]) -> tuple[RecordIndex, ...]:
+        return indexes if len(indexes) <= _QUICKLY_MERGED else self._joined(indexes)
 
 
-def _joined(shelves: tuple[RecordIndex, ...]) -> tuple[RecordIndex, ...]:
+def _joined(indexes: tuple[RecordIndex, ...]) -> tuple[RecordIndex, ...]:
     """To merge the dozens of series of a chart for each of its pages would cost more than the page."""
-    if sum(len(shelf.records) for shelf in shelves) > MAX_EXAMINED:
-        return shelves
-    return (RecordIndex(sorted(chain.from_iterable(shelf.records for shelf in shelves), key=SORT_KEYS["id"])),)
+    if sum(len(index.records) for index in indexes) > MAX_EXAMINED:
+        return indexes
+    return (RecordIndex(sorted(chain.from_iterable(index.records for index in indexes), key=SORT_KEYS["id"])),)
 
 
-def count_shelves(shelves: Iterable[RecordIndex], scope: Scope) -> int:
-    return sum(len(part.records) for shelf in shelves for part in shelf.narrowed(scope))
+def count_in(indexes: Iterable[RecordIndex], scope: Scope) -> int:
+    return sum(len(part.records) for index in indexes for part in index.narrowed(scope))
+
+
+count_shelves = count_in

@@ -4,7 +4,7 @@ import json
 import re
 from urllib.parse import urljoin, urlsplit
 
-from medagentbench.ehr.remote.pages import objects_in
+from medagentbench.ehr.remote.pages import objects_in, parsed
 from medagentbench.fhir.address import target_of
 from medagentbench.fhir.resource import Resource
 
@@ -50,11 +50,24 @@ class Links:
 
         return _URL_FIELD.sub(move, text)
 
+    def moved(self, text: str, base: str) -> str:
+        """A page's text with its links under another base, for a client that reaches the server through us."""
+        page = parsed(text) or {}
+        urls = [link["url"] for link in _with_text(page, "link", "url")]
+        urls += [entry["fullUrl"] for entry in _with_text(page, "entry", "fullUrl")]
+        targets = {url: target for url in urls if (target := target_of(url, self._base)) is not None}
+
+        def move(field: re.Match[str]) -> str:
+            target = targets.get(json.loads(field[3]))
+            return field[0] if target is None else field[1] + json.dumps(_joined(base, target), ensure_ascii=False)
+
+        return _URL_FIELD.sub(move, text) if targets else text
+
     def _is_foreign(self, url: str) -> bool:
         return target_of(url, self._base) is None
 
     def _url(self, target: str) -> str:
-        return (self._base.removesuffix("/") if target.startswith("?") else self._base) + target
+        return _joined(self._base, target)
 
     def _target(self, link: str, asked: str) -> str:
         url = urljoin(self._base + (asked if link.startswith("?") else ""), link)
@@ -69,6 +82,10 @@ class Links:
             # The server's own base is unknown, but what follows a base starts with a resource type.
             path = below[1] if (below := _PATH_BELOW_A_BASE.search(parts.path)) else ""
         return f"{path}?{parts.query}" if parts.query else path
+
+
+def _joined(base: str, target: str) -> str:
+    return (base.removesuffix("/") if target.startswith("?") else base) + target
 
 
 def _with_text(page: Resource, field: str, key: str) -> list[Resource]:

@@ -4,14 +4,16 @@ The server decides what is on each page, so every write that matches a search is
 server's older version is hidden wherever it falls. A page that no write bears on passes through as it came.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Protocol
 
 from medagentbench.ehr.embedded import LocalEhr
-from medagentbench.ehr.layer import FIRST_NEW_ID
 from medagentbench.ehr.memory_source import MemorySource
+from medagentbench.ehr.overlay_source import FIRST_NEW_ID
 from medagentbench.ehr.protocol import Ehr, Overlay, Response
 from medagentbench.ehr.remote.links import Links
 from medagentbench.ehr.remote.pages import match_in, matches_in, merged, objects_in, parsed, with_entries
@@ -30,13 +32,20 @@ class _Beneath(Ehr, Protocol):
     async def holds(self, reference: str) -> bool: ...
 
 
+@dataclass
+class _Ids:
+    """Shared by an overlay and its views at other addresses."""
+
+    next: int = FIRST_NEW_ID
+
+
 class RemoteOverlay:
     def __init__(self, beneath: _Beneath, links: Links, now: datetime | None) -> None:
         self.base = beneath.base
         self._beneath = beneath
         self._links = links
         self._now: Callable[[], datetime | None] = lambda: now
-        self._next_id = FIRST_NEW_ID
+        self._ids = _Ids()
         self._writes: dict[str, Resource | None] = {}
         """By reference, the latest version; None if it was deleted."""
         self._originals: dict[str, Resource] = {}
@@ -60,11 +69,33 @@ class RemoteOverlay:
             return self._writes[reference] is not None
         return await self._beneath.holds(reference)
 
+    def at(self, base: str) -> Overlay:
+        view = copy(self)
+        view.base = base.rstrip("/") + "/"
+        return view
+
+    @contextmanager
+    def atomic(self) -> Iterator[None]:
+        next_id, writes, originals = self._ids.next, dict(self._writes), dict(self._originals)
+        try:
+            yield
+        except BaseException:
+            self._ids.next = next_id
+            # In place, as views share them.
+            self._writes.clear()
+            self._writes.update(writes)
+            self._originals.clear()
+            self._originals.update(originals)
+            raise
+
+    async def new_id(self, resource_type: str) -> str:
+        while await self.holds(f"{resource_type}/{self._ids.next}"):
+            self._ids.next += _IDS_SKIPPED_ON_A_CLASH
+        self._ids.next += 1
+        return str(self._ids.next - 1)
+
     async def create(self, resource: Resource) -> Resource:
-        while await self.holds(f"{resource['resourceType']}/{self._next_id}"):
-            self._next_id += _IDS_SKIPPED_ON_A_CLASH
-        new_id, self._next_id = str(self._next_id), self._next_id + 1
-        return await self._put(resource | {"id": new_id}, None)
+        return await self._put(resource | {"id": await self.new_id(resource["resourceType"])}, None)
 
     async def update(self, resource: Resource) -> Resource:
         return await self._put(resource, await self._about_to_change(reference_to(resource)))
@@ -74,6 +105,10 @@ class RemoteOverlay:
             self._writes[reference] = None
 
     async def get(self, target: str) -> Response:
+        status, text = await self._get(target)
+        return Response(status, text if self.base == self._beneath.base else self._links.moved(text, self.base))
+
+    async def _get(self, target: str) -> Response:
         if not self._writes:
             return await self._beneath.get(target)
         try:
@@ -140,7 +175,7 @@ class RemoteOverlay:
 
     def _entry(self, resource: Resource, search: Search) -> Resource:
         shown = subset(resource, search.elements) if search.elements else resource
-        return {"fullUrl": self.base + reference_to(resource), "resource": shown, "search": {"mode": "match"}}
+        return {"fullUrl": self._beneath.base + reference_to(resource), "resource": shown, "search": {"mode": "match"}}
 
     def _refreshed(self, entries: list[Resource]) -> list[Resource]:
         """With each changed resource as it is now, for entries whose matching we can't judge."""

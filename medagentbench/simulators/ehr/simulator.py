@@ -1,26 +1,25 @@
 """The EHR of one session. The text protocol, the tools and FHIR's REST API share its checks and its log."""
 
+import asyncio
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import tzinfo
 from typing import NamedTuple
 
 from medagentbench.core.actions import Send
 from medagentbench.core.clock import Clock
-from medagentbench.core.events import AGENT, Event, Read, Write
+from medagentbench.core.events import Event, Read, Write
 from medagentbench.core.simulator import Request, Response, Simulator, Tool, ToolResult
-from medagentbench.ehr.embedded import LocalOverlay
 from medagentbench.ehr.protocol import Overlay
-from medagentbench.errors import EhrError
 from medagentbench.fhir.address import target_of
-from medagentbench.fhir.codec import dumps, loads, loads_rendered
+from medagentbench.fhir.codec import dumps, loads
 from medagentbench.fhir.render import render
 from medagentbench.fhir.resource import FhirError, Resource, reference_to
 from medagentbench.simulators.ehr.dialect import ClinicalDialect, Dialect
 from medagentbench.simulators.ehr.rest.api import FhirApi
 from medagentbench.simulators.ehr.rest.reply import refusal
-from medagentbench.simulators.ehr.rest.writes import Change, Monitor
+from medagentbench.simulators.ehr.rest.writes import look_up
+from medagentbench.simulators.ehr.rest_log import RestLog
 from medagentbench.simulators.ehr.shown import compacted, read_event, with_total
 from medagentbench.simulators.ehr.tools import ehr_tools
 from medagentbench.simulators.ehr.write_checks import checked_resource, patient_id_in
@@ -51,6 +50,8 @@ class EhrSimulator(Simulator):
         self.on_write: list[Callable[[Resource, Resource | None], None]] = []
         """Each is told of a resource that the agent has stored, and of the one that it replaced."""
         self._settings = settings
+        # A transaction on remote charts waits for the server, and nothing may see or join it while it is half done.
+        self._one_at_a_time = asyncio.Lock()
 
     def start(self, clock: Clock, record: Callable[[Event], None]) -> None:
         super().start(clock, record)
@@ -71,7 +72,8 @@ class EhrSimulator(Simulator):
         if (target := target_of(url, self.base)) is None:
             reason = f"The URL is outside the FHIR server, so it was not sent. Start it with {self.base}"
             return self._unshown(url, None, reason)
-        status, text = response = await self.overlay.get(target)
+        async with self._one_at_a_time:
+            status, text = response = await self.overlay.get(target)
         resources: list[str] = []
         if status >= 300:
             result = self._unshown(url, target, self.dialect.explain_failure(url, response))
@@ -96,15 +98,18 @@ class EhrSimulator(Simulator):
 
     async def write(self, send: Send) -> tuple[str | None, Resource | None]:
         """Why it is refused, or the resource as stored. Every dialect checks it, so any grader can read the log."""
+        async with self._one_at_a_time:
+            return await self._write(send)
+
+    async def _write(self, send: Send) -> tuple[str | None, Resource | None]:
         request = Request(send.method, target_of(send.url, self.base) or send.url, send.body.encode(errors="replace"))
         try:
             if self.compact and send.method == "PUT":
                 send = await self._as_whole_update(send)
                 request = request._replace(body=send.body.encode(errors="replace"))
             resource = checked_resource(send.method, send.url, send.body, self.base, self.clock.now)
-            await self._require_patient(resource)
             before = await self._require(reference_to(resource)) if send.method == "PUT" else None
-            self._apply_rules(resource, before)
+            await self.check(resource, before)
         except FhirError as error:
             self.record(Write(send.method, send.url, send.body, str(error)))
             self.record_exchange(request, Response(*refusal(error)))
@@ -135,89 +140,23 @@ class EhrSimulator(Simulator):
             listener(stored, before)
 
     async def respond(self, request: Request) -> Response:
-        if not isinstance(self.overlay, LocalOverlay):
-            return Response(
-                *refusal(FhirError(501, "Remote charts are served through the tools alone", "not-supported"))
-            )
-        monitor = _RestMonitor(self, request)
-        api = FhirApi(self.overlay, monitor=monitor)
-        status, text, headers = await api.handle(*request[:5])
-        if status == 503:
-            raise EhrError(f"The charts could not be read: {text}")
-        return Response(status, text, headers, monitor.resources if status < 300 else ())
+        log = RestLog(self, request)
+        async with self._one_at_a_time:
+            status, text, headers = await FhirApi(self.overlay, monitor=log).answer(*request[:5])
+        return Response(status, text, headers, log.resources if status < 300 else ())
 
     async def check(self, resource: Resource, before: Resource | None) -> None:
         """Raises `FhirError` if a valid resource may not be stored."""
-        await self._require_patient(resource)
-        self._apply_rules(resource, before)
-
-    def _apply_rules(self, resource: Resource, before: Resource | None) -> None:
+        if (patient := patient_id_in(resource, self.base)) not in (None, self._settings.known_patient):
+            await self._require(f"Patient/{patient}")
         for rule in self._settings.rules:
             rule(resource, before)
 
-    async def _require_patient(self, resource: Resource) -> None:
-        if (patient := patient_id_in(resource, self.base)) not in (None, self._settings.known_patient):
-            await self._require(f"Patient/{patient}")
-
     async def _require(self, reference: str) -> Resource:
-        status, text = await self.overlay.get(f"{reference}?_format=json")
-        if status >= 500:
-            raise EhrError(f"The FHIR server answered {status} when asked whether {reference} exists")
-        if status != 200:
+        if (resource := await look_up(reference, self.overlay)) is None:
             raise FhirError(400, f"{reference} does not exist")
-        resource: Resource = loads_rendered(text)
         return resource
 
     def _unshown(self, url: str, target: str | None, reason: str) -> ToolResult:
         self.record(Read(url, target))
         return ToolResult(reason, is_error=True)
-
-
-class _RestMonitor(Monitor):
-    """Logs one REST request as the reads and writes that the tools would have made."""
-
-    def __init__(self, ehr: EhrSimulator, request: Request) -> None:
-        self.resources: list[str] = []
-        self.zone: tzinfo | None = ehr.clock.now.tzinfo
-        self._ehr = ehr
-        self._request = request
-        self._base = request.base or ehr.base
-
-    def read(self, target: str, status: int, text: str) -> None:
-        url = self._ehr.dialect.url_to_request(self._ehr.base + target)
-        target = target_of(url, self._ehr.base) or target
-        read = read_event(url, target, text, self._base) if status < 300 else Read(url, target)
-        self.resources += [each.reference for each in read.records]
-        if self._request.actor == AGENT:  # What a service reads, the agent has not seen.
-            self._ehr.record(read)
-
-    async def check(self, change: Change) -> None:
-        if change.action in ("create", "update"):
-            await self._ehr.check(self._at_own_base(change.resource), change.before)
-
-    def changed(self, change: Change, stored: Resource | None) -> None:
-        if change.resource:
-            self.resources.append(reference_to(stored or change.resource))
-        if change.action == "nothing":
-            return
-        resource = self._at_own_base(change.resource)
-        if change.before is None:
-            method, path = "POST", resource["resourceType"]
-            resource = {name: value for name, value in resource.items() if name != "id"}
-        else:
-            method, path = "DELETE" if change.action == "delete" else "PUT", reference_to(resource)
-        self._ehr.record(Write(method, self._ehr.base + path, dumps(resource)))
-        if stored:
-            self._ehr.announce(stored, change.before)
-
-    def refused(self, error: FhirError) -> None:
-        method, target, body = self._request[:3]
-        self._ehr.record(Write(method, self._ehr.base + target, body.decode(errors="replace"), str(error)))
-
-    def _at_own_base(self, resource: Resource) -> Resource:
-        """A client may name a patient by the address that it knows the server by, which graders don't know."""
-        for name in ("subject", "patient"):
-            held = resource.get(name)
-            if isinstance(held, dict) and str(held.get("reference")).startswith(self._base):
-                return resource | {name: held | {"reference": held["reference"].removeprefix(self._base)}}
-        return resource

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from medagentbench.ehr.capability import SuiteTag
-from medagentbench.ehr.embedded import LocalOverlay
+from medagentbench.ehr.protocol import Overlay
 from medagentbench.errors import EhrError
 from medagentbench.fhir.codec import loads, loads_rendered
 from medagentbench.fhir.render import render
@@ -31,7 +31,7 @@ _DELETED = render(
 
 
 class FhirApi:
-    def __init__(self, overlay: LocalOverlay, suite: SuiteTag | None = None, monitor: Monitor | None = None) -> None:
+    def __init__(self, overlay: Overlay, suite: SuiteTag | None = None, monitor: Monitor | None = None) -> None:
         self._monitor = monitor or Monitor()
         self._overlay = overlay
         self._suite = suite
@@ -44,6 +44,15 @@ class FhirApi:
         headers: Mapping[str, str] | None = None,
         base: str | None = None,
     ) -> Reply:
+        """As `answer`, but an outage is a 503."""
+        try:
+            return await self.answer(method, target, body, headers or {}, base)
+        except EhrError as error:
+            return refusal(FhirError(503, str(error), "transient"))
+
+    async def answer(
+        self, method: str, target: str, body: bytes, headers: Mapping[str, str], base: str | None
+    ) -> Reply:
         """Answer a request, good or bad. Header names are in lower case; `base` is the address that the client used."""
         overlay = self._overlay.at(base) if base else self._overlay
         try:
@@ -51,15 +60,13 @@ class FhirApi:
             if method in ("GET", "HEAD"):
                 return await self._get(target, overlay)
             if method in _METHODS:
-                return await self._send(method, target, body, headers or {}, overlay)
+                return await self._send(method, target, body, headers, overlay)
             error = FhirError(405, f"{method} is not supported. Use {', '.join(_METHODS)}.", "not-supported")
             return refusal(error)._replace(headers={"Allow": ", ".join(_METHODS)})
         except FhirError as error:
             return refusal(error)
-        except EhrError as error:
-            return refusal(FhirError(503, str(error), "transient"))
 
-    async def _get(self, target: str, overlay: LocalOverlay) -> Reply:
+    async def _get(self, target: str, overlay: Overlay) -> Reply:
         path, _ = split_target(target.partition("?")[0])
         if path == ["metadata"]:
             return Reply(200, render(capability_statement(overlay.base, self._suite)))
@@ -69,9 +76,7 @@ class FhirApi:
             return Reply(status, text, {"ETag": etag_of(loads_rendered(text))})
         return Reply(status, text)
 
-    async def _send(
-        self, method: str, target: str, body: bytes, headers: Mapping[str, str], overlay: LocalOverlay
-    ) -> Reply:
+    async def _send(self, method: str, target: str, body: bytes, headers: Mapping[str, str], overlay: Overlay) -> Reply:
         path, _ = split_target(target)
         if method == "POST" and path[-1:] == ["_search"]:
             return await self._get(f"{target}{'&' if '?' in target else '?'}{_form(body, headers)}", overlay)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import tzinfo
 from functools import partial
-from http import HTTPStatus
+from http.client import responses
 from typing import Any, NamedTuple
 
-from medagentbench.ehr.embedded import LocalOverlay
-from medagentbench.ehr.protocol import Response
+from medagentbench.ehr.protocol import Overlay, Response
+from medagentbench.ehr.remote.pages import parsed
 from medagentbench.fhir.address import target_of
 from medagentbench.fhir.codec import loads_rendered
 from medagentbench.fhir.resource import FhirError, Resource, reference_to
@@ -38,7 +38,7 @@ class _Entry(NamedTuple):
     full_url: str | None
 
 
-async def process(bundle: Any, overlay: LocalOverlay, monitor: Monitor) -> Resource:
+async def process(bundle: Any, overlay: Overlay, monitor: Monitor) -> Resource:
     kind = bundle.get("type") if isinstance(bundle, dict) and bundle.get("resourceType") == "Bundle" else None
     if kind not in ("batch", "transaction") or not isinstance(entries := bundle.get("entry", []), list):
         raise FhirError(
@@ -54,7 +54,7 @@ async def process(bundle: Any, overlay: LocalOverlay, monitor: Monitor) -> Resou
     return {"resourceType": "Bundle", "type": f"{kind}-response"} | ({"entry": answers} if answers else {})
 
 
-async def _batch_entry(entry: Any, overlay: LocalOverlay, monitor: Monitor) -> Resource:
+async def _batch_entry(entry: Any, overlay: Overlay, monitor: Monitor) -> Resource:
     await asyncio.sleep(0)  # Lets other clients in during a long batch.
     try:
         request = _checked_entry(entry, overlay.base, monitor.zone).request
@@ -66,7 +66,7 @@ async def _batch_entry(entry: Any, overlay: LocalOverlay, monitor: Monitor) -> R
         return {"response": {"status": _status(error.status), "outcome": error.outcome()}}
 
 
-async def _transaction(entries: list[_Entry], overlay: LocalOverlay, monitor: Monitor) -> list[Resource]:
+async def _transaction(entries: list[_Entry], overlay: Overlay, monitor: Monitor) -> list[Resource]:
     with overlay.atomic():
         changes = await _plan_all(entries, overlay)
         await _resolve_references(entries, changes, overlay)
@@ -89,7 +89,7 @@ async def _transaction(entries: list[_Entry], overlay: LocalOverlay, monitor: Mo
     ]
 
 
-async def _plan_all(entries: list[_Entry], overlay: LocalOverlay) -> dict[int, Change]:
+async def _plan_all(entries: list[_Entry], overlay: Overlay) -> dict[int, Change]:
     changes: dict[int, Change] = {}
     created_if: dict[tuple[str, str], Resource] = {}
     touched: set[str] = set()
@@ -100,7 +100,7 @@ async def _plan_all(entries: list[_Entry], overlay: LocalOverlay) -> dict[int, C
             change = await plan(request, overlay)
             if change.action == "create":
                 # Other entries may refer to it, so it needs its id before anything is stored.
-                resource = with_id(change.resource, overlay.new_id(change.resource["resourceType"]))
+                resource = with_id(change.resource, await overlay.new_id(change.resource["resourceType"]))
                 change = change._replace(action="update", resource=resource)
                 if request.if_none_exist or request.method == "PUT":
                     first = created_if.setdefault((request.target, request.if_none_exist or ""), resource)
@@ -113,7 +113,7 @@ async def _plan_all(entries: list[_Entry], overlay: LocalOverlay) -> dict[int, C
     return changes
 
 
-async def _resolve_references(entries: list[_Entry], changes: dict[int, Change], overlay: LocalOverlay) -> None:
+async def _resolve_references(entries: list[_Entry], changes: dict[int, Change], overlay: Overlay) -> None:
     resolved: dict[str, str] = {}
     for index, change in changes.items():
         if (full_url := entries[index].full_url) and change.resource:
@@ -131,7 +131,7 @@ async def _resolve_references(entries: list[_Entry], changes: dict[int, Change],
             holder["reference"] = resolved[reference]
 
 
-async def _resolve(reference: str, stored: dict[int, Resource], overlay: LocalOverlay) -> str:
+async def _resolve(reference: str, stored: dict[int, Resource], overlay: Overlay) -> str:
     if reference.startswith(_PLACEHOLDERS):
         raise FhirError(400, f"No entry has the fullUrl {reference}", "not-found")
     if "?" not in reference or not reference.partition("?")[0].isalpha():
@@ -177,12 +177,14 @@ def _checked_entry(entry: Any, base: str, zone: tzinfo | None) -> _Entry:
     return _Entry(write if method in _READS else checked(write, zone), full_url)
 
 
-async def _get(request: Write, overlay: LocalOverlay) -> Response:
+async def _get(request: Write, overlay: Overlay) -> Response:
     response = await overlay.get(request.target)
-    if response.status >= 400:
-        issue = loads_rendered(response.text)["issue"][0]
-        raise FhirError(response.status, issue["diagnostics"], issue["code"])
-    return response
+    if response.status < 400:
+        return response
+    match parsed(response.text):
+        case {"issue": [{"diagnostics": str(reason), "code": str(code)}, *_]}:
+            raise FhirError(response.status, reason, code)
+    raise FhirError(response.status, f"The FHIR server answered {response.status} to {request.target}")
 
 
 def _read_entry(request: Write, response: Response) -> Resource:
@@ -197,7 +199,7 @@ def _write_entry(change: Change, stored: Resource | None) -> Resource:
 
 
 def _status(code: int) -> str:
-    return f"{code} {HTTPStatus(code).phrase}"
+    return f"{code} {responses.get(code, '')}".rstrip()
 
 
 @contextmanager

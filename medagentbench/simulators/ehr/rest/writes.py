@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 from urllib.parse import parse_qs
 
 from medagentbench.ehr.protocol import Overlay
+from medagentbench.errors import EhrError
 from medagentbench.fhir.codec import loads_rendered
 from medagentbench.fhir.resource import FhirError, Resource, reference_to
 from medagentbench.fhir.search import parse_search
@@ -74,7 +75,7 @@ async def plan(write: Write, overlay: Overlay) -> Change:
             return Change("nothing", existing, 200)
         return Change("create", write.resource, 201)
     if resource_id:
-        current = await read(f"{resource_type}/{resource_id}", overlay)
+        current = await look_up(f"{resource_type}/{resource_id}", overlay)
     else:
         current = await only_match(f"{resource_type}?{query}", overlay)
     if write.if_match and not (current and write.if_match.removeprefix("W/").strip('"') in ("*", version_of(current))):
@@ -91,7 +92,7 @@ async def _plan_update(resource: Resource, current: Resource | None, overlay: Ov
         return Change("update", with_id(resource, current["id"]), 200, current)
     if "id" not in resource:
         return Change("create", resource, 201)
-    if await read(reference_to(resource), overlay):
+    if await look_up(reference_to(resource), overlay):
         raise FhirError(409, f"{reference_to(resource)} exists, and the search does not find it.", "conflict")
     return Change("update", resource, 201)
 
@@ -117,9 +118,11 @@ async def carry_out(write: Write, overlay: Overlay, monitor: Monitor) -> tuple[C
     return change, stored
 
 
-async def read(reference: str, overlay: Overlay) -> Resource | None:
-    response = await overlay.get(reference)
-    return loads_rendered(response.text) if response.status == 200 else None
+async def look_up(reference: str, overlay: Overlay) -> Resource | None:
+    status, text = await overlay.get(f"{reference}?_format=json")
+    if status >= 500:
+        raise EhrError(f"The FHIR server answered {status} when asked whether {reference} exists")
+    return loads_rendered(text) if status == 200 else None
 
 
 async def only_match(target: str, overlay: Overlay) -> Resource | None:
