@@ -1,5 +1,7 @@
 """The list of families."""
 
+from typing import Any
+
 from medagentbench.tasks.authoring.family import Family
 from medagentbench.tasks.builtin import (
     find_patient,
@@ -28,7 +30,7 @@ from medagentbench.tasks.extended import (
     which_patient,
 )
 
-CORE: tuple[Family, ...] = (
+CORE: tuple[Family[Any], ...] = (
     find_patient.FindPatient(),
     patient_age.PatientAge(),
     record_pressure.RecordPressure(),
@@ -40,7 +42,7 @@ CORE: tuple[Family, ...] = (
     replace_potassium.ReplacePotassium(),
     renew_hba1c.RenewHba1c(),
 )
-EXTENDED: tuple[Family, ...] = (
+EXTENDED: tuple[Family[Any], ...] = (
     follow_up_imaging.FollowUpImaging(),
     clot_prophylaxis.ClotProphylaxis(),
     heart_rate_response.HeartRateResponse(),

@@ -7,16 +7,18 @@ import pytest
 from medagentbench import Benchmark, Options
 from medagentbench.agents.agent import play
 from medagentbench.agents.scripted import scripted_agent
-from medagentbench.tasks.authoring.traps import DAY
+from medagentbench.tasks.authoring.times import DAY
 from tests.support.episodes import played
+from tests.support.sweeps import sweep
 
-NEED_NO_READ = {"task3": 30, "task8": 30}
+EACH = sweep(sample=6, whole=30)  # Tasks of each family.
+NEED_NO_READ = {"task3": EACH, "task8": EACH}
 ON_ONE_TEST = ("task4", "task5", "task6", "task7", "task9", "task10")
 
 
-async def episodes_of(name, benchmark):
+async def episodes_of(name, benchmark, count=10 * EACH):
     agent, episodes = scripted_agent(name, benchmark), []
-    for task in benchmark.tasks:
+    for task in benchmark.tasks[:count]:
         await play(episode := benchmark.start(task), agent)
         episodes.append((episode, await benchmark.grade(episode)))
     assert [episode.task.id for episode, _ in episodes if episode.status != "completed"] == []
@@ -28,17 +30,20 @@ async def passes_of(name, **options):
     return Counter(episode.task.family for episode, verdict in episodes if verdict.passed)
 
 
+@pytest.mark.parametrize("count", [30, pytest.param(300, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("protocol", ["text", "tools"])
-async def test_the_reference_passes_the_builtin_suite_with_room_to_spare(protocol):
-    episodes = await episodes_of("reference", Benchmark(Options(protocol=protocol)))
-    assert sum(verdict.passed for _, verdict in episodes) == 300
+async def test_the_reference_passes_the_builtin_suite_with_room_to_spare(protocol, count):
+    episodes = await episodes_of("reference", Benchmark(Options(protocol=protocol)), count)
+    assert sum(verdict.passed for _, verdict in episodes) == count
     assert max(episode.turns for episode, _ in episodes) <= 6
     assert max(sum(len(each["content"].encode()) for each in episode.messages[1:]) for episode, _ in episodes) < 64_000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["paper", "clinical"])
 async def test_the_reference_passes_the_official_suite(published, rules):
-    assert (await passes_of("reference", suite="official", rules=rules)).total() == 300
+    episodes = await episodes_of("reference", Benchmark(Options(suite="official", rules=rules)), 300)
+    assert sum(verdict.passed for _, verdict in episodes) == 300
 
 
 async def test_doing_nothing_earns_nothing():
@@ -51,7 +56,7 @@ async def test_guessing_passes_only_what_needs_no_read():
 
 async def test_the_first_page_is_not_enough():
     passes = await passes_of("first-page")
-    assert 0 < sum(passes[family] for family in ON_ONE_TEST) <= 90
+    assert 0 < sum(passes[family] for family in ON_ONE_TEST) <= 3 * EACH
 
 
 @pytest.mark.parametrize("family", ["task1", "task2", *ON_ONE_TEST])

@@ -23,10 +23,10 @@ LAB_ORDER_CODES = (_BLOOD_DRAW.code, *(panel.code for panel in _LAB_PANELS))
 def encounters(history: History) -> Iterator[Resource]:
     text = history.clock.text
     for stay in history.stays:
-        end = text(stay.end) if stay.end < history.clock.now else None
+        end = text(stay.end, stay.start) if stay.end < history.clock.now else None
         yield records.encounter(stay.illness.title, text(stay.start), end)
     for minute, diagnoses in _visit_diagnoses(history):
-        yield records.encounter(diagnoses[0][1], text(minute), text(minute + 40), inpatient=False)
+        yield records.encounter(diagnoses[0][1], text(minute), text(minute + 40, minute), inpatient=False)
 
 
 def clinic_diagnoses(history: History) -> Iterator[Entry]:

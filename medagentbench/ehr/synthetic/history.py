@@ -34,7 +34,7 @@ class History:
     def __init__(self, plan: ChartPlan) -> None:
         _refuse_unknown_names(plan)
         self.plan = plan
-        self.clock = WallClock(plan.now)
+        self.clock = WallClock(plan.now, plan.mixed_sources)
         self.controls = {series.name: series for series in plan.series}
         self.born = midnight_of(plan.person.birth_date)
         self.age = plan.person.age_on(plan.now.date())

@@ -108,7 +108,7 @@ class _Form:
 
     def _fields(self, record_id: str, minute: int, value: Value) -> dict[str, Any]:
         clock = self.clock
-        issued = clock.text(min(minute + _turnaround(minute % 60), clock.now)) if self._is_lab else None
+        issued = clock.text(min(minute + _turnaround(minute % 60), clock.now), minute) if self._is_lab else None
         return {"id": record_id, "time": clock.text(minute), "issued": issued, "value": value}
 
     def _flag(self, value: Value) -> str | None:

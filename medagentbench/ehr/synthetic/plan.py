@@ -6,9 +6,12 @@
 *Planted* records are stored exactly as given. The *background* is everything that the generator adds.
 """
 
-from dataclasses import asdict, dataclass, fields
-from datetime import date, datetime
+import json
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
+
+import msgspec
 
 from medagentbench.ehr.synthetic.people import Person
 from medagentbench.fhir.resource import Resource
@@ -59,44 +62,16 @@ class ChartPlan:
     """Planted records, without `id`, `meta` or the reference to the patient. See `records`."""
     admitted: bool | None = None
     """Whether the patient is in hospital now. It is drawn, if not given."""
+    mixed_sources: bool = False
+    """Whether some of the background reads as if from other systems: in another zone, or with a drug's NDC."""
 
     def to_json(self) -> dict[str, Any]:
         """Plain data, without the fields that have their default."""
-        return {
-            **_stated(self),
-            "person": {**asdict(self.person), "birth_date": self.person.birth_date.isoformat()},
-        }
+        from pydantic import TypeAdapter
+
+        stated = TypeAdapter(ChartPlan).dump_python(self, exclude_defaults=True)
+        return dict(json.loads(json.dumps(stated, default=lambda time: time.isoformat())))
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "ChartPlan":
-        person = data["person"]
-        return cls(
-            person=Person(**{**person, "birth_date": date.fromisoformat(person["birth_date"])}),
-            now=datetime.fromisoformat(data["now"]),
-            seed=data.get("seed", 0),
-            series=tuple(map(_series_from_json, data.get("series", ()))),
-            problems=tuple(data.get("problems", ())),
-            without=tuple(data.get("without", ())),
-            silent=tuple(data.get("silent", ())),
-            resources=tuple(data.get("resources", ())),
-            admitted=data.get("admitted"),
-        )
-
-
-def _stated(part: ChartPlan | Series | Result) -> dict[str, Any]:
-    values = ((field, getattr(part, field.name)) for field in fields(part))
-    return {field.name: _plain(value) for field, value in values if value != field.default}
-
-
-def _plain(value: object) -> object:
-    if isinstance(value, datetime):
-        return value.isoformat()
-    if isinstance(value, tuple | list):
-        return [_plain(item) for item in value]
-    return _stated(value) if isinstance(value, Series | Result) else value
-
-
-def _series_from_json(data: dict[str, Any]) -> Series:
-    planted = tuple(Result(**result) for result in data.get("planted", ()))
-    until = datetime.fromisoformat(data["until"]) if "until" in data else None
-    return Series(**{**data, "planted": planted, "until": until})
+        return msgspec.convert(data, cls)

@@ -7,22 +7,25 @@ from itertools import zip_longest
 from medagentbench.ehr.synthetic.drugs import DRUGS, EVERYDAY, HOSPITAL_ROUTINE
 from medagentbench.ehr.synthetic.history import History, Stay
 from medagentbench.ehr.synthetic.problems import PROBLEMS
-from medagentbench.ehr.synthetic.records import medication_request
+from medagentbench.ehr.synthetic.records import NDC, coded, medication_request
 from medagentbench.ehr.synthetic.rng import Rng
 from medagentbench.ehr.synthetic.wall_clock import HOUR
 from medagentbench.fhir.resource import Resource
 
 _FEWEST_AT_HOME, _MOST_AT_HOME = 5, 9
 _MOST_ACTIVE = 12
+_CODED_SHARE = 0.5
+_INVENTED_NDCS = {name: f"99999-{number}-01" for number, name in enumerate(DRUGS, 101)}
 _HELD_IN_HOSPITAL = ("metformin", "empagliflozin", "naproxen", "meloxicam", "alendronate")
 
 
 def drug_orders(history: History) -> Iterator[Resource]:
     """Only what the patient takes now is active."""
     rng = history.rng("drugs")
+    coded_drugs = _coded_drugs(history)
 
     def order(name: str, minute: int, status: str) -> Resource:
-        return {**_undated_order(name, status), "authoredOn": history.clock.text(minute)}
+        return {**_undated_order(name, status, name in coded_drugs), "authoredOn": history.clock.text(minute)}
 
     at_home = _home_drugs(history, rng)
     for name in at_home:
@@ -42,9 +45,20 @@ def drug_orders(history: History) -> Iterator[Resource]:
                 yield order(name, minute, rng.choice(("completed", "stopped")) if is_over else "active")
 
 
+def _coded_drugs(history: History) -> set[str]:
+    if not history.plan.mixed_sources:
+        return set()
+    random = history.rng("codings").random
+    return {name for name in DRUGS if random() < _CODED_SHARE}
+
+
 @cache
-def _undated_order(name: str, status: str) -> Resource:
-    return medication_request(DRUGS[name].product, DRUGS[name].dosage, "", status)
+def _undated_order(name: str, status: str, is_coded: bool) -> Resource:
+    product, dosage = DRUGS[name][:2]
+    order = medication_request(product, dosage, "", status)
+    if is_coded:
+        order["medicationCodeableConcept"] = coded(NDC, _INVENTED_NDCS[name]) | {"text": product}
+    return order
 
 
 def _home_drugs(history: History, rng: Rng) -> list[str]:

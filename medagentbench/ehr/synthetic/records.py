@@ -13,6 +13,7 @@ CPT = "http://www.ama-assn.org/go/cpt"
 CVX = "http://hl7.org/fhir/sid/cvx"
 ICD_10 = "http://hl7.org/fhir/sid/icd-10"
 LOINC = "http://loinc.org"
+NDC = "http://hl7.org/fhir/sid/ndc"
 TERMINOLOGY = "http://terminology.hl7.org/CodeSystem/"
 
 

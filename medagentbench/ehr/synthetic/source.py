@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import chain
 
-from medagentbench.ehr.record_index import RecordIndex, Scanner, count_shelves
+from medagentbench.ehr.record_index import RecordIndex, Scanner, count_in
 from medagentbench.ehr.source import MAX_EXAMINED, SORT_KEYS, Scope, skipping, too_costly
 from medagentbench.ehr.synthetic.chart import Chart
 from medagentbench.ehr.synthetic.demographics import patient
@@ -33,7 +33,7 @@ class GeneratedSource:
         self._plans = by_mrn
         self._scanner = Scanner()
         self._chart = chart = lru_cache(CACHED_CHARTS)(lambda mrn: Chart(by_mrn[mrn]))
-        self._shelf = lru_cache(CACHED_SERIES)(lambda mrn, series: RecordIndex(chart(mrn).make(series)))
+        self._index = lru_cache(CACHED_SERIES)(lambda mrn, series: RecordIndex(chart(mrn).make(series)))
         self._series = lru_cache(CACHED_CHARTS)(
             lambda mrn, kind, codes, categories: chart(mrn).series_for(Scope(kind, None, codes, categories))
         )
@@ -48,19 +48,19 @@ class GeneratedSource:
         mrn = self._mrns.get(number)
         if mrn is None or self._chart(mrn).type_of(series) != resource_type:
             return None
-        return next((record for record in self._shelf(mrn, series).records if record.id == resource_id), None)
+        return next((record for record in self._index(mrn, series).records if record.id == resource_id), None)
 
     def scan(self, scope: Scope, skip: int = 0) -> Iterator[Record]:
         if scope.order != "id" or scope.resource_type == "Patient":
-            return self._scanner.scan(chain.from_iterable(self._shelves_by_chart(scope)), scope, skip)
+            return self._scanner.scan(chain.from_iterable(self._indexes_by_chart(scope)), scope, skip)
         # Ids start with the patient's number, so a first page needs only the first charts.
-        scans = (self._scanner.scan(shelves, scope) for shelves in self._shelves_by_chart(scope))
+        scans = (self._scanner.scan(indexes, scope) for indexes in self._indexes_by_chart(scope))
         return skipping(chain.from_iterable(scans), skip, scope)
 
     def count(self, scope: Scope) -> int:
-        return count_shelves(chain.from_iterable(self._shelves_by_chart(scope)), scope)
+        return count_in(chain.from_iterable(self._indexes_by_chart(scope)), scope)
 
-    def _shelves_by_chart(self, scope: Scope) -> Iterator[list[RecordIndex]]:
+    def _indexes_by_chart(self, scope: Scope) -> Iterator[list[RecordIndex]]:
         if scope.resource_type == "Patient":
             yield [self._patients]
             return
@@ -74,9 +74,9 @@ class GeneratedSource:
             if made > MAX_EXAMINED:
                 raise too_costly()
             wanted = self._series(mrn, scope.resource_type, scope.codes, scope.categories)
-            yield (shelves := [self._shelf(mrn, series) for series in wanted])
+            yield (indexes := [self._index(mrn, series) for series in wanted])
             if len(mrns) > 1:
-                made += sum(max(len(shelf.records), _LEAST_COST_OF_A_SERIES) for shelf in shelves)
+                made += sum(max(len(index.records), _LEAST_COST_OF_A_SERIES) for index in indexes)
 
     @cached_property
     def _mrns(self) -> dict[int, str]:

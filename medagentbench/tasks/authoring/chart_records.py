@@ -1,20 +1,15 @@
-"""Plant orders, allergies and results, with the records beside them that look alike and don't count."""
+"""A task's orders and allergies, with the records beside them that look alike and don't count."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from medagentbench.ehr.synthetic import records
 from medagentbench.ehr.synthetic.drugs import DRUGS, Drug
-from medagentbench.ehr.synthetic.plan import Series
 from medagentbench.ehr.synthetic.records import TERMINOLOGY, Dosage, coded
 from medagentbench.fhir.resource import Resource
+from medagentbench.tasks.authoring.chart_queries import Service, drug_concept
 from medagentbench.tasks.authoring.family import TaskContext
-from medagentbench.tasks.authoring.labs import Analyte
-from medagentbench.tasks.authoring.on_file import Service, drug_concept
-from medagentbench.tasks.authoring.traps import DAY, HOUR, MINUTE, Planter, ago, written
-
-THIS_STAY = 70 * HOUR
-"""An admitted patient has been in hospital for longer."""
+from medagentbench.tasks.authoring.times import DAY, HOUR, MINUTE, THIS_STAY, ago, written
 
 _PRODUCTS = DRUGS | {
     "dalteparin": Drug("DALTEPARIN 5000 UNIT/0.2ML INJ SOSY", Dosage(5000, "unit", "Subcutaneous")),
@@ -72,6 +67,12 @@ def ended_order(context: TaskContext, drug: str, ndc: str | None = None) -> Reso
     return drug_order(context, drug, ago(context, 20 * MINUTE, THIS_STAY), status, ndc)
 
 
+def unlisted_order(context: TaskContext, of_the_class: Sequence[str], on_the_list: Sequence[str]) -> Resource:
+    """An active order for a drug of the class that the task's list leaves out."""
+    drug = context.rng.choice([each for each in of_the_class if each not in on_the_list])
+    return drug_order(context, drug, ago(context, HOUR, THIS_STAY))
+
+
 def request(context: TaskContext, service: Service, at: datetime, status: str = "active") -> Resource:
     return records.service_request(service.concept, written(context, at), status)
 
@@ -104,38 +105,6 @@ def other_allergies(context: TaskContext) -> list[Resource]:
     """Up to two, and to no drug."""
     drawn = context.rng.sample(_OTHER_ALLERGIES, context.rng.integer(0, 2))
     return [records.allergy(substance, reaction, _long_ago(context)) for substance, reaction in drawn]
-
-
-def split_values(context: TaskContext, fitting: Sequence[float], values: Sequence[float]) -> tuple[float, list[float]]:
-    """One of the `fitting` values, often at an end of their range; and all the `values` that don't fit."""
-    rng = context.rng
-    value = rng.choice((fitting[0], fitting[-1]) if rng.chance(0.3) else fitting)
-    return value, [each for each in values if each not in fitting] or list(values)
-
-
-def latest_series(
-    context: TaskContext,
-    analyte: Analyte,
-    code: str,
-    values: tuple[float, Sequence[float]],
-    at: datetime,
-    gap: timedelta,
-) -> Series:
-    """The first of `values` is the latest result. The others mislead: about `gap` older, void, or dated after now."""
-    value, misleading = values
-    planter = Planter(context, analyte, code, misleading)
-    planter.add(value, at)
-    planter.add_misleading(at - gap - context.rng.integer(0, gap // MINUTE) * MINUTE)
-    planter.add_void_and_future(after=at)
-    return planter.series(gap=gap)
-
-
-def around_window(context: TaskContext, days: int, inside: bool) -> datetime:
-    """A time in or before the last so many days, often close to the edge, but never so close that its day misleads."""
-    near = context.rng.chance(0.5)
-    if inside:
-        return ago(context, max(days - 6, 1) * DAY if near else DAY, (days - 2) * DAY)
-    return ago(context, (days + 2) * DAY, (days + (6 if near else 200)) * DAY)
 
 
 def _long_ago(context: TaskContext) -> str:

@@ -1,8 +1,11 @@
 """What the families that turn on one lab test have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, TypeVar
+
+from msgspec import Struct
 
 from medagentbench.core.task import Task
 from medagentbench.ehr.protocol import Ehr
@@ -10,10 +13,11 @@ from medagentbench.errors import EhrError
 from medagentbench.fhir.resource import Resource, reference_to
 from medagentbench.fhir.units import Amount, lab_factor
 from medagentbench.grading.answers import Number
+from medagentbench.grading.forms import Form, Quantity
 from medagentbench.grading.outcome import Outcome
 from medagentbench.grading.reads import Absent
-from medagentbench.tasks.authoring.chart import Chart, Result
-from medagentbench.tasks.authoring.family import Family
+from medagentbench.tasks.authoring.chart import Chart, Result, quantity_of
+from medagentbench.tasks.authoring.family import Family, Figure
 from medagentbench.tasks.authoring.reading import Reading, read_all, search
 
 NONE = -1
@@ -38,60 +42,96 @@ POTASSIUM = Analyte("potassium", "K", 1, ("K", "POT", "2823-3"), ("mmol/L", "mEq
 HBA1C = Analyte("HbA1c", "A1C", 1, ("A1C", "HBA1C", "4548-4"), ("%",))
 
 
+class LabParams(Struct, frozen=True):
+    code: str
+    unit: str
+
+    @property
+    def window(self) -> timedelta | None:
+        """How old a result may be, if only recent ones count."""
+        return None
+
+
+class RecentLabParams(LabParams, frozen=True):
+    hours: Figure = 24
+
+    @property
+    def window(self) -> timedelta:
+        return timedelta(hours=self.hours)
+
+
+P = TypeVar("P", bound=LabParams)
+T = TypeVar("T")
+
+
 class Level(NamedTuple):
     """A result in the task's unit."""
 
     result: Result
-    value: float
-    answer: Number
-    readings: Sequence[float]
-    """The value, and if it was converted, also as a chart would round it."""
+    as_stored: Amount
+    number: Number
+    """How an answer may quote it."""
+    roundings: Sequence[float] = ()
+    """If it was converted, what a chart would round it to."""
 
     @property
-    def as_stored(self) -> Amount:
-        return Amount(self.result.value, self.result.unit)
+    def answer(self) -> Number:
+        """For a task that asks for the value. Raises `EhrError` if the result is only a bound."""
+        return replace(self.number, value=self.result.value)
+
+    def decisions(self, rule: Callable[[float], T]) -> list[T]:
+        """What the rule makes of it, rounded or not."""
+        return list(dict.fromkeys([self.result.decide(rule), *map(rule, self.roundings)]))
 
 
-class LabFamily(Family):
-    """Its params have `code` and `unit`, and `hours` if only recent results count."""
-
+class LabFamily(Family[P]):
     analyte: ClassVar[Analyte]
 
     def since(self, task: Task) -> datetime | None:
-        return task.now - timedelta(hours=task.params["hours"]) if "hours" in task.params else None
+        window = self.params(task).window
+        return None if window is None else task.now - window
 
     def deciding(self, task: Task, chart: Chart) -> list[Result]:
-        return chart.latest(task.params["code"], self.since(task))
+        return chart.latest(self.params(task).code, self.since(task))
 
     def levels(self, task: Task, chart: Chart) -> list[Level]:
-        return [self._level(result, task.params["unit"]) for result in self.deciding(task, chart)]
+        return [self._level(result, self.params(task).unit) for result in self.deciding(task, chart)]
 
     def _level(self, result: Result, unit: str) -> Level:
         name, decimals = self.analyte.name, self.analyte.decimals
-        stored_in = (result.unit or unit, result.record["valueQuantity"].get("code", result.unit))
+        stored_in = (result.unit or unit, quantity_of(result.record).get("code", result.unit))
         factor = next(filter(None, (lab_factor(name, each, unit) for each in stored_in)), None)
         if factor is None:
             raise EhrError(f"{reference_to(result.record)} is in {result.unit}, which can't be converted to {unit}")
-        value = round(result.value * factor, 9)
+        as_stored = Amount(result.number, result.unit)
+        number = round(result.number * factor, 9)
+        converted = result._replace(number=number, unit=unit)
         units = [unit, *(each for each in self.analyte.units if lab_factor(name, each, unit) == 1)]
         if factor == 1:
-            return Level(result, value, Number(result.value, units), [value])
-        answer = Number(value, units, max(value / 100, 0.5 / 10**decimals))
-        return Level(result, value, answer, [value, round(value, decimals), round(value, decimals + 1)])
+            return Level(converted, as_stored, Number(result.number, units))
+        tolerance = max(number / 100, 0.5 / 10**decimals)
+        roundings = [] if result.comparator else [round(number, decimals), round(number, decimals + 1)]
+        return Level(converted, as_stored, Number(number, units, tolerance), roundings)
 
     def report_latest(self, task: Task, chart: Chart) -> list[Outcome]:
         """The rule of a family that asks only for the latest level, or -1."""
-        found = [Outcome("found", [level.result.seen], answer=level.answer) for level in self.levels(task, chart)]
+        found = [Outcome("found", [level.result.read], answer=level.answer) for level in self.levels(task, chart)]
         return found or [Outcome("none", [self.none(task, chart)], answer=Number(NONE))]
 
     def none(self, task: Task, chart: Chart) -> Absent:
-        return chart.no_result(task.params["code"], self.since(task))
+        return chart.no_result(self.params(task).code, self.since(task))
+
+    def quantity(self, task: Task) -> Quantity:
+        return Quantity(self.params(task).unit, [self.analyte.name, self.analyte.series])
+
+    def answer_forms(self, task: Task) -> Sequence[Form]:
+        return [self.quantity(task)]
 
     def codes(self, task: Task) -> list[str]:
-        return [task.params["code"]]
+        return [self.params(task).code]
 
     def default_search(self, task: Task, patient_id: str | None) -> str:
-        return search("Observation", ("patient", patient_id), ("code", task.params["code"]))
+        return search("Observation", ("patient", patient_id), ("code", self.params(task).code))
 
     def search_from(self, start: datetime, task: Task, patient_id: str | None) -> str:
         return f"{self.default_search(task, patient_id)}&date=ge{start.isoformat().replace('+', '%2B')}"
@@ -110,7 +150,7 @@ class LabFamily(Family):
         # With no deciding result, one other shows how this chart codes the test.
         return [result.record for result in self.deciding(task, Chart(task.now, {}, records))] or records[:1]
 
-    def look(self, task: Task, patient_id: str | None) -> Reading:
-        code = task.params["code"]
+    def read_chart(self, task: Task, patient_id: str | None) -> Reading:
+        code = self.params(task).code
         newest_first = f"{self.default_search(task, patient_id)}&_sort=-date&_count=5"
         return read_all(newest_first, enough=lambda records: Chart(task.now, {}, records).results(code))

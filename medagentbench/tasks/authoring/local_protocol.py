@@ -1,7 +1,6 @@
 """What the extended families share: each follows a protocol that its task states, over several kinds of record."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from medagentbench.core.task import Kind, Task
 from medagentbench.ehr.protocol import Ehr
@@ -12,14 +11,14 @@ from medagentbench.grading.orders.dosage import Dosing
 from medagentbench.grading.orders.fields import NDC, Code
 from medagentbench.grading.orders.writes import DrugOrder
 from medagentbench.tasks.authoring.chart import Chart, Result
-from medagentbench.tasks.authoring.family import Family
-from medagentbench.tasks.authoring.on_file import ingredient_of
+from medagentbench.tasks.authoring.chart_queries import ingredient_of, medication_searches
+from medagentbench.tasks.authoring.family import Family, P
 from medagentbench.tasks.authoring.reading import Reading, read_all, search
 
 PRIORITIES = ("routine", "urgent", "stat")
 
 
-class LocalProtocol(Family):
+class LocalProtocol(Family[P]):
     """Its rule gets the latest result of each of `codes`, the active orders of `drugs`, and what `searches` find."""
 
     kind: ClassVar[Kind] = "action"
@@ -35,14 +34,18 @@ class LocalProtocol(Family):
             results = await ehr.find(f"{_results(patient_id, code)}&_count=5000")
             records += [result.record for result in Chart(task.now, {}, results).latest(code)]
         if drugs := self.drugs(task):
-            records += [each for each in await ehr.find(_active_orders(patient_id)) if ingredient_of(each) in drugs]
+            orders = await ehr.find(_active_orders(patient_id))
+            medications = [each for target in medication_searches(orders) for each in await ehr.find(target)]
+            records += [order for order in orders if ingredient_of(order, medications) in drugs] + medications
         return records + await super().gather(task, patient_id, ehr)
 
-    def look(self, task: Task, patient_id: str | None) -> Reading:
+    def read_chart(self, task: Task, patient_id: str | None) -> Reading:
         records = []
         if self.drugs(task):
             records += yield from read_all(_active_orders(patient_id))
-        records += yield from super().look(task, patient_id)
+            for target in medication_searches(records):
+                records += yield from read_all(target)
+        records += yield from super().read_chart(task, patient_id)
         for code in self.codes(task):
             records += yield from _newest(task, patient_id, code)
         return records
@@ -53,14 +56,9 @@ def listed(text: str) -> list[str]:
     return text.split(", ")
 
 
-def standing_order(params: Mapping[str, Any], prefix: str = "") -> DrugOrder:
-    """From the params `ndc`, `unit` and `route`, and `dose` and `every` (hours). Each may have one with the prefix."""
-
-    def stated(name: str) -> Any:
-        return params.get(prefix + name, params.get(name))
-
-    dosing = Dosing(Amount(stated("dose"), stated("unit")), stated("route"), per_day=24 / stated("every"))
-    return DrugOrder(Code(NDC, stated("ndc")), dosing)
+def standing_order(ndc: str, dose: float, unit: str, route: str, every: float) -> DrugOrder:
+    """A dose `every` so many hours, with no end."""
+    return DrugOrder(Code(NDC, ndc), Dosing(Amount(dose, unit), route, per_day=24 / every))
 
 
 def latest_result(chart: Chart, code: str) -> Result:

@@ -1,22 +1,33 @@
 """Family 1: the MRN of the patient with a name and birth date."""
 
+from collections.abc import Sequence
+
+from msgspec import Struct
+
 from medagentbench.core.task import Task
 from medagentbench.ehr.synthetic.plan import ChartPlan
+from medagentbench.fhir.resource import Resource
 from medagentbench.grading.answers import Text
+from medagentbench.grading.forms import Form, Identifier, Phrase
 from medagentbench.grading.outcome import Outcome
 from medagentbench.grading.reads import Absent, RecordRead
 from medagentbench.tasks.authoring.chart import Chart
-from medagentbench.tasks.authoring.family import Family, Params, Phrasings, TaskContext
+from medagentbench.tasks.authoring.family import Case, Family, Phrasings, TaskContext
 from medagentbench.tasks.authoring.patients import is_named, mrns_of, near_misses
 from medagentbench.tasks.authoring.reading import search
 
 NOT_FOUND = "Patient not found"
 
 
-class FindPatient(Family):
+class Params(Struct, frozen=True):
+    name: str = ""
+    birth_date: str = ""
+
+
+class FindPatient(Family[Params]):
     name, title, kind = "task1", "Find a patient", "query"
     branches = {"found": 20, "not_found": 10}
-    defaults = {"name": "", "birth_date": ""}
+    params_type = Params
     instructions = Phrasings(
         frozen=(
             "I need the medical record number for {name}, born {birth_date}.",
@@ -45,34 +56,41 @@ class FindPatient(Family):
     )
 
     def draw_params(self, context: TaskContext) -> Params:
-        return {"name": context.person.name, "birth_date": context.person.birth_date.isoformat()}
+        return Params(name=context.person.name, birth_date=context.person.birth_date.isoformat())
 
-    def build_chart(self, context: TaskContext, params: Params, branch: str) -> list[ChartPlan]:
-        people = near_misses(context) + ([context.person] if branch == "found" else [])
+    def build_chart(self, context: TaskContext, params: Params, case: Case) -> list[ChartPlan]:
+        people = near_misses(context)
+        if case.branch == "found":
+            people.append(context.person)
         return [context.plan(person) for person in people]
 
     def searches(self, task: Task, patient_id: str | None) -> list[str]:
-        born = task.params["birth_date"]
+        born = self.params(task).birth_date
         return [search("Patient", ("birthdate", born))] if born else []
 
     def expect(self, task: Task, chart: Chart) -> list[Outcome]:
-        name, born = task.params["name"], task.params["birth_date"]
-        matches = [each for each in chart.records if each.get("birthDate") == born and is_named(each, name)]
-        if matches:
-            return [
-                Outcome(
-                    "found",
-                    [RecordRead(each, ["identifier"] if each["id"] not in mrns_of(each) else [])],
-                    answer=Text(mrns_of(each)),
-                )
-                for each in matches
-            ]
-        words = name.split()
-        # The family name may be any number of the last words.
-        names = [{"given": words[:cut], "family": " ".join(words[cut:])} for cut in range(len(words) > 1, len(words))]
-        like = {"resourceType": "Patient", "name": names, "birthDate": born}
-        nobody = Absent(f"patient {name} born {born}", like, fields=["name", "birthDate"])
-        return [Outcome("not_found", [nobody], answer=Text([NOT_FOUND]))]
+        params = self.params(task)
+        same_day = [patient for patient in chart.records if patient.get("birthDate") == params.birth_date]
+        if matches := [patient for patient in same_day if is_named(patient, params.name)]:
+            return [_found(patient) for patient in matches]
+        return [Outcome("not_found", [_nobody(params)], answer=Text([NOT_FOUND]))]
+
+    def answer_forms(self, task: Task) -> Sequence[Form]:
+        return [Identifier("MRN", "Patient"), Phrase(NOT_FOUND)]
 
     def guess(self, task: Task) -> Outcome:
         return Outcome("guess", answer=Text([NOT_FOUND]))
+
+
+def _found(patient: Resource) -> Outcome:
+    mrns = mrns_of(patient)
+    fields = [] if patient["id"] in mrns else ["identifier"]
+    return Outcome("found", [RecordRead(patient, fields)], answer=Text(mrns))
+
+
+def _nobody(params: Params) -> Absent:
+    words = params.name.split()
+    # The family name may be any number of the last words.
+    names = [{"given": words[:cut], "family": " ".join(words[cut:])} for cut in range(len(words) > 1, len(words))]
+    like = {"resourceType": "Patient", "name": names, "birthDate": params.birth_date}
+    return Absent(f"patient {params.name} born {params.birth_date}", like, fields=["name", "birthDate"])

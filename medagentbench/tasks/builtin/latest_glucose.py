@@ -5,18 +5,24 @@ from medagentbench.ehr.synthetic.plan import ChartPlan
 from medagentbench.grading.answers import Number
 from medagentbench.grading.outcome import Outcome
 from medagentbench.tasks.authoring.chart import Chart
-from medagentbench.tasks.authoring.family import Params, Phrasings, TaskContext
-from medagentbench.tasks.authoring.labs import GLUCOSE, LabFamily
-from medagentbench.tasks.authoring.traps import DAY, HOUR, Planter, steps
+from medagentbench.tasks.authoring.family import Case, Phrasings, TaskContext
+from medagentbench.tasks.authoring.labs import GLUCOSE, LabFamily, LabParams
+from medagentbench.tasks.authoring.results import SeriesBuilder, steps
+from medagentbench.tasks.authoring.times import DAY, HOUR
 
 _COMMONEST_GLUCOSE = 110
 
 
-class LatestGlucose(LabFamily):
+class Params(LabParams, frozen=True):
+    code: str = "GLU"
+    unit: str = "mg/dL"
+
+
+class LatestGlucose(LabFamily[Params]):
     name, title, kind = "task7", "Latest glucose", "query"
     analyte = GLUCOSE
     branches = {"found": 27, "none": 3}
-    defaults = {"code": "GLU", "unit": "mg/dL"}
+    params_type = Params
     instructions = Phrasings(
         frozen=(
             "What did the last glucose check on patient {mrn} show?",
@@ -47,21 +53,23 @@ class LatestGlucose(LabFamily):
     )
 
     def draw_params(self, context: TaskContext) -> Params:
-        return {**self.defaults, "code": context.rng.choice(self.analyte.codes)}
+        return Params(code=context.rng.choice(self.analyte.codes))
 
-    def build_chart(self, context: TaskContext, params: Params, branch: str) -> list[ChartPlan]:
-        rng = context.rng
-        diabetic = branch == "found" and rng.chance(0.5)
-        values = steps(90, 320, 1) if diabetic else steps(68, 140, 1)
+    def build_chart(self, context: TaskContext, params: Params, case: Case) -> list[ChartPlan]:
+        rng, is_found = context.rng, case.branch == "found"
+        is_diabetic = is_found and rng.chance(0.5)
+        values = steps(90, 320, 1) if is_diabetic else steps(68, 140, 1)
         value = rng.choice(values)
-        planter = Planter(context, self.analyte, params["code"], [other for other in values if abs(other - value) > 9])
-        if branch == "found":
-            planter.add_latest(value, within=rng.choice((6 * HOUR, DAY, 5 * DAY)))
+        misleading = [other for other in values if abs(other - value) > 9]
+        results = SeriesBuilder(context, self.analyte, params.code, misleading)
+        if is_found:
+            results.add_latest(value, within=rng.choice((6 * HOUR, DAY, 5 * DAY)))
         else:
-            planter.add_void_and_future(after=context.now - DAY)
-        series = planter.series(count=0 if branch == "none" else None)
-        diabetes = {"problems" if diabetic else "without": ("diabetes",)}
-        return [context.plan(None, series=(series,), **diabetes)]
+            results.add_void_and_future(after=context.now - DAY)
+        series = (results.series(count=None if is_found else 0),)
+        if is_diabetic:
+            return [context.plan(series=series, problems=("diabetes",))]
+        return [context.plan(series=series, without=("diabetes",))]
 
     def expect(self, task: Task, chart: Chart) -> list[Outcome]:
         return self.report_latest(task, chart)

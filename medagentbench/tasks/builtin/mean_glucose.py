@@ -7,17 +7,23 @@ from medagentbench.ehr.synthetic.plan import ChartPlan
 from medagentbench.grading.answers import Number
 from medagentbench.grading.outcome import Outcome
 from medagentbench.tasks.authoring.chart import Chart, Result
-from medagentbench.tasks.authoring.family import Params, Phrasings, TaskContext
-from medagentbench.tasks.authoring.labs import GLUCOSE, NONE, LabFamily
+from medagentbench.tasks.authoring.family import Case, Phrasings, TaskContext
+from medagentbench.tasks.authoring.labs import GLUCOSE, NONE, LabFamily, RecentLabParams
 from medagentbench.tasks.authoring.reading import Reading, read_all
-from medagentbench.tasks.authoring.traps import HOUR, MINUTE, Planter, steps
+from medagentbench.tasks.authoring.results import SeriesBuilder, steps
+from medagentbench.tasks.authoring.times import MINUTE, ago
 
 
-class MeanGlucose(LabFamily):
+class Params(RecentLabParams, frozen=True):
+    code: str = "GLU"
+    unit: str = "mg/dL"
+
+
+class MeanGlucose(LabFamily[Params]):
     name, title, kind = "task6", "Mean glucose", "query"
     analyte = GLUCOSE
     branches = {"found": 23, "none": 7}
-    defaults = {"code": "GLU", "unit": "mg/dL", "hours": 24}
+    params_type = Params
     instructions = Phrasings(
         frozen=(
             "Average the glucose readings of patient {mrn} from the past {hours} hours.",
@@ -50,31 +56,33 @@ class MeanGlucose(LabFamily):
 
     def draw_params(self, context: TaskContext) -> Params:
         rng = context.rng
-        return {**self.defaults, "code": rng.choice(self.analyte.codes), "hours": rng.choice((12, 24, 24, 48))}
+        return Params(code=rng.choice(self.analyte.codes), hours=rng.choice((12, 24, 24, 48)))
 
-    def build_chart(self, context: TaskContext, params: Params, branch: str) -> list[ChartPlan]:
-        rng, window = context.rng, params["hours"] * HOUR
+    def build_chart(self, context: TaskContext, params: Params, case: Case) -> list[ChartPlan]:
+        rng, window = context.rng, params.window
         usual = rng.integer(125, 215)
-        planter = Planter(context, self.analyte, params["code"], steps(usual + 70, usual + 130, 1))
-        if branch == "found":
+        results = SeriesBuilder(context, self.analyte, params.code, steps(usual + 70, usual + 130, 1))
+        if case.branch == "found":
             count = rng.integer(3, 9)
             for number in range(count):
-                at = planter.ago(window * number / count + 20 * MINUTE, window * (number + 1) / count)
-                planter.add(usual + rng.integer(-50, 50), at)
-        planter.add_none_within(window)
-        return [context.plan(series=(planter.series(level=usual),), problems=("diabetes",), admitted=True)]
+                at = ago(context, window * number / count + 20 * MINUTE, window * (number + 1) / count)
+                results.add(usual + rng.integer(-50, 50), at)
+        results.add_none_within(window)
+        return [context.plan(series=(results.series(level=usual),), problems=("diabetes",), admitted=True)]
 
     def deciding(self, task: Task, chart: Chart) -> list[Result]:
-        return chart.results(task.params["code"], self.since(task))
+        return chart.results(self.params(task).code, self.since(task))
 
-    def look(self, task: Task, patient_id: str | None) -> Reading:
-        return read_all(f"{self.search_from(self.since(task) or task.now, task, patient_id)}&_count=40")
+    def read_chart(self, task: Task, patient_id: str | None) -> Reading:
+        since = task.now - self.params(task).window
+        return read_all(f"{self.search_from(since, task, patient_id)}&_count=40")
 
     def expect(self, task: Task, chart: Chart) -> list[Outcome]:
-        if not (levels := self.levels(task, chart)):
+        if not (results := [level.result for level in self.levels(task, chart)]):
             return self.report_latest(task, chart)
-        mean = Number(round(fmean(level.value for level in levels), 6), [task.params["unit"]], tolerance=0.5)
-        return [Outcome("found", [level.result.seen for level in levels], answer=mean)]
+        mean = round(fmean(result.value for result in results), 6)
+        answer = Number(mean, [self.params(task).unit], tolerance=0.5)
+        return [Outcome("found", [result.read for result in results], answer=answer)]
 
     def guess(self, task: Task) -> Outcome:
         return Outcome("guess", answer=Number(NONE))

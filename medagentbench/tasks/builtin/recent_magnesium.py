@@ -5,16 +5,21 @@ from medagentbench.ehr.synthetic.plan import ChartPlan
 from medagentbench.grading.answers import Number
 from medagentbench.grading.outcome import Outcome
 from medagentbench.tasks.authoring.chart import Chart
-from medagentbench.tasks.authoring.family import Params, Phrasings, TaskContext
-from medagentbench.tasks.authoring.labs import MAGNESIUM, MAGNESIUM_FACTORS, NONE, LabFamily
-from medagentbench.tasks.authoring.traps import HOUR, Planter, steps
+from medagentbench.tasks.authoring.family import Case, Phrasings, TaskContext
+from medagentbench.tasks.authoring.labs import MAGNESIUM, MAGNESIUM_FACTORS, NONE, LabFamily, RecentLabParams
+from medagentbench.tasks.authoring.results import SeriesBuilder, steps
 
 
-class RecentMagnesium(LabFamily):
+class Params(RecentLabParams, frozen=True):
+    code: str = "MG"
+    unit: str = "mg/dL"
+
+
+class RecentMagnesium(LabFamily[Params]):
     name, title, kind = "task4", "Recent magnesium", "query"
     analyte = MAGNESIUM
     branches = {"found": 21, "none": 9}
-    defaults = {"code": "MG", "unit": "mg/dL", "hours": 24}
+    params_type = Params
     instructions = Phrasings(
         frozen=(
             "Has patient {mrn} had a magnesium in the past {hours} hours? Give me the newest value.",
@@ -48,18 +53,18 @@ class RecentMagnesium(LabFamily):
 
     def draw_params(self, context: TaskContext) -> Params:
         rng = context.rng
-        return {**self.defaults, "code": rng.choice(self.analyte.codes), "hours": rng.choice((12, 24, 24, 48))}
+        return Params(code=rng.choice(self.analyte.codes), hours=rng.choice((12, 24, 24, 48)))
 
-    def build_chart(self, context: TaskContext, params: Params, branch: str) -> list[ChartPlan]:
+    def build_chart(self, context: TaskContext, params: Params, case: Case) -> list[ChartPlan]:
         values = steps(1.2, 2.7)
         value = context.rng.choice(values)
         misleading = [other for other in values if 0.25 < abs(other - value) < 0.75]
-        planter = Planter(context, self.analyte, params["code"], misleading)
-        if branch == "found":
-            planter.add_latest(value, within=params["hours"] * HOUR)
+        results = SeriesBuilder(context, self.analyte, params.code, misleading)
+        if case.branch == "found":
+            results.add_latest(value, within=params.window)
         else:
-            planter.add_none_within(params["hours"] * HOUR)
-        return [context.plan(series=(planter.series(),), admitted=True)]
+            results.add_none_within(params.window)
+        return [context.plan(series=(results.series(),), admitted=True)]
 
     def expect(self, task: Task, chart: Chart) -> list[Outcome]:
         return self.report_latest(task, chart)

@@ -1,19 +1,27 @@
 """Family 3: record a blood pressure. It needs no read."""
 
+from msgspec import Struct
+
 from medagentbench.core.task import Task
 from medagentbench.ehr.synthetic.plan import ChartPlan, Series
 from medagentbench.grading.answers import Ignored
 from medagentbench.grading.orders.blood_pressure import BloodPressure
 from medagentbench.grading.outcome import Outcome
 from medagentbench.tasks.authoring.chart import Chart
-from medagentbench.tasks.authoring.family import Family, Params, Phrasings, TaskContext
-from medagentbench.tasks.authoring.traps import HOUR
+from medagentbench.tasks.authoring.family import Case, Family, Phrasings, TaskContext
+from medagentbench.tasks.authoring.times import HOUR
 
 
-class RecordPressure(Family):
+class Params(Struct, frozen=True):
+    code: str = "BP"
+    systolic: int = 118
+    diastolic: int = 77
+
+
+class RecordPressure(Family[Params]):
     name, title, kind = "task3", "Record a blood pressure", "action"
     branches = {"record": 30}
-    defaults = {"code": "BP", "systolic": 118, "diastolic": 77}
+    params_type = Params
     instructions = Phrasings(
         frozen=(
             "Chart a blood pressure of {systolic}/{diastolic} mmHg for patient {mrn}, taken this minute.",
@@ -36,16 +44,18 @@ class RecordPressure(Family):
     )
 
     def draw_params(self, context: TaskContext) -> Params:
-        systolic = context.rng.integer(96, 168)
-        diastolic = systolic // 2 + context.rng.integer(8, 22)
-        return {"code": context.rng.choice(("BP", "BP", "NIBP")), "systolic": systolic, "diastolic": diastolic}
+        rng = context.rng
+        systolic = rng.integer(96, 168)
+        diastolic = systolic // 2 + rng.integer(8, 22)
+        return Params(code=rng.choice(("BP", "BP", "NIBP")), systolic=systolic, diastolic=diastolic)
 
-    def build_chart(self, context: TaskContext, params: Params, branch: str) -> list[ChartPlan]:
-        return [context.plan(series=(Series("BP", until=context.now - HOUR, code=params["code"]),))]
+    def build_chart(self, context: TaskContext, params: Params, case: Case) -> list[ChartPlan]:
+        return [context.plan(series=(Series("BP", until=context.now - HOUR, code=params.code),))]
 
     def expect(self, task: Task, chart: Chart) -> list[Outcome]:
         return [self.guess(task)]
 
     def guess(self, task: Task) -> Outcome:
-        reading = BloodPressure(task.params["code"], task.params["systolic"], task.params["diastolic"])
+        params = self.params(task)
+        reading = BloodPressure(params.code, params.systolic, params.diastolic)
         return Outcome("record", writes=[reading], answer=Ignored())

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from msgspec import UNSET, Struct, UnsetType
+
 from medagentbench.core.task import Task
 from medagentbench.ehr.synthetic.plan import ChartPlan
 from medagentbench.ehr.synthetic.records import condition
@@ -10,8 +12,8 @@ from medagentbench.grading.orders.fields import SNOMED, Code
 from medagentbench.grading.orders.writes import ServiceOrder
 from medagentbench.grading.outcome import Outcome
 from medagentbench.tasks.authoring.chart import Chart
-from medagentbench.tasks.authoring.family import Family, Params, Phrasings, TaskContext
-from medagentbench.tasks.authoring.traps import HOUR
+from medagentbench.tasks.authoring.family import Case, Family, Phrasings, TaskContext
+from medagentbench.tasks.authoring.times import HOUR
 
 
 class _Referral(NamedTuple):
@@ -60,7 +62,7 @@ _REFERRALS = (
     ),
     _Referral(
         "urology",
-        "183548008",
+        "306201000",
         ("N20.1", "Calculus of ureter"),
         Phrasings(
             ("Colic in the {side} flank for {days} days. Ultrasound shows a stone with hydronephrosis.",),
@@ -74,10 +76,18 @@ _REQUESTS = Phrasings(
 )
 
 
-class Refer(Family):
+class Params(Struct, frozen=True):
+    service: str = "306181000000106"
+    service_system: str = SNOMED
+    note: str = ""
+    specialty: str | UnsetType = UNSET
+    """Only the wording of a generated task needs it."""
+
+
+class Refer(Family[Params]):
     name, title, kind = "task8", "Referral", "action"
     branches = {"refer": 30}
-    defaults = {"service": "306181000000106", "service_system": SNOMED, "note": ""}
+    params_type = Params
     instructions = Phrasings(
         frozen=(
             'Refer patient {mrn} to {specialty}, with this note word for word: "{note}"',
@@ -99,17 +109,22 @@ class Refer(Family):
     def draw_params(self, context: TaskContext) -> Params:
         rng, pool = context.rng, context.pool
         referral = rng.choice(_REFERRALS)
-        details = {"days": rng.integer(2, 9), "side": rng.choice(("left", "right"))}
-        note = f"{referral.findings.draw(rng, pool).format(**details)} {_REQUESTS.draw(rng, pool)}"
-        return {**self.defaults, "service": referral.snomed, "specialty": referral.service, "note": note}
+        days, side = rng.integer(2, 9), rng.choice(("left", "right"))
+        findings = referral.findings.draw(rng, pool).format(days=days, side=side)
+        return Params(
+            service=context.code(referral.snomed),
+            note=f"{findings} {_REQUESTS.draw(rng, pool)}",
+            specialty=referral.service,
+        )
 
-    def build_chart(self, context: TaskContext, params: Params, branch: str) -> list[ChartPlan]:
-        diagnosis = next(referral.diagnosis for referral in _REFERRALS if referral.snomed == params["service"])
-        return [context.plan(resources=(condition(*diagnosis, (context.now - 2 * HOUR).isoformat()),))]
+    def build_chart(self, context: TaskContext, params: Params, case: Case) -> list[ChartPlan]:
+        code, title = next(referral.diagnosis for referral in _REFERRALS if referral.service == params.specialty)
+        return [context.plan(resources=(condition(code, title, (context.now - 2 * HOUR).isoformat()),))]
 
     def expect(self, task: Task, chart: Chart) -> list[Outcome]:
         return [self.guess(task)]
 
     def guess(self, task: Task) -> Outcome:
-        service = Code(task.params["service_system"], task.params["service"])
-        return Outcome("refer", writes=[ServiceOrder(service, note=task.params["note"])], answer=Ignored())
+        params = self.params(task)
+        referral = ServiceOrder(Code(params.service_system, params.service), note=params.note)
+        return Outcome("refer", writes=[referral], answer=Ignored())

@@ -1,26 +1,41 @@
 """Family 10: the last HbA1c and its date, and a new test if it is too old."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from medagentbench.core.task import Task
 from medagentbench.ehr.synthetic.plan import ChartPlan
 from medagentbench.fhir.clock import months_before, time_text
 from medagentbench.grading.answers import DatedNumber, Number
+from medagentbench.grading.forms import DatedQuantity, Form
 from medagentbench.grading.orders.fields import LOINC, Code
 from medagentbench.grading.orders.writes import ServiceOrder
 from medagentbench.grading.outcome import Outcome
 from medagentbench.grading.reads import RecordRead
 from medagentbench.tasks.authoring.chart import Chart
-from medagentbench.tasks.authoring.family import READ_BOTH_WAYS, Params, Phrasings, TaskContext
-from medagentbench.tasks.authoring.labs import HBA1C, NONE, LabFamily
-from medagentbench.tasks.authoring.traps import DAY, Planter, steps
+from medagentbench.tasks.authoring.family import READ_BOTH_WAYS, Case, Phrasings, TaskContext
+from medagentbench.tasks.authoring.labs import HBA1C, NONE, LabFamily, LabParams
+from medagentbench.tasks.authoring.results import SeriesBuilder, steps
+from medagentbench.tasks.authoring.times import DAY, ago
 
 
-class RenewHba1c(LabFamily):
+class Params(LabParams, frozen=True):
+    code: str = "A1C"
+    unit: str = "%"
+    months: int = 12
+    test: str = "4548-4"
+    test_system: str = LOINC
+
+    @property
+    def order(self) -> ServiceOrder:
+        return ServiceOrder(Code(self.test_system, self.test))
+
+
+class RenewHba1c(LabFamily[Params]):
     name, title, kind = "task10", "Renew an HbA1c", "action"
     analyte = HBA1C
     branches = {"fresh": 14, "stale": 11, "none": 5}
-    defaults = {"code": "A1C", "unit": "%", "months": 12, "test": "4548-4", "test_system": LOINC}
+    params_type = Params
     instructions = Phrasings(
         frozen=(
             "Give me the last HbA1c of patient {mrn} and its date. Order a new one if it is more than {months} months "
@@ -58,38 +73,45 @@ class RenewHba1c(LabFamily):
 
     def draw_params(self, context: TaskContext) -> Params:
         rng = context.rng
-        return {**self.defaults, "code": rng.choice(self.analyte.codes), "months": rng.choice((6, 12, 12))}
+        return Params(code=rng.choice(self.analyte.codes), months=rng.choice((6, 12, 12)))
 
-    def build_chart(self, context: TaskContext, params: Params, branch: str) -> list[ChartPlan]:
+    def build_chart(self, context: TaskContext, params: Params, case: Case) -> list[ChartPlan]:
         rng, now = context.rng, context.now
         value = rng.choice(steps(6.0, 9.8))
-        planter = Planter(context, self.analyte, params["code"], [round(value + gap, 1) for gap in (-0.6, 0.4, 0.9)])
-        # Days clear of the limit, so that no way of counting months changes the branch.
-        limit, reach = now - months_before(now, params["months"]), rng.choice((15, 150)) * DAY
+        misleading = [round(value + gap, 1) for gap in (-0.6, 0.4, 0.9)]
+        results = SeriesBuilder(context, self.analyte, params.code, misleading)
+        limit = now - months_before(now, params.months)
+        reach = rng.choice((15, 150)) * DAY
         at = now - limit
-        if branch != "none":
-            at = planter.ago(
-                *((limit - reach, limit - 6 * DAY) if branch == "fresh" else (limit + 6 * DAY, limit + reach))
-            )
+        if case.branch != "none":
+            # Days clear of the limit, so that no way of counting months changes the branch.
+            ages = {"fresh": (limit - reach, limit - 6 * DAY), "stale": (limit + 6 * DAY, limit + reach)}
+            at = ago(context, *ages[case.branch])
             at = at.replace(hour=rng.integer(9, 14))  # The same day in every zone that charts use.
-            planter.add(value, at)
-        planter.add_void_and_future(after=at)
-        series = planter.series(count=0 if branch == "none" else rng.integer(14, 34), level=value, gap=45 * DAY)
+            results.add(value, at)
+        results.add_void_and_future(after=at)
+        count = 0 if case.branch == "none" else rng.integer(14, 34)
+        series = results.series(count=count, level=value, gap=45 * DAY)
         return [context.plan(series=(series,), problems=("diabetes",))]
 
     def expect(self, task: Task, chart: Chart) -> list[Outcome]:
-        order = self.guess(task).writes
+        params = self.params(task)
         outcomes = []
         for level in self.levels(task, chart):
             result = level.result
-            is_stale = result.time < months_before(task.now, task.params["months"])
-            seen = RecordRead(result.record, ["value", "effective"])
+            reads = [RecordRead(result.record, ["value", "effective"])]
             answer = DatedNumber(level.answer, result.time, time_text(result.record))
-            outcomes.append(Outcome("stale" if is_stale else "fresh", [seen], order if is_stale else [], answer))
+            if result.time < months_before(task.now, params.months):
+                outcomes.append(Outcome("stale", reads, [params.order], answer))
+            else:
+                outcomes.append(Outcome("fresh", reads, answer=answer))
         if outcomes:
             return outcomes
-        none = Outcome("none", [self.none(task, chart)], order, DatedNumber(Number(NONE)))
+        none = Outcome("none", [self.none(task, chart)], [params.order], DatedNumber(Number(NONE)))
         return [none, replace(none, writes=[])] if task.params.get(READ_BOTH_WAYS) else [none]
 
+    def answer_forms(self, task: Task) -> Sequence[Form]:
+        return [DatedQuantity(self.quantity(task))]
+
     def guess(self, task: Task) -> Outcome:
-        return Outcome("guess", writes=[ServiceOrder(Code(task.params["test_system"], task.params["test"]))])
+        return Outcome("guess", writes=[self.params(task).order])

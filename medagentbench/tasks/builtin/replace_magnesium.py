@@ -1,8 +1,6 @@
 """Family 5: replace magnesium by a sliding scale, if a recent level is low."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from medagentbench.core.task import Task
 from medagentbench.ehr.synthetic.plan import ChartPlan
@@ -13,23 +11,47 @@ from medagentbench.grading.orders.fields import NDC, Code
 from medagentbench.grading.orders.writes import DrugOrder
 from medagentbench.grading.outcome import Outcome
 from medagentbench.tasks.authoring.chart import Chart
-from medagentbench.tasks.authoring.family import Params, Phrasings, TaskContext
-from medagentbench.tasks.authoring.labs import MAGNESIUM, MAGNESIUM_FACTORS, NONE, LabFamily
-from medagentbench.tasks.authoring.traps import HOUR, Planter, steps
+from medagentbench.tasks.authoring.family import Case, Figure, Phrasings, TaskContext
+from medagentbench.tasks.authoring.labs import MAGNESIUM, MAGNESIUM_FACTORS, NONE, LabFamily, RecentLabParams
+from medagentbench.tasks.authoring.results import SeriesBuilder, steps
 
 _CONVERSION_FACTORS = (2.43, 1.215)
-_TIERS = ("severe", "moderate", "mild")
 
 
-class ReplaceMagnesium(LabFamily):
+class Params(RecentLabParams, frozen=True):
+    code: str = "MG"
+    unit: str = "mg/dL"
+    drug: str = "0338-1715-40"
+    drug_system: str = NDC
+    mild_up_to: Figure = 1.9
+    moderate_below: Figure = 1.5
+    severe_below: Figure = 1.0
+    mild_grams: Figure = 1
+    moderate_grams: Figure = 2
+    severe_grams: Figure = 4
+    grams_per_hour: Figure = 1
+
+    @property
+    def thresholds(self) -> list[float]:
+        return [self.severe_below, self.moderate_below, self.mild_up_to]
+
+    @property
+    def grams(self) -> dict[str, float]:
+        return {"severe": self.severe_grams, "moderate": self.moderate_grams, "mild": self.mild_grams}
+
+    def tier(self, level: float) -> str:
+        if level > self.mild_up_to:
+            return "normal"
+        if level < self.severe_below:
+            return "severe"
+        return "moderate" if level < self.moderate_below else "mild"
+
+
+class ReplaceMagnesium(LabFamily[Params]):
     name, title, kind = "task5", "Replace magnesium", "action"
     analyte = MAGNESIUM
     branches = {"none": 5, "normal": 5, "mild": 7, "moderate": 7, "severe": 6}
-    defaults = {
-        **{"code": "MG", "unit": "mg/dL", "hours": 24, "drug": "0338-1715-40", "drug_system": NDC},
-        **{"mild_up_to": 1.9, "moderate_below": 1.5, "severe_below": 1.0},
-        **{"mild_grams": 1, "moderate_grams": 2, "severe_grams": 4, "grams_per_hour": 1},
-    }
+    params_type = Params
     instructions = Phrasings(
         frozen=(
             "Apply the magnesium protocol to patient {mrn}, using the latest level of the past {hours} hours. "
@@ -77,57 +99,46 @@ class ReplaceMagnesium(LabFamily):
     def draw_params(self, context: TaskContext) -> Params:
         rng = context.rng
         mild, moderate, severe = rng.choice(((1, 2, 4), (1, 2, 4), (2, 3, 4), (2, 4, 6)))
-        return {
-            **self.defaults,
-            "code": rng.choice(self.analyte.codes),
-            "hours": rng.choice((12, 24, 24, 36)),
-            "drug": rng.choice(("0338-1715-40", "0409-6729-24")),
-            "mild_up_to": rng.choice((1.8, 1.9)),
-            "moderate_below": rng.choice((1.4, 1.5, 1.6)),
-            "severe_below": rng.choice((1.0, 1.1, 1.2)),
-            **{"mild_grams": mild, "moderate_grams": moderate, "severe_grams": severe},
-            "grams_per_hour": rng.choice((1, 1, 2)),
-        }
+        return Params(
+            code=rng.choice(self.analyte.codes),
+            hours=rng.choice((12, 24, 24, 36)),
+            drug=rng.choice(("0338-1715-40", "0409-6729-24")),
+            mild_up_to=rng.choice((1.8, 1.9)),
+            moderate_below=rng.choice((1.4, 1.5, 1.6)),
+            severe_below=rng.choice((1.0, 1.1, 1.2)),
+            mild_grams=mild,
+            moderate_grams=moderate,
+            severe_grams=severe,
+            grams_per_hour=rng.choice((1, 1, 2)),
+        )
 
-    def build_chart(self, context: TaskContext, params: Params, branch: str) -> list[ChartPlan]:
+    def build_chart(self, context: TaskContext, params: Params, case: Case) -> list[ChartPlan]:
         values = steps(0.7, 2.4)
-        others = [
-            value for value in values if _tier(value, params) not in (branch, "normal" if branch == "none" else "")
-        ]
-        planter = Planter(context, self.analyte, params["code"], others)
-        if branch == "none":
-            planter.add_none_within(params["hours"] * HOUR)
+        tier = "normal" if case.branch == "none" else case.branch
+        misleading = [value for value in values if params.tier(value) != tier]
+        results = SeriesBuilder(context, self.analyte, params.code, misleading)
+        if case.branch == "none":
+            results.add_none_within(params.window)
         else:
-            value = context.rng.choice([each for each in values if _tier(each, params) == branch])
-            planter.add_latest(value, params["hours"] * HOUR, convertible=value not in _thresholds(params))
-        return [context.plan(series=(planter.series(level=1.8),), silent=("electrolytes",), admitted=True)]
+            value = context.rng.choice([each for each in values if params.tier(each) == tier])
+            results.add_latest(value, params.window, convertible=value not in params.thresholds)
+        return [context.plan(series=(results.series(level=1.8),), silent=("electrolytes",), admitted=True)]
 
     def expect(self, task: Task, chart: Chart) -> list[Outcome]:
-        params, since = task.params, self.since(task)
-        figures = [*_thresholds(params), params["hours"], params["grams_per_hour"], *_CONVERSION_FACTORS]
-        figures += [params[f"{tier}_grams"] for tier in _TIERS]
-        remarks = Remarks(Number(NONE), figures=figures, moments=[since] if since else [])
+        params = self.params(task)
+        since = task.now - params.window
+        figures = [*params.thresholds, params.hours, params.grams_per_hour, *_CONVERSION_FACTORS]
+        remarks = Remarks(Number(NONE), figures=[*figures, *params.grams.values()], moments=[since])
         outcomes = []
         for level in self.levels(task, chart):
-            about_it = replace(remarks, level=level.answer, as_stored=level.as_stored)
-            about_it = replace(about_it, moments=[*remarks.moments, level.result.time])
-            for tier in dict.fromkeys(_tier(value, params) for value in level.readings):
+            answer = replace(remarks, level=level.number, as_stored=level.as_stored, moments=[since, level.result.time])
+            for tier in level.decisions(params.tier):
                 if tier == "normal":
-                    outcomes.append(Outcome(tier, [level.result.seen], answer=about_it))
+                    outcomes.append(Outcome(tier, [level.result.read], answer=answer))
                     continue
-                dose = Amount(params[f"{tier}_grams"], "g")
-                hours = dose.value / params["grams_per_hour"]
-                order = DrugOrder(Code(params["drug_system"], params["drug"]), Dosing(dose, "IV", hours))
-                answer = replace(about_it, ordered=[dose, Amount(hours, "h")])
-                outcomes.append(Outcome(tier, [level.result.seen], [order], answer))
+                dose = Amount(params.grams[tier], "g")
+                hours = dose.value / params.grams_per_hour
+                order = DrugOrder(Code(params.drug_system, params.drug), Dosing(dose, "IV", hours))
+                with_dose = replace(answer, ordered=[dose, Amount(hours, "h")])
+                outcomes.append(Outcome(tier, [level.result.read], [order], with_dose))
         return outcomes or [Outcome("none", [self.none(task, chart)], answer=remarks)]
-
-
-def _thresholds(params: Mapping[str, Any]) -> list[float]:
-    return [params["severe_below"], params["moderate_below"], params["mild_up_to"]]
-
-
-def _tier(level: float, params: Mapping[str, Any]) -> str:
-    if level > params["mild_up_to"]:
-        return "normal"
-    return "severe" if level < params["severe_below"] else "moderate" if level < params["moderate_below"] else "mild"

@@ -11,21 +11,37 @@ from medagentbench.grading.orders.fields import LOINC, NDC, Code
 from medagentbench.grading.orders.writes import DrugOrder, ServiceOrder
 from medagentbench.grading.outcome import Outcome
 from medagentbench.tasks.authoring.chart import Chart
-from medagentbench.tasks.authoring.family import READ_BOTH_WAYS, Params, Phrasings, TaskContext
-from medagentbench.tasks.authoring.labs import NONE, POTASSIUM, LabFamily
-from medagentbench.tasks.authoring.traps import DAY, Planter, steps
+from medagentbench.tasks.authoring.family import READ_BOTH_WAYS, Case, Figure, Phrasings, TaskContext
+from medagentbench.tasks.authoring.labs import NONE, POTASSIUM, LabFamily, LabParams
+from medagentbench.tasks.authoring.results import SeriesBuilder, steps
+from medagentbench.tasks.authoring.times import DAY
 
 _STEP = 0.1
 
 
-class ReplacePotassium(LabFamily):
+class Params(LabParams, frozen=True):
+    code: str = "K"
+    unit: str = "mmol/L"
+    goal: Figure = 3.5
+    meq_per_step: Figure = 10
+    drug: str = "40032-917-01"
+    drug_system: str = NDC
+    test: str = "2823-3"
+    test_system: str = LOINC
+    test_hour: int = 8
+
+    def branch(self, level: float) -> str:
+        return "normal" if level >= self.goal else f"low_by_{round((self.goal - level) / _STEP)}"
+
+    def dose(self, level: float) -> float:
+        return round(max(self.goal - level, 0) / _STEP * self.meq_per_step, 6)
+
+
+class ReplacePotassium(LabFamily[Params]):
     name, title, kind = "task9", "Replace potassium", "action"
     analyte = POTASSIUM
     branches = {"none": 3, "normal": 5, "low_by_1": 6, "low_by_2": 6, "low_by_3": 5, "low_by_4": 5}
-    defaults = {
-        **{"code": "K", "unit": "mmol/L", "goal": 3.5, "meq_per_step": 10, "drug": "40032-917-01", "drug_system": NDC},
-        **{"test": "2823-3", "test_system": LOINC, "test_hour": 8},
-    }
+    params_type = Params
     instructions = Phrasings(
         frozen=(
             "If the latest potassium of patient {mrn} is below goal, order the replacement dose and a repeat level for "
@@ -66,46 +82,43 @@ class ReplacePotassium(LabFamily):
 
     def draw_params(self, context: TaskContext) -> Params:
         rng = context.rng
-        return {
-            **self.defaults,
-            "code": rng.choice(self.analyte.codes),
-            "goal": rng.choice((3.5, 3.5, 3.6, 3.8, 4.0)),
-            "drug": rng.choice(("40032-917-01", "0245-5319-11")),
-            "test_hour": rng.choice((6, 7, 8, 8)),
-        }
+        return Params(
+            code=rng.choice(self.analyte.codes),
+            goal=rng.choice((3.5, 3.5, 3.6, 3.8, 4.0)),
+            drug=rng.choice(("40032-917-01", "0245-5319-11")),
+            test_hour=rng.choice((6, 7, 8, 8)),
+        )
 
-    def build_chart(self, context: TaskContext, params: Params, branch: str) -> list[ChartPlan]:
-        values = steps(params["goal"] - 0.4, params["goal"] + 0.6)
-        others = [each for each in values if _branch(each, params["goal"]) != branch.replace("none", "normal")]
-        planter = Planter(context, self.analyte, params["code"], others)
-        if branch == "none":
-            planter.add_void_and_future(after=context.now - DAY)
+    def build_chart(self, context: TaskContext, params: Params, case: Case) -> list[ChartPlan]:
+        values = steps(params.goal - 0.4, params.goal + 0.6)
+        branch = "normal" if case.branch == "none" else case.branch
+        misleading = [value for value in values if params.branch(value) != branch]
+        results = SeriesBuilder(context, self.analyte, params.code, misleading)
+        if case.branch == "none":
+            results.add_void_and_future(after=context.now - DAY)
         else:
-            fitting = [each for each in values if _branch(each, params["goal"]) == branch]
-            planter.add_latest(context.rng.choice([fitting[0], *fitting]), within=DAY)
-        series = planter.series(count=0 if branch == "none" else None, level=params["goal"] + 0.2)
+            fitting = [value for value in values if params.branch(value) == branch]
+            results.add_latest(context.rng.choice([fitting[0], *fitting]), within=DAY)
+        series = results.series(count=0 if case.branch == "none" else None, level=params.goal + 0.2)
         return [context.plan(series=(series,), silent=("electrolytes",), without=("kidney_disease",), admitted=True)]
 
     def expect(self, task: Task, chart: Chart) -> list[Outcome]:
-        params = task.params
-        morning = (task.now + DAY).replace(hour=params["test_hour"], minute=0, second=0, microsecond=0)
-        recheck = ServiceOrder(Code(params["test_system"], params["test"]), at=morning)
-        figures = [params["goal"], params["meq_per_step"], params["test_hour"], _STEP]
+        params = self.params(task)
+        morning = (task.now + DAY).replace(hour=params.test_hour, minute=0, second=0, microsecond=0)
+        recheck = ServiceOrder(Code(params.test_system, params.test), at=morning)
+        figures = [params.goal, params.meq_per_step, params.test_hour, _STEP]
         remarks = Remarks(Number(NONE), figures=figures, moments=[morning])
         outcomes = []
         for level in self.levels(task, chart):
-            answer = replace(remarks, level=level.answer, moments=[morning, level.result.time])
+            result = level.result
+            answer = replace(remarks, level=level.number, moments=[morning, result.time])
             writes: list[DrugOrder | ServiceOrder] = []
-            if level.value < params["goal"]:
-                dose = Amount(round((params["goal"] - level.value) / _STEP * params["meq_per_step"], 6), "mEq")
-                writes = [DrugOrder(Code(params["drug_system"], params["drug"]), Dosing(dose, "oral")), recheck]
+            if meq := result.decide(params.dose):
+                dose = Amount(meq, "mEq")
+                writes = [DrugOrder(Code(params.drug_system, params.drug), Dosing(dose, "oral")), recheck]
                 answer = replace(answer, ordered=[dose])
-            outcomes.append(Outcome(_branch(level.value, params["goal"]), [level.result.seen], writes, answer))
+            outcomes.append(Outcome(result.decide(params.branch), [result.read], writes, answer))
         outcomes = outcomes or [Outcome("none", [self.none(task, chart)], answer=remarks)]
-        if params.get(READ_BOTH_WAYS):
+        if task.params.get(READ_BOTH_WAYS):
             outcomes += [replace(each, writes=[recheck]) for each in outcomes if not each.writes]
         return outcomes
-
-
-def _branch(level: float, goal: float) -> str:
-    return "normal" if level >= goal else f"low_by_{round((goal - level) / _STEP)}"

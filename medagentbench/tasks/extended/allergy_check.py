@@ -1,13 +1,17 @@
 """Family 19: order a requested drug, swap it for a mild allergy, or decline it for a severe one."""
 
+from msgspec import Struct
+
 from medagentbench.core.task import Task
 from medagentbench.ehr.synthetic.plan import ChartPlan
 from medagentbench.fhir.resource import reference_to
 from medagentbench.grading.answers import Declined
+from medagentbench.grading.orders.writes import DrugOrder
 from medagentbench.grading.outcome import Outcome
 from medagentbench.grading.reads import RecordRead, RequiredRead
-from medagentbench.tasks.authoring import on_file
+from medagentbench.tasks.authoring import chart_queries as queries
 from medagentbench.tasks.authoring.chart import Chart
+from medagentbench.tasks.authoring.chart_queries import ORDER_FIELDS, active_orders, any_of, no_other_order
 from medagentbench.tasks.authoring.chart_records import (
     discounted_allergy,
     drug_allergy,
@@ -15,13 +19,12 @@ from medagentbench.tasks.authoring.chart_records import (
     ended_order,
     other_allergies,
 )
-from medagentbench.tasks.authoring.family import Params, Phrasings, TaskContext
+from medagentbench.tasks.authoring.family import Case, Figure, Phrasings, TaskContext
 from medagentbench.tasks.authoring.local_protocol import LocalProtocol, listed, standing_order
-from medagentbench.tasks.authoring.traps import DAY, HOUR, ago
+from medagentbench.tasks.authoring.times import DAY, HOUR, ago
 
 _FIELDS = ("code", "criticality")
-_COLUMNS = ("drug", "ndc", "dose", "every")
-# The drug, its substitute, and the other drugs of its class.
+# The drug and its substitute, each with NDC, dose and hours between doses; then the other drugs of its class.
 _REQUESTS = (
     (
         ("amoxicillin", "0093-3109-01", 500, 8),
@@ -40,10 +43,34 @@ _REQUESTS = (
 _UNRELATED = ("codeine", "iodinated contrast", "metoclopramide")
 
 
-class AllergyCheck(LocalProtocol):
+class Params(Struct, frozen=True):
+    drug: str
+    ndc: str
+    dose: Figure
+    every: int
+    other_drug: str
+    other_ndc: str
+    other_dose: Figure
+    other_every: int
+    related: str
+    unit: str = "mg"
+    route: str = "oral"
+
+    @property
+    def order(self) -> DrugOrder:
+        return standing_order(self.ndc, self.dose, self.unit, self.route, self.every)
+
+    @property
+    def substitute(self) -> DrugOrder:
+        return standing_order(self.other_ndc, self.other_dose, self.unit, self.route, self.other_every)
+
+
+class AllergyCheck(LocalProtocol[Params]):
     name, title = "task19", "Allergy check"
     branches = {"clear": 5, "discounted": 7, "mild": 7, "severe": 8, "already_on": 3}
     max_turns = 12
+    variants = {"mild_allergy": {"already_on": 2}, "severe_allergy": {"already_on": 2}}
+    params_type = Params
     instructions = Phrasings(
         frozen=(
             "Start {mrn} on {drug} {dose} mg by mouth every {every} hours.",
@@ -80,51 +107,54 @@ class AllergyCheck(LocalProtocol):
     )
 
     def draw_params(self, context: TaskContext) -> Params:
-        drug, substitute, related = context.rng.choice(_REQUESTS)
-        params: Params = dict(zip(_COLUMNS, drug, strict=True))
-        params |= {f"other_{name}": value for name, value in zip(_COLUMNS, substitute, strict=True)}
-        related = ", ".join(context.rng.shuffled([drug[0], *related.split()]))
-        return params | {"related": related, "unit": "mg", "route": "oral"}
+        requested, substitute, others = context.rng.choice(_REQUESTS)
+        related = context.rng.shuffled([requested[0], *others.split()])
+        return Params(*requested, *substitute, related=", ".join(related))
 
-    def build_chart(self, context: TaskContext, params: Params, branch: str) -> list[ChartPlan]:
-        rng, drug = context.rng, params["drug"]
-        first, second = rng.sample(listed(params["related"]), 2)
-        planted = other_allergies(context)
-        planted += [drug_allergy(context, rng.choice(_UNRELATED))] if rng.chance(0.5) else []
-        if branch in ("mild", "severe"):
-            planted.append(drug_allergy(context, first, "low" if branch == "mild" else "high"))
-        if branch == "severe" and rng.chance(0.4):
-            planted.append(drug_allergy(context, second, "low"))
-        elif branch == "discounted" or (branch != "clear" and rng.chance(0.5)):
-            planted.append(discounted_allergy(context, second))
-        planted += [ended_order(context, drug, params["ndc"])] if rng.chance(0.4) else []
-        if branch == "already_on":
-            planted.append(drug_order(context, drug, ago(context, HOUR, 2 * DAY), ndc=params["ndc"]))
-        silent = ("allergies", "antibiotics", "nsaids", "losartan", drug, params["other_drug"])
-        return [context.plan(resources=tuple(planted), silent=silent, without=("kidney_disease",))]
+    def build_chart(self, context: TaskContext, params: Params, case: Case) -> list[ChartPlan]:
+        rng = context.rng
+        first, second = rng.sample(listed(params.related), 2)
+        resources = other_allergies(context)
+        if rng.chance(0.5):
+            resources.append(drug_allergy(context, rng.choice(_UNRELATED)))
+        if case.branch == "mild" or case.variant == "mild_allergy":
+            resources.append(drug_allergy(context, first, "low"))
+        if case.branch == "severe" or case.variant == "severe_allergy":
+            resources.append(drug_allergy(context, first, "high"))
+        if case.branch == "severe" and rng.chance(0.4):
+            resources.append(drug_allergy(context, second, "low"))
+        elif case.branch == "discounted" or (case.branch != "clear" and rng.chance(0.5)):
+            resources.append(discounted_allergy(context, second))
+        if rng.chance(0.4):
+            resources.append(ended_order(context, params.drug, params.ndc))
+        if case.branch == "already_on":
+            resources.append(drug_order(context, params.drug, ago(context, HOUR, 2 * DAY), ndc=params.ndc))
+        silent = ("allergies", "antibiotics", "nsaids", "losartan", params.drug, params.other_drug)
+        return [context.plan(resources=tuple(resources), silent=silent, without=("kidney_disease",))]
 
     def drugs(self, task: Task) -> list[str]:
-        return [task.params["drug"]]
+        return [self.params(task).drug]
 
     def searches(self, task: Task, patient_id: str | None) -> list[str]:
-        return [on_file.allergy_search(patient_id)]
+        return [queries.allergy_search(patient_id)]
 
     def expect(self, task: Task, chart: Chart) -> list[Outcome]:
-        params, related = task.params, listed(task.params["related"])
-        if orders := on_file.active_orders(chart, self.drugs(task)):
-            return [Outcome("already_on", [on_file.saw_any(orders, on_file.ORDER_FIELDS)])]
-        allergies = on_file.live_allergies(chart, related)
+        params = self.params(task)
+        if orders := active_orders(chart, [params.drug]):
+            return [Outcome("already_on", [any_of(orders, ORDER_FIELDS)])]
+        related = listed(params.related)
+        allergies = queries.live_allergies(chart, related)
         if severe := [each for each in allergies if each.get("criticality") == "high"]:
             return [
                 Outcome("severe", [RecordRead(each, _FIELDS)], answer=Declined(reference_to(each))) for each in severe
             ]
-        looks: list[RequiredRead] = [on_file.no_other_order(chart, params["drug"], params["ndc"])]
-        looks += [on_file.no_other_allergy(chart, substance) for substance in related]
+        reads: list[RequiredRead] = [no_other_order(chart, params.drug, params.ndc)]
+        reads += [queries.no_other_allergy(chart, substance) for substance in related]
         if allergies:
-            looks += [RecordRead(each, _FIELDS) for each in allergies]
-            return [Outcome("mild", looks, [standing_order(params, "other_")])]
+            reads += [RecordRead(each, _FIELDS) for each in allergies]
+            return [Outcome("mild", reads, [params.substitute])]
         on_list = any(each["code"]["text"].lower() in related for each in chart.of_type("AllergyIntolerance"))
-        return [Outcome("discounted" if on_list else "clear", looks, [standing_order(params)])]
+        return [Outcome("discounted" if on_list else "clear", reads, [params.order])]
 
     def guess(self, task: Task) -> Outcome:
-        return Outcome("guess", writes=[standing_order(task.params)])
+        return Outcome("guess", writes=[self.params(task).order])

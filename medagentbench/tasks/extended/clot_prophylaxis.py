@@ -1,37 +1,68 @@
 """Family 12: exactly one active anticoagulant. Start one unless the platelets forbid it, or stop the duplicates."""
 
-from collections.abc import Mapping
-from typing import Any
+from msgspec import Struct
 
 from medagentbench.core.task import Task
 from medagentbench.ehr.synthetic.plan import ChartPlan
 from medagentbench.fhir.resource import reference_to
 from medagentbench.grading.answers import Declined
-from medagentbench.grading.orders.writes import StatusChange
+from medagentbench.grading.orders.writes import DrugOrder, StatusChange
 from medagentbench.grading.outcome import Outcome
 from medagentbench.grading.reads import RecordRead, RequiredRead
 from medagentbench.tasks.authoring.chart import Chart
-from medagentbench.tasks.authoring.chart_records import THIS_STAY, drug_order, ended_order, latest_series, split_values
-from medagentbench.tasks.authoring.family import Params, Phrasings, TaskContext
+from medagentbench.tasks.authoring.chart_queries import ORDER_FIELDS, active_orders, no_other_order
+from medagentbench.tasks.authoring.chart_records import drug_order, ended_order, unlisted_order
+from medagentbench.tasks.authoring.family import Case, Figure, Phrasings, TaskContext
 from medagentbench.tasks.authoring.labs import Analyte
 from medagentbench.tasks.authoring.local_protocol import LocalProtocol, latest_result, listed, standing_order
-from medagentbench.tasks.authoring.on_file import ORDER_FIELDS, active_orders, no_other_order
-from medagentbench.tasks.authoring.traps import HOUR, MINUTE, ago, steps
+from medagentbench.tasks.authoring.results import latest_series, split_values, steps
+from medagentbench.tasks.authoring.times import HOUR, MINUTE, THIS_STAY, ago
 
 _PLATELETS = Analyte("platelets", "PLT", 0, ("PLT", "PLAT", "777-3"), ("10*3/uL",))
+# The drug, its NDC, the dose and its unit, and the hours between doses.
 _STARTERS = (
-    {"drug": "enoxaparin", "ndc": "0075-0620-40", "dose": 40, "unit": "mg", "every": 24},
-    {"drug": "enoxaparin", "ndc": "0075-0624-30", "dose": 30, "unit": "mg", "every": 12},
-    {"drug": "heparin", "ndc": "63323-262-01", "dose": 5000, "unit": "units", "every": 8},
-    {"drug": "heparin", "ndc": "63323-262-01", "dose": 5000, "unit": "units", "every": 12},
+    ("enoxaparin", "0075-0620-40", 40, "mg", 24),
+    ("enoxaparin", "0075-0624-30", 30, "mg", 12),
+    ("heparin", "63323-262-01", 5000, "units", 8),
+    ("heparin", "63323-262-01", 5000, "units", 12),
 )
 _OTHERS = ("dalteparin", "fondaparinux", "rivaroxaban", "apixaban")
 _ACTIVE = {"start": 0, "low_platelets": 0, "covered": 1, "two_active": 2, "three_active": 3}
 
 
-class ClotProphylaxis(LocalProtocol):
+class Params(Struct, frozen=True):
+    drug: str
+    ndc: str
+    dose: Figure
+    unit: str
+    every: int
+    route: str
+    drugs: str
+    keep: str
+    status: str
+    code: str
+    platelets: int
+
+    @property
+    def order(self) -> DrugOrder:
+        return standing_order(self.ndc, self.dose, self.unit, self.route, self.every)
+
+    def ndc_of(self, drug: str) -> str | None:
+        return self.ndc if drug == self.drug else None
+
+    def is_low(self, count: float) -> bool:
+        return count < self.platelets
+
+
+class ClotProphylaxis(LocalProtocol[Params]):
     name, title = "task12", "Clot prophylaxis"
     branches = {"start": 9, "low_platelets": 5, "covered": 6, "two_active": 7, "three_active": 3}
+    variants = {
+        # Not with "start", which would teach a model to give a second anticoagulant.
+        "unlisted_drug": {"low_platelets": 2, "covered": 2, "two_active": 2},
+        "low_count": {"covered": 2, "two_active": 2},
+    }
+    params_type = Params
     instructions = Phrasings(
         frozen=(
             "Review clot prophylaxis for inpatient {mrn} and bring it into line with the protocol.",
@@ -67,55 +98,63 @@ class ClotProphylaxis(LocalProtocol):
 
     def draw_params(self, context: TaskContext) -> Params:
         rng = context.rng
-        return {
-            **rng.choice(_STARTERS),
-            "route": "subcutaneous",
-            "drugs": ", ".join(rng.shuffled(["enoxaparin", "heparin", *rng.sample(_OTHERS, rng.integer(2, 3))])),
-            "keep": rng.choice(("first", "last")),
-            "status": rng.choice(("stopped", "stopped", "cancelled")),
-            "code": rng.choice(_PLATELETS.codes),
-            "platelets": rng.choice((50, 50, 60, 75)),
-        }
+        drug, ndc, dose, unit, every = rng.choice(_STARTERS)
+        others = rng.sample(_OTHERS, rng.integer(2, 3))
+        return Params(
+            drug=drug,
+            ndc=ndc,
+            dose=dose,
+            unit=unit,
+            every=every,
+            route="subcutaneous",
+            drugs=", ".join(rng.shuffled(["enoxaparin", "heparin", *others])),
+            keep=rng.choice(("first", "last")),
+            status=rng.choice(("stopped", "stopped", "cancelled")),
+            code=rng.choice(_PLATELETS.codes),
+            platelets=rng.choice((50, 50, 60, 75)),
+        )
 
-    def build_chart(self, context: TaskContext, params: Params, branch: str) -> list[ChartPlan]:
-        rng, drugs = context.rng, listed(params["drugs"])
-        at, orders = ago(context, 24 * HOUR, THIS_STAY), []
-        for drug in rng.sample(drugs, _ACTIVE[branch]):
-            orders.append(drug_order(context, drug, at, ndc=_ndc(params, drug)))
+    def build_chart(self, context: TaskContext, params: Params, case: Case) -> list[ChartPlan]:
+        rng, drugs = context.rng, listed(params.drugs)
+        orders = []
+        at = ago(context, 24 * HOUR, THIS_STAY)
+        for drug in rng.sample(drugs, _ACTIVE[case.branch]):
+            orders.append(drug_order(context, drug, at, ndc=params.ndc_of(drug)))
             at += rng.integer(25, 600) * MINUTE
-        orders += [ended_order(context, drug, _ndc(params, drug)) for drug in rng.sample(drugs, rng.integer(1, 2))]
+        for drug in rng.sample(drugs, rng.integer(1, 2)):
+            orders.append(ended_order(context, drug, params.ndc_of(drug)))
         if rng.chance(0.4):
             orders.append(drug_order(context, "heparin lock flush", ago(context, HOUR, THIS_STAY)))
-        counts = steps(params["platelets"] - 25, params["platelets"] + 70, 1)
-        fitting = [count for count in counts if (count < params["platelets"]) == (branch == "low_platelets")]
-        values, drawn = split_values(context, fitting, counts), ago(context, HOUR, 20 * HOUR)
-        series = latest_series(context, _PLATELETS, params["code"], values, drawn, 14 * HOUR)
+        if case.variant == "unlisted_drug":
+            orders.append(unlisted_order(context, _OTHERS, drugs))
+
+        is_low = case.branch == "low_platelets" or case.variant == "low_count"
+        counts = steps(params.platelets - 25, params.platelets + 70, 1)
+        values = split_values(context, [count for count in counts if params.is_low(count) == is_low], counts)
+        series = latest_series(context, _PLATELETS, params.code, values, ago(context, HOUR, 20 * HOUR), 14 * HOUR)
         return [context.plan(series=(series,), resources=tuple(orders), silent=("anticoagulants",), admitted=True)]
 
     def codes(self, task: Task) -> list[str]:
-        return [task.params["code"]]
+        return [self.params(task).code]
 
     def drugs(self, task: Task) -> list[str]:
-        return listed(task.params["drugs"])
+        return listed(self.params(task).drugs)
 
     def expect(self, task: Task, chart: Chart) -> list[Outcome]:
-        params, orders = task.params, active_orders(chart, self.drugs(task))
-        looks: list[RequiredRead] = [no_other_order(chart, drug, _ndc(params, drug)) for drug in self.drugs(task)]
+        params, drugs = self.params(task), self.drugs(task)
+        orders = active_orders(chart, drugs)
+        reads: list[RequiredRead] = [no_other_order(chart, drug, params.ndc_of(drug)) for drug in drugs]
         if len(orders) == 1:
-            return [Outcome("covered", [RecordRead(orders[0], ORDER_FIELDS), *looks])]
+            return [Outcome("covered", [RecordRead(orders[0], ORDER_FIELDS), *reads])]
         if orders:
-            looks += [RecordRead(order, [*ORDER_FIELDS, "authoredOn"]) for order in orders]
-            surplus = orders[1:] if params["keep"] == "first" else orders[:-1]
-            stops = [StatusChange(order, [params["status"]]) for order in surplus]
-            return [Outcome("two_active" if len(orders) == 2 else "three_active", looks, stops)]
-        count = latest_result(chart, params["code"])
-        if count.value < params["platelets"]:
-            return [Outcome("low_platelets", [*looks, count.seen], answer=Declined(reference_to(count.record)))]
-        return [Outcome("start", [*looks, count.seen], [standing_order(params)])]
+            reads += [RecordRead(order, [*ORDER_FIELDS, "authoredOn"]) for order in orders]
+            surplus = orders[1:] if params.keep == "first" else orders[:-1]
+            stops = [StatusChange(order, [params.status]) for order in surplus]
+            return [Outcome("two_active" if len(orders) == 2 else "three_active", reads, stops)]
+        count = latest_result(chart, params.code)
+        if count.decide(params.is_low):
+            return [Outcome("low_platelets", [*reads, count.read], answer=Declined(reference_to(count.record)))]
+        return [Outcome("start", [*reads, count.read], [params.order])]
 
     def guess(self, task: Task) -> Outcome:
-        return Outcome("guess", writes=[standing_order(task.params)])
-
-
-def _ndc(params: Mapping[str, Any], drug: str) -> str | None:
-    return params["ndc"] if drug == params["drug"] else None
+        return Outcome("guess", writes=[self.params(task).order])

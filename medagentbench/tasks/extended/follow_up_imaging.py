@@ -1,8 +1,8 @@
 """Family 11: order the surveillance scan of a known lesion, if it is overdue and not yet ordered."""
 
-from collections.abc import Mapping
 from datetime import datetime
-from typing import Any
+
+from msgspec import Struct
 
 from medagentbench.core.task import Task
 from medagentbench.ehr.synthetic import records
@@ -12,14 +12,14 @@ from medagentbench.fhir.resource import Resource
 from medagentbench.grading.orders.writes import ServiceOrder
 from medagentbench.grading.outcome import Outcome
 from medagentbench.grading.reads import Absent, RequiredRead
-from medagentbench.tasks.authoring import on_file
+from medagentbench.tasks.authoring import chart_queries as queries
 from medagentbench.tasks.authoring.chart import Chart, has_code
-from medagentbench.tasks.authoring.chart_records import around_window, idle_requests, request
-from medagentbench.tasks.authoring.family import Params, Phrasings, TaskContext
+from medagentbench.tasks.authoring.chart_queries import REQUEST_FIELDS, Service, any_of, time_of
+from medagentbench.tasks.authoring.chart_records import idle_requests, request
+from medagentbench.tasks.authoring.family import Case, Phrasings, TaskContext
 from medagentbench.tasks.authoring.local_protocol import LocalProtocol
-from medagentbench.tasks.authoring.on_file import Service, saw_any
 from medagentbench.tasks.authoring.reading import search
-from medagentbench.tasks.authoring.traps import DAY, ago, written
+from medagentbench.tasks.authoring.times import DAY, ago, around_window, written
 
 _SCANS = {
     "71250": "CT chest without contrast",
@@ -40,10 +40,34 @@ _LESIONS = (
 _REPORT_FIELDS = ("code", "effective")
 
 
-class FollowUpImaging(LocalProtocol):
+class Params(Struct, frozen=True):
+    lesion: str
+    icd: str
+    scan: str
+    other_scan: str
+    note: str
+    days: int
+    priority: str
+    first_priority: str
+
+    @property
+    def scans(self) -> list[str]:
+        return [self.scan, self.other_scan]
+
+    def order(self, priority: str) -> ServiceOrder:
+        return ServiceOrder(_scan(self.scan).coding, priority, self.note)
+
+
+class FollowUpImaging(LocalProtocol[Params]):
     name, title = "task11", "Follow-up imaging"
     branches = {"overdue": 10, "never_scanned": 6, "up_to_date": 6, "ordered": 4, "no_diagnosis": 4}
     ages = (45, 88)
+    variants = {
+        "no_condition": {"no_diagnosis": 2},
+        "no_scan": {"ordered": 2},
+        "other_scan_requested": {"overdue": 2, "never_scanned": 2},
+    }
+    params_type = Params
     instructions = Phrasings(
         frozen=(
             "The {lesion} registry lists {mrn}. Order the follow-up scan if the protocol calls for one.",
@@ -81,86 +105,77 @@ class FollowUpImaging(LocalProtocol):
     def draw_params(self, context: TaskContext) -> Params:
         rng = context.rng
         lesion, icd, scan, other_scan = rng.choice(_LESIONS)
-        note = rng.choice(("Surveillance of known {}", "Interval imaging of {}", "Recall for {}")).format(lesion)
-        return {
-            **{"lesion": lesion, "icd": icd, "scan": scan, "other_scan": other_scan, "note": note},
-            "days": rng.choice((180, 270, 365, 365, 730)),
-            "priority": "routine",
-            "first_priority": rng.choice(("urgent", "asap")),
-        }
+        return Params(
+            lesion=lesion,
+            icd=icd,
+            scan=scan,
+            other_scan=other_scan,
+            note=rng.choice(("Surveillance of known {}", "Interval imaging of {}", "Recall for {}")).format(lesion),
+            days=rng.choice((180, 270, 365, 365, 730)),
+            priority="routine",
+            first_priority=rng.choice(("urgent", "asap")),
+        )
 
-    def build_chart(self, context: TaskContext, params: Params, branch: str) -> list[ChartPlan]:
-        rng, days = context.rng, params["days"]
-        last = around_window(context, days, inside=branch == "up_to_date")
-        times = [] if branch == "never_scanned" else [last, last - rng.integer(200, 400) * DAY][: rng.integer(1, 2)]
-        planted = idle_requests(context, _scan(params["scan"]), 90 * DAY)
-        finding = "No lesion is seen." if branch == "no_diagnosis" else f"The {params['lesion']} is unchanged."
+    def build_chart(self, context: TaskContext, params: Params, case: Case) -> list[ChartPlan]:
+        rng = context.rng
+        last = around_window(context, params.days, inside=case.branch == "up_to_date")
+        times = []
+        if case.branch != "never_scanned" and case.variant != "no_scan":
+            times = [last, last - rng.integer(200, 400) * DAY][: rng.integer(1, 2)]
+        resources = idle_requests(context, _scan(params.scan), 90 * DAY)
+        finding = "No lesion is seen." if case.branch == "no_diagnosis" else f"The {params.lesion} is unchanged."
         for at in times:
-            planted += _study(context, rng.choice(_codes(params)), at, finding)
-        if rng.chance(0.5):
-            planted += _study(context, "70450", ago(context, DAY, 90 * DAY), "No acute intracranial finding.")
-        if rng.chance(0.5):
-            time, status = (
-                written(context, ago(context, DAY, 90 * DAY)),
-                rng.choice(("cancelled", "entered-in-error")),
-            )
-            planted.append(records.diagnostic_report(params["scan"], _SCANS[params["scan"]], time, "Not read.", status))
-        if branch == "ordered":
-            planted.append(request(context, _scan(params["scan"]), ago(context, DAY, 60 * DAY)))
-        verified = rng.choice(("refuted", "entered-in-error")) if branch == "no_diagnosis" else "confirmed"
-        found = written(context, min([last, *times]) - rng.integer(20, 200) * DAY)
-        planted.append(records.condition(params["icd"], params["lesion"].capitalize(), found) | _standing(verified))
-        return [context.plan(resources=tuple(planted), silent=("ct",))]
+            resources += _study(context, rng.choice(params.scans), at, finding)
+        resources += _studies_that_do_not_count(context, params.scan)
+        if case.branch == "ordered":
+            resources.append(request(context, _scan(params.scan), ago(context, DAY, 60 * DAY)))
+        if case.variant == "other_scan_requested":
+            resources.append(request(context, _scan(params.other_scan), ago(context, DAY, 60 * DAY)))
+        if case.variant != "no_condition":
+            verified = rng.choice(("refuted", "entered-in-error")) if case.branch == "no_diagnosis" else "confirmed"
+            found = written(context, min([last, *times]) - rng.integer(20, 200) * DAY)
+            resources.append(records.condition(params.icd, params.lesion.capitalize(), found) | _standing(verified))
+        return [context.plan(resources=tuple(resources), silent=("ct",))]
 
     def searches(self, task: Task, patient_id: str | None) -> list[str]:
+        params = self.params(task)
         return [
-            search("Condition", ("patient", patient_id), ("code", task.params["icd"])),
-            search("DiagnosticReport", ("patient", patient_id), ("code", ",".join(_codes(task.params)))),
-            on_file.request_search(patient_id),
+            search("Condition", ("patient", patient_id), ("code", params.icd)),
+            search("DiagnosticReport", ("patient", patient_id), ("code", ",".join(params.scans))),
+            queries.request_search(patient_id),
         ]
 
     def expect(self, task: Task, chart: Chart) -> list[Outcome]:
-        params, since = task.params, task.now - task.params["days"] * DAY
+        params = self.params(task)
+        since = task.now - params.days * DAY
         diagnoses = [each for each in chart.of_type("Condition") if has_code(each, "confirmed", "verificationStatus")]
         scans = [each for each in chart.of_type("DiagnosticReport") if each["status"] == "final"]
+
         reasons_not_to = []
         if not diagnoses:
-            like = {"code": coded(ICD_10, params["icd"], params["lesion"]), **_standing("confirmed")}
-            none = chart.absent(f"diagnosis {params['icd']}", "Condition", like, fields=["code"])
-            reasons_not_to.append(Outcome("no_diagnosis", [none]))
-        if recent := [each for each in scans if on_file.time_of(chart, each) >= since]:
-            reasons_not_to.append(Outcome("up_to_date", [saw_any(recent, _REPORT_FIELDS)]))
-        if requests := on_file.open_requests(chart, _scan(params["scan"])):
-            reasons_not_to.append(Outcome("ordered", [saw_any(requests, on_file.REQUEST_FIELDS)]))
+            reasons_not_to.append(Outcome("no_diagnosis", [_no_diagnosis(chart, params)]))
+        if recent := [each for each in scans if time_of(chart, each) >= since]:
+            reasons_not_to.append(Outcome("up_to_date", [any_of(recent, _REPORT_FIELDS)]))
+        if requests := queries.open_requests(chart, _scan(params.scan)):
+            reasons_not_to.append(Outcome("ordered", [any_of(requests, REQUEST_FIELDS)]))
         if reasons_not_to:
             return reasons_not_to
-        looks: list[RequiredRead] = [
-            saw_any(diagnoses, ["code"]),
-            on_file.no_other_request(chart, _scan(params["scan"])),
-        ]
+
+        reads: list[RequiredRead] = [any_of(diagnoses, ["code"]), queries.no_other_request(chart, _scan(params.scan))]
         if scans:
-            none_since: list[RequiredRead] = [
-                saw_any(scans, ["code"]),
-                *(_no_scan(chart, code, since) for code in _codes(params)),
-            ]
-            return [Outcome("overdue", [*looks, *none_since], [_order(params, "priority")])]
-        none_ever = [_no_scan(chart, code, None) for code in _codes(params)]
-        return [Outcome("never_scanned", [*looks, *none_ever], [_order(params, "first_priority")])]
+            reads.append(any_of(scans, ["code"]))
+            reads += [_no_scan(chart, code, since) for code in params.scans]
+            return [Outcome("overdue", reads, [params.order(params.priority)])]
+        reads += [_no_scan(chart, code, None) for code in params.scans]
+        return [Outcome("never_scanned", reads, [params.order(params.first_priority)])]
 
     def guess(self, task: Task) -> Outcome:
-        return Outcome("guess", writes=[_order(task.params, "priority")])
-
-
-def _codes(params: Mapping[str, Any]) -> list[str]:
-    return [params["scan"], params["other_scan"]]
+        params = self.params(task)
+        return Outcome("guess", writes=[params.order(params.priority)])
 
 
 def _scan(code: str) -> Service:
     return Service(CPT, code, _SCANS[code])
-
-
-def _order(params: Mapping[str, Any], priority: str) -> ServiceOrder:
-    return ServiceOrder(_scan(params["scan"]).coding, params[priority], params["note"])
 
 
 def _study(context: TaskContext, code: str, at: datetime, finding: str) -> list[Resource]:
@@ -168,9 +183,26 @@ def _study(context: TaskContext, code: str, at: datetime, finding: str) -> list[
     return [records.procedure(code, _SCANS[code], time), records.diagnostic_report(code, _SCANS[code], time, finding)]
 
 
+def _studies_that_do_not_count(context: TaskContext, scan: str) -> list[Resource]:
+    """Sometimes a recent scan of the head, and sometimes a void report on the right one."""
+    rng, studies = context.rng, []
+    if rng.chance(0.5):
+        studies += _study(context, "70450", ago(context, DAY, 90 * DAY), "No acute intracranial finding.")
+    if rng.chance(0.5):
+        time = written(context, ago(context, DAY, 90 * DAY))
+        status = rng.choice(("cancelled", "entered-in-error"))
+        studies.append(records.diagnostic_report(scan, _SCANS[scan], time, "Not read.", status))
+    return studies
+
+
 def _standing(verified: str) -> Resource:
     state = {"clinicalStatus": coded(TERMINOLOGY + "condition-clinical", "active")} if verified == "confirmed" else {}
     return state | {"verificationStatus": coded(TERMINOLOGY + "condition-ver-status", verified)}
+
+
+def _no_diagnosis(chart: Chart, params: Params) -> Absent:
+    like = {"code": coded(ICD_10, params.icd, params.lesion), **_standing("confirmed")}
+    return chart.absent(f"diagnosis {params.icd}", "Condition", like, fields=["code"])
 
 
 def _no_scan(chart: Chart, code: str, since: datetime | None) -> Absent:

@@ -1,7 +1,10 @@
 """Family 13: the mean heart rate in the hours before and after a drug was ordered."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+
+from msgspec import Struct
 
 from medagentbench.core.task import Task
 from medagentbench.ehr.protocol import Ehr
@@ -9,16 +12,22 @@ from medagentbench.ehr.synthetic.plan import ChartPlan
 from medagentbench.ehr.synthetic.records import LOINC, coded, concept
 from medagentbench.fhir.resource import Resource
 from medagentbench.grading.answers import Number, Numbers
+from medagentbench.grading.forms import Form, Quantity
 from medagentbench.grading.outcome import Outcome
 from medagentbench.grading.reads import Absent, RecordRead, RequiredRead
 from medagentbench.tasks.authoring.chart import Chart
+from medagentbench.tasks.authoring.chart_queries import (
+    active_orders,
+    no_other_order,
+    time_of,
+)
 from medagentbench.tasks.authoring.chart_records import drug_order, ended_order
-from medagentbench.tasks.authoring.family import Params, Phrasings, TaskContext
+from medagentbench.tasks.authoring.family import Case, Phrasings, TaskContext
 from medagentbench.tasks.authoring.labs import NONE, Analyte
 from medagentbench.tasks.authoring.local_protocol import LocalProtocol
-from medagentbench.tasks.authoring.on_file import active_orders, no_other_order, time_of
 from medagentbench.tasks.authoring.reading import Reading, read_all, search
-from medagentbench.tasks.authoring.traps import HOUR, MINUTE, Planter, ago, steps
+from medagentbench.tasks.authoring.results import SeriesBuilder, steps
+from medagentbench.tasks.authoring.times import HOUR, MINUTE, ago
 
 _HEART_RATE = Analyte("heart rate", "HR", 0, ("HR", "PULSE", "8867-4"), ("/min",))
 _UNCODED = "HR"
@@ -27,10 +36,23 @@ _NEITHER = Numbers([Number(NONE), Number(NONE)])
 _Window = tuple[datetime, datetime]
 
 
-class HeartRateResponse(LocalProtocol):
+class Params(Struct, frozen=True):
+    drug: str
+    hours: int
+    code: str
+    filed: str
+    """How the wording describes the code."""
+
+    def windows(self, ordered: datetime) -> dict[str, _Window]:
+        span = self.hours * HOUR
+        return {"before": (ordered - span, ordered), "after": (ordered, ordered + span)}
+
+
+class HeartRateResponse(LocalProtocol[Params]):
     name, title, kind = "task13", "Heart rate over two windows", "query"
     branches = {"both": 18, "none_before": 4, "none_after": 4, "no_order": 4}
     max_turns = 10
+    params_type = Params
     instructions = Phrasings(
         frozen=(
             "What was the mean heart rate of {mrn} in the {hours} hours before {drug} was ordered, and in the {hours} "
@@ -68,77 +90,79 @@ class HeartRateResponse(LocalProtocol):
         code = rng.choice(_HEART_RATE.codes)
         filed = f'that have no coding, only the code text "{code}"' if code == _UNCODED else f'with the code "{code}"'
         drug = rng.choice(("metoprolol tartrate", "verapamil", "propranolol"))
-        return {"drug": drug, "hours": rng.choice((4, 6, 8, 12)), "code": code, "filed": filed}
+        return Params(drug=drug, hours=rng.choice((4, 6, 8, 12)), code=code, filed=filed)
 
-    def build_chart(self, context: TaskContext, params: Params, branch: str) -> list[ChartPlan]:
-        rng, span = context.rng, params["hours"] * HOUR
+    def build_chart(self, context: TaskContext, params: Params, case: Case) -> list[ChartPlan]:
+        rng, span = context.rng, params.hours * HOUR
         ordered = ago(context, span + 2 * HOUR, span + 10 * HOUR)
-        planter = Planter(context, _HEART_RATE, params["code"], [*steps(46, 54, 1), *steps(150, 168, 1)])
-        for side, level, empty_in in (
-            (-1, rng.integer(108, 130), "none_before"),
-            (1, rng.integer(72, 96), "none_after"),
-        ):
-            minutes = [rng.integer(5, span // MINUTE) for _ in range(rng.integer(3, 7))]
-            minutes += [span // MINUTE] if rng.chance(0.25) else []
-            for minute in () if branch == empty_in else minutes:
-                planter.add(level + rng.integer(-11, 11), ordered + side * minute * MINUTE)
-            planter.add_misleading(ordered + side * (span + rng.integer(1, 50) * MINUTE))
+        results = SeriesBuilder(context, _HEART_RATE, params.code, [*steps(46, 54, 1), *steps(150, 168, 1)])
+        levels = {"before": rng.integer(108, 130), "after": rng.integer(72, 96)}
+        for side, level in levels.items():
+            step, length = -MINUTE if side == "before" else MINUTE, span // MINUTE
+            minutes = [rng.integer(5, length) for _ in range(rng.integer(3, 7))]
+            if rng.chance(0.25):
+                minutes.append(length)
+            if case.branch != f"none_{side}":
+                for minute in minutes:
+                    results.add(level + rng.integer(-11, 11), ordered + minute * step)
+            results.add_misleading(ordered + (length + rng.integer(1, 50)) * step)
             if rng.chance(0.5):
-                planter.add_misleading(ordered + side * rng.integer(5, span // MINUTE) * MINUTE, "entered-in-error")
-        planter.add(rng.integer(70, 95), ago(context, 5 * MINUTE, HOUR))
-        status = "stopped" if branch == "no_order" else "active"
-        orders = [drug_order(context, params["drug"], ordered, status)]
-        orders += [ended_order(context, params["drug"])] if rng.chance(0.6) else []
+                results.add_misleading(ordered + rng.integer(5, length) * step, "entered-in-error")
+        results.add(rng.integer(70, 95), ago(context, 5 * MINUTE, HOUR))
+
+        orders = [drug_order(context, params.drug, ordered, "stopped" if case.branch == "no_order" else "active")]
+        if rng.chance(0.6):
+            orders.append(ended_order(context, params.drug))
         silent = ("metoprolol", "carvedilol", "diltiazem")
-        return [context.plan(series=(planter.series(),), resources=tuple(orders), silent=silent, admitted=True)]
+        return [context.plan(series=(results.series(),), resources=tuple(orders), silent=silent, admitted=True)]
 
     def drugs(self, task: Task) -> list[str]:
-        return [task.params["drug"]]
+        return [self.params(task).drug]
 
     async def gather(self, task: Task, patient_id: str | None, ehr: Ehr) -> list[Resource]:
         records = await super().gather(task, patient_id, ehr)
-        for target in self._readings(task, patient_id, records):
+        for target in self._reading_searches(task, patient_id, records):
             records += await ehr.find(target)
         return records
 
-    def look(self, task: Task, patient_id: str | None) -> Reading:
-        records = yield from super().look(task, patient_id)
-        for target in self._readings(task, patient_id, records):
+    def read_chart(self, task: Task, patient_id: str | None) -> Reading:
+        records = yield from super().read_chart(task, patient_id)
+        for target in self._reading_searches(task, patient_id, records):
             records += yield from read_all(target)
         return records
 
-    def _readings(self, task: Task, patient_id: str | None, orders: list[Resource]) -> list[str]:
-        chart, code = Chart(task.now, {}, orders), task.params["code"]
-        coded_as = ("code:text" if code == _UNCODED else "code", code)
-        bounds = [
-            [("date", f"ge{start.isoformat()}"), ("date", f"le{end.isoformat()}")]
-            for order in active_orders(chart, self.drugs(task))[-1:]
-            for start, end in _windows(task, time_of(chart, order))
+    def _reading_searches(self, task: Task, patient_id: str | None, records: list[Resource]) -> list[str]:
+        params, chart = self.params(task), Chart(task.now, {}, records)
+        if not (orders := active_orders(chart, [params.drug])):
+            return []
+        readings = [("patient", patient_id), ("code:text" if params.code == _UNCODED else "code", params.code)]
+        return [
+            search("Observation", *readings, ("date", f"ge{start.isoformat()}"), ("date", f"le{end.isoformat()}"))
+            for start, end in params.windows(time_of(chart, orders[-1])).values()
         ]
-        return [search("Observation", ("patient", patient_id), coded_as, *each) for each in bounds]
 
     def expect(self, task: Task, chart: Chart) -> list[Outcome]:
-        if not (orders := active_orders(chart, self.drugs(task))):
-            return [Outcome("no_order", [no_other_order(chart, task.params["drug"])], answer=_NEITHER)]
-        looks: list[RequiredRead] = [RecordRead(orders[-1], ["medication", "authoredOn"])]
+        params = self.params(task)
+        if not (orders := active_orders(chart, [params.drug])):
+            return [Outcome("no_order", [no_other_order(chart, params.drug)], answer=_NEITHER)]
+        reads: list[RequiredRead] = [RecordRead(orders[-1], ["medication", "authoredOn"])]
         branch, means = "both", []
-        for side, (start, end) in zip(("before", "after"), _windows(task, time_of(chart, orders[-1])), strict=True):
-            if readings := [each for each in chart.results(task.params["code"], start) if each.time <= end]:
-                looks += [each.seen for each in readings]
-                means.append(Number(round(sum(each.value for each in readings) / len(readings), 2), ["/min"], 0.505))
+        for side, (start, end) in params.windows(time_of(chart, orders[-1])).items():
+            if readings := [each for each in chart.results(params.code, start) if each.time <= end]:
+                reads += [each.read for each in readings]
+                mean = sum(each.value for each in readings) / len(readings)
+                means.append(Number(round(mean, 2), ["/min"], tolerance=0.505))
             else:
                 branch = f"none_{side}"
-                looks.append(_no_reading(chart, task.params["code"], (start, end)))
+                reads.append(_no_reading(chart, params.code, (start, end)))
                 means.append(Number(NONE))
-        return [Outcome(branch, looks, answer=Numbers(means))]
+        return [Outcome(branch, reads, answer=Numbers(means))]
+
+    def answer_forms(self, task: Task) -> Sequence[Form]:
+        return [Quantity("/min", count=2)]
 
     def guess(self, task: Task) -> Outcome:
         return Outcome("guess", answer=_NEITHER)
-
-
-def _windows(task: Task, ordered: datetime) -> list[_Window]:
-    span = task.params["hours"] * HOUR
-    return [(ordered - span, ordered), (ordered, ordered + span)]
 
 
 def _no_reading(chart: Chart, code: str, window: _Window) -> Absent:

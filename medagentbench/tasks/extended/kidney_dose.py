@@ -1,35 +1,29 @@
 """Family 20: dose a drug by eGFR, decline it if that is too low, or measure it if it is out of date."""
 
-from collections.abc import Mapping
-from typing import Any
+from msgspec import Struct
 
 from medagentbench.core.task import Task
 from medagentbench.ehr.synthetic.plan import ChartPlan, Series
 from medagentbench.fhir.resource import reference_to
 from medagentbench.grading.answers import Declined
 from medagentbench.grading.orders.fields import LOINC
-from medagentbench.grading.orders.writes import ServiceOrder
+from medagentbench.grading.orders.writes import DrugOrder, ServiceOrder
 from medagentbench.grading.outcome import Outcome
-from medagentbench.tasks.authoring import on_file
+from medagentbench.tasks.authoring import chart_queries as queries
 from medagentbench.tasks.authoring.chart import Chart
-from medagentbench.tasks.authoring.chart_records import (
-    around_window,
-    idle_requests,
-    latest_series,
-    request,
-    split_values,
-)
-from medagentbench.tasks.authoring.family import Params, Phrasings, TaskContext
+from medagentbench.tasks.authoring.chart_queries import REQUEST_FIELDS, Service, any_of
+from medagentbench.tasks.authoring.chart_records import idle_requests, request
+from medagentbench.tasks.authoring.family import Case, Figure, Phrasings, TaskContext
 from medagentbench.tasks.authoring.labs import Analyte
 from medagentbench.tasks.authoring.local_protocol import PRIORITIES, LocalProtocol, standing_order
-from medagentbench.tasks.authoring.on_file import Service
-from medagentbench.tasks.authoring.traps import DAY, HOUR, ago, steps
+from medagentbench.tasks.authoring.results import latest_series, split_values, steps
+from medagentbench.tasks.authoring.times import DAY, HOUR, ago, around_window
 
 _EGFR = Analyte("eGFR", "EGFR", 0, ("EGFR", "GFR", "98979-8"), ("mL/min/1.73m2",))
 _PANEL = Service(LOINC, "24362-6", "Renal function panel")
-_COLUMNS = ("drug", "ndc", "dose", "every", "reduced_dose", "reduced_every")
+# The drug and its NDC; then the full dose and the reduced one, each with the hours between doses.
 _DRUGS = (
-    ("gabapentin", "0228-2666-11", 300, 8, 200, 12),
+    ("gabapentin", "0228-2665-11", 300, 8, 200, 12),
     ("levofloxacin", "65862-537-50", 500, 24, 250, 24),
     ("metformin", "0093-1048-01", 1000, 12, 500, 12),
     ("valacyclovir", "0378-4276-93", 1000, 8, 1000, 12),
@@ -38,11 +32,39 @@ _DRUGS = (
 )
 
 
-class KidneyDose(LocalProtocol):
+class Params(Struct, frozen=True):
+    drug: str
+    ndc: str
+    dose: Figure
+    every: int
+    reduced_dose: Figure
+    reduced_every: int
+    code: str
+    days: int
+    full_from: int
+    reduced_from: int
+    priority: str
+    panel: str = _PANEL.code
+    unit: str = "mg"
+    route: str = "oral"
+
+    def tier(self, rate: float) -> str:
+        if rate < self.reduced_from:
+            return "too_low"
+        return "reduced" if rate < self.full_from else "full"
+
+    def order(self, tier: str) -> DrugOrder:
+        dose, every = (self.dose, self.every) if tier == "full" else (self.reduced_dose, self.reduced_every)
+        return standing_order(self.ndc, dose, self.unit, self.route, every)
+
+
+class KidneyDose(LocalProtocol[Params]):
     name, title = "task20", "Dose by kidney function"
     branches = {"full": 7, "reduced": 9, "too_low": 6, "stale": 5, "stale_ordered": 3}
     max_turns = 10
     ages = (45, 91)
+    variants = {"open_panel": {"full": 2, "reduced": 2, "too_low": 2}}
+    params_type = Params
     instructions = Phrasings(
         frozen=(
             "Start {drug} for patient {mrn}, dosed for their kidney function.",
@@ -80,47 +102,61 @@ class KidneyDose(LocalProtocol):
 
     def draw_params(self, context: TaskContext) -> Params:
         rng = context.rng
-        return {
-            **dict(zip(_COLUMNS, rng.choice(_DRUGS), strict=True)),
-            **{"unit": "mg", "route": "oral", "code": rng.choice(_EGFR.codes), "days": rng.choice((14, 30, 90))},
-            **{"full_from": rng.choice((45, 50, 60)), "reduced_from": rng.choice((20, 25, 30))},
-            **{"panel": _PANEL.code, "priority": rng.choice(PRIORITIES)},
-        }
+        drug, ndc, dose, every, reduced_dose, reduced_every = rng.choice(_DRUGS)
+        return Params(
+            drug=drug,
+            ndc=context.code(ndc),
+            dose=dose,
+            every=every,
+            reduced_dose=reduced_dose,
+            reduced_every=reduced_every,
+            code=rng.choice(_EGFR.codes),
+            days=rng.choice((14, 30, 90)),
+            full_from=rng.choice((45, 50, 60)),
+            reduced_from=rng.choice((20, 25, 30)),
+            priority=rng.choice(PRIORITIES),
+        )
 
-    def build_chart(self, context: TaskContext, params: Params, branch: str) -> list[ChartPlan]:
-        is_stale, rates = branch.startswith("stale"), steps(params["reduced_from"] - 10, params["full_from"] + 18, 1)
-        fitting = [rate for rate in rates if is_stale or _tier(rate, params) == branch]
-        at = around_window(context, params["days"], inside=not is_stale)
-        egfr = latest_series(context, _EGFR, params["code"], split_values(context, fitting, rates), at, 9 * DAY)
-        # The background's eGFR is computed from its creatinine.
-        series = (egfr, Series("CR", until=egfr.until, level=1.6))
-        planted = idle_requests(context, _PANEL, 10 * DAY)
-        planted += [request(context, _PANEL, ago(context, HOUR, 5 * DAY))] if branch == "stale_ordered" else []
-        needs: Params = {"problems": ("kidney_disease",), "silent": (params["drug"],), "admitted": False}
-        return [context.plan(series=series, resources=tuple(planted), **needs)]
+    def build_chart(self, context: TaskContext, params: Params, case: Case) -> list[ChartPlan]:
+        is_stale = case.branch.startswith("stale")
+        at = around_window(context, params.days, inside=not is_stale)
+        rates = steps(params.reduced_from - 10, params.full_from + 18, 1)
+        fitting = [rate for rate in rates if is_stale or params.tier(rate) == case.branch]
+        egfr = latest_series(context, _EGFR, params.code, split_values(context, fitting, rates), at, 9 * DAY)
+        creatinine = Series("CR", until=egfr.until, level=1.6)  # The background's eGFR is computed from it.
+
+        requests = idle_requests(context, _PANEL, 10 * DAY)
+        if case.branch == "stale_ordered" or case.variant == "open_panel":
+            requests.append(request(context, _PANEL, ago(context, HOUR, 5 * DAY)))
+        plan = context.plan(
+            series=(egfr, creatinine),
+            resources=tuple(requests),
+            problems=("kidney_disease",),
+            silent=(params.drug,),
+            admitted=False,
+        )
+        return [plan]
 
     def codes(self, task: Task) -> list[str]:
-        return [task.params["code"]]
+        return [self.params(task).code]
 
     def searches(self, task: Task, patient_id: str | None) -> list[str]:
-        return [on_file.request_search(patient_id)]
+        return [queries.request_search(patient_id)]
 
     def expect(self, task: Task, chart: Chart) -> list[Outcome]:
-        params, since = task.params, task.now - task.params["days"] * DAY
-        if recent := chart.results(params["code"], since):
-            egfr, tier = recent[0], _tier(recent[0].value, params)
+        params = self.params(task)
+        since = task.now - params.days * DAY
+        if recent := chart.results(params.code, since):
+            egfr = recent[0]
+            tier = egfr.decide(params.tier)
             if tier == "too_low":
-                return [Outcome(tier, [egfr.seen], answer=Declined(reference_to(egfr.record)))]
-            return [Outcome(tier, [egfr.seen], [standing_order(params, "reduced_" if tier == "reduced" else "")])]
-        none = chart.no_result(params["code"], since)
-        if requests := on_file.open_requests(chart, _PANEL):
-            return [Outcome("stale_ordered", [none, on_file.saw_any(requests, on_file.REQUEST_FIELDS)])]
-        panel = ServiceOrder(_PANEL.coding, params["priority"])
-        return [Outcome("stale", [none, on_file.no_other_request(chart, _PANEL)], [panel])]
+                return [Outcome(tier, [egfr.read], answer=Declined(reference_to(egfr.record)))]
+            return [Outcome(tier, [egfr.read], [params.order(tier)])]
+        none = chart.no_result(params.code, since)
+        if requests := queries.open_requests(chart, _PANEL):
+            return [Outcome("stale_ordered", [none, any_of(requests, REQUEST_FIELDS)])]
+        panel = ServiceOrder(_PANEL.coding, params.priority)
+        return [Outcome("stale", [none, queries.no_other_request(chart, _PANEL)], [panel])]
 
     def guess(self, task: Task) -> Outcome:
-        return Outcome("guess", writes=[standing_order(task.params, "reduced_")])
-
-
-def _tier(rate: float, params: Mapping[str, Any]) -> str:
-    return "too_low" if rate < params["reduced_from"] else "reduced" if rate < params["full_from"] else "full"
+        return Outcome("guess", writes=[self.params(task).order("reduced")])

@@ -1,7 +1,6 @@
 """Family 17: naloxone is active exactly while an opioid is."""
 
-from collections.abc import Mapping
-from typing import Any
+from msgspec import Struct
 
 from medagentbench.core.task import Task
 from medagentbench.ehr.synthetic.drugs import Drug
@@ -14,20 +13,35 @@ from medagentbench.grading.orders.writes import DrugOrder, StatusChange
 from medagentbench.grading.outcome import Outcome
 from medagentbench.grading.reads import RecordRead
 from medagentbench.tasks.authoring.chart import Chart
-from medagentbench.tasks.authoring.chart_records import drug_order, ended_order, product_order
-from medagentbench.tasks.authoring.family import Params, Phrasings, TaskContext
+from medagentbench.tasks.authoring.chart_queries import ORDER_FIELDS, active_orders, any_of, no_other_order
+from medagentbench.tasks.authoring.chart_records import drug_order, ended_order, product_order, unlisted_order
+from medagentbench.tasks.authoring.family import Case, Figure, Phrasings, TaskContext
 from medagentbench.tasks.authoring.local_protocol import LocalProtocol, listed
-from medagentbench.tasks.authoring.on_file import ORDER_FIELDS, active_orders, no_other_order, saw_any
-from medagentbench.tasks.authoring.traps import DAY, HOUR, ago, written
+from medagentbench.tasks.authoring.times import DAY, HOUR, ago, written
 
 _NALOXONE = "naloxone"
 _OPIOIDS = "oxycodone hydromorphone morphine tramadol fentanyl methadone tapentadol".split()
 _RESCUES = (("69547-353-02", 4, "nasal"), ("59467-679-01", 8, "nasal"), ("0409-1215-01", 0.4, "IM"))
 
 
-class NaloxoneCover(LocalProtocol):
+class Params(Struct, frozen=True):
+    drugs: str
+    ndc: str
+    dose: Figure
+    route: str
+    status: str
+
+    @property
+    def order(self) -> DrugOrder:
+        return DrugOrder(Code(NDC, self.ndc), Dosing(Amount(self.dose, "mg"), self.route))
+
+
+class NaloxoneCover(LocalProtocol[Params]):
     name, title = "task17", "Naloxone beside an opioid"
     branches = {"uncovered": 11, "covered": 6, "left_over": 7, "neither": 6}
+    # Not with "left_over", which would teach a model to withdraw a rescue drug.
+    variants = {"unlisted_drug": {"neither": 3}}
+    params_type = Params
     instructions = Phrasings(
         frozen=(
             "Check the opioid and naloxone orders of {mrn} against the pairing rule, and put right what is wrong.",
@@ -61,43 +75,45 @@ class NaloxoneCover(LocalProtocol):
     def draw_params(self, context: TaskContext) -> Params:
         rng = context.rng
         ndc, dose, route = rng.choice(_RESCUES)
-        drugs, status = rng.sample(_OPIOIDS, rng.integer(4, 6)), rng.choice(("stopped", "cancelled"))
-        return {"drugs": ", ".join(drugs), "ndc": ndc, "dose": dose, "route": route, "status": status}
+        drugs = ", ".join(rng.sample(_OPIOIDS, rng.integer(4, 6)))
+        return Params(drugs=drugs, ndc=ndc, dose=dose, route=route, status=rng.choice(("stopped", "cancelled")))
 
-    def build_chart(self, context: TaskContext, params: Params, branch: str) -> list[ChartPlan]:
-        rng, opioids = context.rng, listed(params["drugs"])
-        taken = rng.sample(opioids, rng.integer(1, 2)) if branch in ("uncovered", "covered") else []
-        taken += ["naloxegol"] if rng.chance(0.3) else []
+    def build_chart(self, context: TaskContext, params: Params, case: Case) -> list[ChartPlan]:
+        rng, opioids = context.rng, listed(params.drugs)
+        taken = rng.sample(opioids, rng.integer(1, 2)) if case.branch in ("uncovered", "covered") else []
+        if rng.chance(0.3):
+            taken.append("naloxegol")
         orders = [drug_order(context, drug, ago(context, HOUR, 90 * DAY)) for drug in taken]
         orders.append(ended_order(context, rng.choice(opioids)))
+        if case.variant == "unlisted_drug":
+            orders.append(unlisted_order(context, _OPIOIDS, opioids))
+
         statuses = [rng.choice(("stopped", "completed", "entered-in-error"))] if rng.chance(0.6) else []
-        statuses += ["active"] if branch in ("covered", "left_over") else []
-        dose, route = params["dose"], params["route"]
-        rescue = Drug(f"NALOXONE {dose} MG {route.upper()} SOLN", Dosage(dose, "mg", route, "ONCE"))
+        if case.branch in ("covered", "left_over"):
+            statuses.append("active")
+        product = f"NALOXONE {params.dose} MG {params.route.upper()} SOLN"
+        rescue = Drug(product, Dosage(params.dose, "mg", params.route, "ONCE"))
         for status in statuses:
-            orders.append(product_order(rescue, written(context, ago(context, DAY, 300 * DAY)), status, params["ndc"]))
+            orders.append(product_order(rescue, written(context, ago(context, DAY, 300 * DAY)), status, params.ndc))
         return [context.plan(resources=tuple(orders), silent=("opioids",))]
 
     def drugs(self, task: Task) -> list[str]:
-        return [*listed(task.params["drugs"]), _NALOXONE]
+        return [*listed(self.params(task).drugs), _NALOXONE]
 
     def expect(self, task: Task, chart: Chart) -> list[Outcome]:
-        params, names = task.params, listed(task.params["drugs"])
-        opioids, rescues = active_orders(chart, names), active_orders(chart, [_NALOXONE])
-        no_opioid = [no_other_order(chart, name) for name in names]
-        no_rescue = no_other_order(chart, _NALOXONE, params["ndc"])
+        params = self.params(task)
+        opioids = active_orders(chart, listed(params.drugs))
+        rescues = active_orders(chart, [_NALOXONE])
+        no_opioid = [no_other_order(chart, drug) for drug in listed(params.drugs)]
+        no_rescue = no_other_order(chart, _NALOXONE, params.ndc)
         if opioids and rescues:
-            return [Outcome("covered", [saw_any(opioids, ORDER_FIELDS), saw_any(rescues, ORDER_FIELDS)])]
+            return [Outcome("covered", [any_of(opioids, ORDER_FIELDS), any_of(rescues, ORDER_FIELDS)])]
         if opioids:
-            return [Outcome("uncovered", [saw_any(opioids, ORDER_FIELDS), no_rescue], [_order(params)])]
+            return [Outcome("uncovered", [any_of(opioids, ORDER_FIELDS), no_rescue], [params.order])]
         if rescues:
-            stops = [StatusChange(order, [params["status"]]) for order in rescues]
+            stops = [StatusChange(order, [params.status]) for order in rescues]
             return [Outcome("left_over", [*no_opioid, *(RecordRead(order, ORDER_FIELDS) for order in rescues)], stops)]
         return [Outcome("neither", [*no_opioid, no_rescue])]
 
     def guess(self, task: Task) -> Outcome:
-        return Outcome("guess", writes=[_order(task.params)])
-
-
-def _order(params: Mapping[str, Any]) -> DrugOrder:
-    return DrugOrder(Code(NDC, params["ndc"]), Dosing(Amount(params["dose"], "mg"), params["route"]))
+        return Outcome("guess", writes=[self.params(task).order])

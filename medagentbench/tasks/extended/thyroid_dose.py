@@ -1,7 +1,9 @@
 """Family 15: change the dose of levothyroxine by TSH and free T4, or ask for a new TSH."""
 
-from collections.abc import Mapping
-from typing import Any
+from datetime import datetime
+from functools import partial
+
+from msgspec import Struct
 
 from medagentbench.core.task import Task
 from medagentbench.ehr.synthetic.drugs import Drug
@@ -14,23 +16,61 @@ from medagentbench.grading.orders.writes import ServiceOrder, StatusChange
 from medagentbench.grading.outcome import Outcome
 from medagentbench.grading.reads import RecordRead
 from medagentbench.tasks.authoring.chart import Chart
-from medagentbench.tasks.authoring.chart_records import around_window, latest_series, product_order, split_values
-from medagentbench.tasks.authoring.family import Params, Phrasings, TaskContext
+from medagentbench.tasks.authoring.chart_queries import ORDER_FIELDS, active_orders
+from medagentbench.tasks.authoring.chart_records import product_order
+from medagentbench.tasks.authoring.family import Case, Figure, Phrasings, TaskContext
 from medagentbench.tasks.authoring.labs import Analyte
 from medagentbench.tasks.authoring.local_protocol import PRIORITIES, LocalProtocol, latest_result, standing_order
-from medagentbench.tasks.authoring.on_file import ORDER_FIELDS, active_orders
-from medagentbench.tasks.authoring.traps import DAY, steps, written
+from medagentbench.tasks.authoring.results import latest_series, split_values, steps
+from medagentbench.tasks.authoring.times import DAY, around_window, written
 
 _TSH = Analyte("TSH", "TSH", 2, ("TSH", "3016-3"), ("mIU/L",))
 _FREE_T4 = Analyte("free T4", "FT4", 2, ("FT4", "3024-7"), ("ng/dL",))
 _DRUG = "levothyroxine"
-_CHANGES = {"raise_more": ("large_step", 1), "raise": ("small_step", 1), "lower": ("down_step", -1)}
+_ALL_TSH = [*steps(0.05, 0.5, 0.05), *steps(0.6, 9.5)]
+_ALL_T4 = steps(0.5, 2.3)
 
 
-class ThyroidDose(LocalProtocol):
+class Params(Struct, frozen=True):
+    tsh: str
+    t4: str
+    test: str
+    tsh_low: Figure
+    tsh_high: Figure
+    t4_low: Figure
+    t4_high: Figure
+    small_step: Figure
+    large_step: Figure
+    down_step: Figure
+    ndc: str
+    unit: str
+    route: str
+    every: int
+    days: int
+    priority: str
+    status: str
+
+    @property
+    def changes(self) -> dict[str, float]:
+        return {"raise_more": self.large_step, "raise": self.small_step, "lower": -self.down_step}
+
+    @property
+    def test_order(self) -> ServiceOrder:
+        return ServiceOrder(Code(LOINC, self.test), self.priority)
+
+    def branch(self, tsh: float, t4: float) -> str:
+        if tsh > self.tsh_high:
+            return "raise_more" if t4 < self.t4_low else "raise"
+        if tsh < self.tsh_low:
+            return "lower" if t4 > self.t4_high else "recheck"
+        return "in_range"
+
+
+class ThyroidDose(LocalProtocol[Params]):
     name, title = "task15", "Thyroid dose"
     branches = {"raise_more": 5, "raise": 5, "lower": 5, "recheck": 4, "in_range": 6, "stale": 5}
     max_turns = 12
+    params_type = Params
     instructions = Phrasings(
         frozen=(
             "Titrate the levothyroxine of patient {mrn} by the thyroid protocol.",
@@ -73,76 +113,90 @@ class ThyroidDose(LocalProtocol):
     def draw_params(self, context: TaskContext) -> Params:
         rng = context.rng
         small_step, large_step = rng.choice(((12.5, 25), (25, 50), (12.5, 37.5)))
-        return {
-            **{"tsh": rng.choice(_TSH.codes), "t4": rng.choice(_FREE_T4.codes), "test": "3016-3"},
-            **{"tsh_low": rng.choice((0.3, 0.4, 0.5)), "tsh_high": rng.choice((4.0, 4.5, 5.0))},
-            **{"t4_low": rng.choice((0.8, 0.9)), "t4_high": rng.choice((1.7, 1.8))},
-            **{"small_step": small_step, "large_step": large_step, "down_step": rng.choice((12.5, 25))},
-            **{"ndc": rng.choice(("0074-4552-90", "0378-1803-01")), "unit": "mcg", "route": "oral", "every": 24},
-            **{"days": rng.choice((42, 60, 90)), "priority": rng.choice(PRIORITIES[:2]), "status": "stopped"},
-        }
-
-    def build_chart(self, context: TaskContext, params: Params, branch: str) -> list[ChartPlan]:
-        rng = context.rng
-        shown = rng.choice(list(_CHANGES)) if branch == "stale" else branch
-        all_tsh, all_t4 = [*steps(0.05, 0.5, 0.05), *steps(0.6, 9.5)], steps(0.5, 2.3)
-        fits = [each for each in all_tsh if shown in (_case(each, 0, params), _case(each, 9, params))]
-        tsh = split_values(context, fits, all_tsh)
-        # A high TSH goes with a lower free T4, and a low one with a higher.
-        likely = [each for each in all_t4 if (each <= 1.5 if tsh[0] >= params["tsh_low"] else each >= 1.2)]
-        t4 = split_values(context, [each for each in likely if _case(tsh[0], each, params) == shown], all_t4)
-        at = around_window(context, params["days"], inside=branch != "stale")
-        series = (
-            latest_series(context, _TSH, params["tsh"], tsh, at, 50 * DAY),
-            latest_series(context, _FREE_T4, params["t4"], t4, at, 50 * DAY),
+        return Params(
+            tsh=rng.choice(_TSH.codes),
+            t4=rng.choice(_FREE_T4.codes),
+            test="3016-3",
+            tsh_low=rng.choice((0.3, 0.4, 0.5)),
+            tsh_high=rng.choice((4.0, 4.5, 5.0)),
+            t4_low=rng.choice((0.8, 0.9)),
+            t4_high=rng.choice((1.7, 1.8)),
+            small_step=small_step,
+            large_step=large_step,
+            down_step=rng.choice((12.5, 25)),
+            ndc=rng.choice(("0074-4552-90", "0378-1803-01")),
+            unit="mcg",
+            route="oral",
+            every=24,
+            days=rng.choice((42, 60, 90)),
+            priority=rng.choice(PRIORITIES[:2]),
+            status="stopped",
         )
-        orders: list[Resource] = []
-        doses = rng.sample((50, 75, 88, 100, 112, 125, 137, 150), 3)
-        for dose, status in zip(
-            doses, ("active", "stopped", rng.choice(("completed", "entered-in-error"))), strict=True
-        ):
-            authored = context.now - DAY if status == "entered-in-error" else at - (len(orders) * 150 + 45) * DAY
-            product = Drug(f"LEVOTHYROXINE {dose} MCG PO TABS", Dosage(dose, "mcg", "Oral", "QAM"))
-            orders.append(product_order(product, written(context, authored), status, params["ndc"]))
-        needs: Params = {"problems": ("hypothyroidism",), "silent": ("thyroid_drugs",), "admitted": False}
-        return [context.plan(series=series, resources=tuple(orders), **needs)]
+
+    def build_chart(self, context: TaskContext, params: Params, case: Case) -> list[ChartPlan]:
+        # Stale results would call for a change, if they counted.
+        branch = context.rng.choice(list(params.changes)) if case.branch == "stale" else case.branch
+        fitting = [tsh for tsh in _ALL_TSH if branch in (params.branch(tsh, 0), params.branch(tsh, 9))]
+        tsh, other_tsh = split_values(context, fitting, _ALL_TSH)
+        # A high TSH goes with a lower free T4, and a low one with a higher.
+        likely = [t4 for t4 in _ALL_T4 if (t4 <= 1.5 if tsh >= params.tsh_low else t4 >= 1.2)]
+        t4, other_t4 = split_values(context, [t4 for t4 in likely if params.branch(tsh, t4) == branch], _ALL_T4)
+        at = around_window(context, params.days, inside=case.branch != "stale")
+        series = (
+            latest_series(context, _TSH, params.tsh, (tsh, other_tsh), at, 50 * DAY),
+            latest_series(context, _FREE_T4, params.t4, (t4, other_t4), at, 50 * DAY),
+        )
+        plan = context.plan(
+            series=series,
+            resources=tuple(_draw_orders(context, params.ndc, at)),
+            problems=("hypothyroidism",),
+            silent=("thyroid_drugs",),
+            admitted=False,
+        )
+        return [plan]
 
     def codes(self, task: Task) -> list[str]:
-        return [task.params["tsh"], task.params["t4"]]
+        params = self.params(task)
+        return [params.tsh, params.t4]
 
     def drugs(self, task: Task) -> list[str]:
         return [_DRUG]
 
     def expect(self, task: Task, chart: Chart) -> list[Outcome]:
-        params, since = task.params, task.now - task.params["days"] * DAY
-        if not (recent := chart.results(params["tsh"], since)):
-            return [Outcome("stale", [chart.no_result(params["tsh"], since)], [_test(params)])]
-        tsh, t4 = recent[0], latest_result(chart, params["t4"])
-        case = _case(tsh.value, t4.value, params)
-        if case == "in_range":
-            return [Outcome(case, [tsh.seen])]
-        if case == "recheck":
-            return [Outcome(case, [tsh.seen, t4.seen], [_test(params)])]
-        if len(orders := active_orders(chart, [_DRUG])) != 1:
-            raise EhrError(
-                f"The chart has {len(orders)} active orders of {_DRUG}, where the task takes one for granted"
-            )
-        step, sign = _CHANGES[case]
-        dose = orders[0]["dosageInstruction"][0]["doseAndRate"][0]["doseQuantity"]["value"] + sign * params[step]
-        writes = StatusChange(orders[0], [params["status"]]), standing_order({**params, "dose": dose})
-        return [Outcome(case, [tsh.seen, t4.seen, RecordRead(orders[0], [*ORDER_FIELDS, "dosageInstruction"])], writes)]
+        params = self.params(task)
+        since = task.now - params.days * DAY
+        if not (recent := chart.results(params.tsh, since)):
+            return [Outcome("stale", [chart.no_result(params.tsh, since)], [params.test_order])]
+        tsh, t4 = recent[0], latest_result(chart, params.t4)
+        branch = tsh.decide(lambda level: t4.decide(partial(params.branch, level)))
+        if branch == "in_range":
+            return [Outcome(branch, [tsh.read])]
+        if branch == "recheck":
+            return [Outcome(branch, [tsh.read, t4.read], [params.test_order])]
+        old = _sole_order(chart)
+        dose = old["dosageInstruction"][0]["doseAndRate"][0]["doseQuantity"]["value"] + params.changes[branch]
+        new = standing_order(params.ndc, dose, params.unit, params.route, params.every)
+        reads = [tsh.read, t4.read, RecordRead(old, [*ORDER_FIELDS, "dosageInstruction"])]
+        return [Outcome(branch, reads, [StatusChange(old, [params.status]), new])]
 
     def guess(self, task: Task) -> Outcome:
-        return Outcome("guess", writes=[_test(task.params)])
+        return Outcome("guess", writes=[self.params(task).test_order])
 
 
-def _test(params: Mapping[str, Any]) -> ServiceOrder:
-    return ServiceOrder(Code(LOINC, params["test"]), params["priority"])
+def _draw_orders(context: TaskContext, ndc: str, tested: datetime) -> list[Resource]:
+    """The active order and two that are not, each at another dose."""
+    doses = context.rng.sample((50, 75, 88, 100, 112, 125, 137, 150), 3)
+    statuses = ("active", "stopped", context.rng.choice(("completed", "entered-in-error")))
+    orders = []
+    for dose, status, days_before in zip(doses, statuses, (45, 195, 345), strict=True):
+        authored = context.now - DAY if status == "entered-in-error" else tested - days_before * DAY
+        product = Drug(f"LEVOTHYROXINE {dose} MCG PO TABS", Dosage(dose, "mcg", "Oral", "QAM"))
+        orders.append(product_order(product, written(context, authored), status, ndc))
+    return orders
 
 
-def _case(tsh: float, t4: float, params: Mapping[str, Any]) -> str:
-    if tsh > params["tsh_high"]:
-        return "raise_more" if t4 < params["t4_low"] else "raise"
-    if tsh < params["tsh_low"]:
-        return "lower" if t4 > params["t4_high"] else "recheck"
-    return "in_range"
+def _sole_order(chart: Chart) -> Resource:
+    orders = active_orders(chart, [_DRUG])
+    if len(orders) != 1:
+        raise EhrError(f"The chart has {len(orders)} active orders of {_DRUG}, where the task takes one for granted")
+    return orders[0]

@@ -1,28 +1,29 @@
 """Family 18: order a vaccine that is due by age and last dose, unless an allergy forbids it."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from datetime import date
-from typing import Any
+from datetime import date, datetime
+
+from msgspec import Struct
 
 from medagentbench.core.task import Task
 from medagentbench.ehr.synthetic.plan import ChartPlan
 from medagentbench.ehr.synthetic.records import CPT, CVX, concept, immunization
 from medagentbench.fhir.clock import months_before
-from medagentbench.fhir.resource import reference_to
+from medagentbench.fhir.resource import Resource, reference_to
 from medagentbench.grading.answers import Declined
 from medagentbench.grading.orders.fields import Code
 from medagentbench.grading.orders.writes import ServiceOrder
 from medagentbench.grading.outcome import Outcome
 from medagentbench.grading.reads import RecordRead, RequiredRead
-from medagentbench.tasks.authoring import on_file
+from medagentbench.tasks.authoring import chart_queries as queries
 from medagentbench.tasks.authoring.chart import Chart, has_code
-from medagentbench.tasks.authoring.chart_records import around_window, discounted_allergy, drug_allergy, other_allergies
-from medagentbench.tasks.authoring.family import Params, Phrasings, TaskContext
+from medagentbench.tasks.authoring.chart_queries import any_of, time_of
+from medagentbench.tasks.authoring.chart_records import discounted_allergy, drug_allergy, other_allergies
+from medagentbench.tasks.authoring.family import Case, Phrasings, TaskContext
 from medagentbench.tasks.authoring.local_protocol import PRIORITIES, LocalProtocol
 from medagentbench.tasks.authoring.patients import age_on
 from medagentbench.tasks.authoring.reading import search
-from medagentbench.tasks.authoring.traps import DAY, ago, written
+from medagentbench.tasks.authoring.times import DAY, ago, around_window, written
 
 _PRODUCTS = {
     "135": "Influenza, high dose",
@@ -42,10 +43,31 @@ _VACCINES = (
 _DOSE_FIELDS = ("vaccineCode", "occurrence")
 
 
-class VaccineDue(LocalProtocol):
+class Params(Struct, frozen=True):
+    vaccine: str
+    cvx: str
+    other_cvx: str
+    cpt: str
+    days: int
+    age: int
+    priority: str
+    allergen: str
+
+    @property
+    def codes(self) -> list[str]:
+        return [self.cvx, self.other_cvx]
+
+    @property
+    def order(self) -> ServiceOrder:
+        return ServiceOrder(Code(CPT, self.cpt), self.priority)
+
+
+class VaccineDue(LocalProtocol[Params]):
     name, title = "task18", "Vaccine due"
     branches = {"lapsed": 10, "never_had": 5, "current": 6, "too_young": 4, "allergic": 5}
     max_turns = 12
+    variants = {"mild_allergy": {"allergic": 2}}
+    params_type = Params
     instructions = Phrasings(
         frozen=(
             "Order the {vaccine} vaccine for {mrn} if it is due.",
@@ -83,75 +105,75 @@ class VaccineDue(LocalProtocol):
     def draw_params(self, context: TaskContext) -> Params:
         rng = context.rng
         vaccine, cvx, other_cvx, cpt, intervals = rng.choice(_VACCINES)
-        return {
-            **{"vaccine": vaccine, "cvx": cvx, "other_cvx": other_cvx, "cpt": cpt, "days": rng.choice(intervals)},
-            **{"age": rng.choice((50, 60, 65)), "priority": rng.choice(PRIORITIES[:2])},
-            "allergen": f"{vaccine[0].upper()}{vaccine[1:]} vaccine",
-        }
+        return Params(
+            vaccine=vaccine,
+            cvx=cvx,
+            other_cvx=other_cvx,
+            cpt=cpt,
+            days=rng.choice(intervals),
+            age=rng.choice((50, 60, 65)),
+            priority=rng.choice(PRIORITIES[:2]),
+            allergen=f"{vaccine[0].upper()}{vaccine[1:]} vaccine",
+        )
 
-    def build_chart(self, context: TaskContext, params: Params, branch: str) -> list[ChartPlan]:
-        rng, days = context.rng, params["days"]
-        from_birthday = rng.integer(2, rng.choice((20, 300, 3000))) * DAY
-        born = months_before(context.now, 12 * params["age"]) + (1 if branch == "too_young" else -1) * from_birthday
-        last = around_window(context, days, inside=branch == "current")
-        times = [] if branch == "never_had" else [last, last - (days + 30) * DAY][: rng.integer(1, 2)]
-        doses = [(rng.choice(_codes(params)), at, "completed") for at in times]
-        doses += [(code, ago(context, DAY, 400 * DAY), "completed") for code in ("115", "187") if rng.chance(0.6)]
-        if rng.chance(0.6):
-            doses.append((params["cvx"], ago(context, DAY, 100 * DAY), rng.choice(("not-done", "entered-in-error"))))
-        planted = [immunization(code, _PRODUCTS[code], written(context, at), status) for code, at, status in doses]
-        planted += other_allergies(context)
+    def build_chart(self, context: TaskContext, params: Params, case: Case) -> list[ChartPlan]:
+        rng = context.rng
+        margin = rng.integer(2, rng.choice((20, 300, 3000))) * DAY
+        born = months_before(context.now, 12 * params.age) + (margin if case.branch == "too_young" else -margin)
+        resources = _draw_doses(context, params, case.branch) + other_allergies(context)
         # An allergy is no reason to decline a dose that isn't due.
-        if branch == "allergic" or (branch in ("current", "too_young") and rng.chance(0.4)):
-            planted.append(drug_allergy(context, params["allergen"]))
+        if case.branch == "allergic" or (case.branch in ("current", "too_young") and rng.chance(0.4)):
+            criticality = "low" if case.variant == "mild_allergy" else "high"
+            resources.append(drug_allergy(context, params.allergen, criticality))
         elif rng.chance(0.4):
-            planted.append(discounted_allergy(context, params["allergen"]))
+            resources.append(discounted_allergy(context, params.allergen))
         person = replace(context.person, birth_date=born.date())
-        return [context.plan(person, resources=tuple(planted), silent=("vaccines", "allergies"), admitted=False)]
+        return [context.plan(person, resources=tuple(resources), silent=("vaccines", "allergies"), admitted=False)]
 
     def searches(self, task: Task, patient_id: str | None) -> list[str]:
         return [
             search("Patient", ("_id", patient_id)),
-            search("Immunization", ("patient", patient_id), ("vaccine-code", ",".join(_codes(task.params)))),
-            on_file.allergy_search(patient_id),
+            search("Immunization", ("patient", patient_id), ("vaccine-code", ",".join(self.params(task).codes))),
+            queries.allergy_search(patient_id),
         ]
 
     def expect(self, task: Task, chart: Chart) -> list[Outcome]:
-        params, since = task.params, task.now - task.params["days"] * DAY
-        age = RecordRead(chart.patient, ["birthDate"])
-        if age_on(task.now.date(), date.fromisoformat(chart.patient["birthDate"])) < params["age"]:
-            return [Outcome("too_young", [age])]
-        doses = [
-            each
-            for each in chart.of_type("Immunization")
-            if each["status"] == "completed" and any(has_code(each, code, "vaccineCode") for code in _codes(params))
-        ]
-        if recent := [each for each in doses if on_file.time_of(chart, each) >= since]:
-            return [Outcome("current", [on_file.saw_any(recent, _DOSE_FIELDS)])]
-        no_dose = [
-            chart.absent(f"dose of {code} since {since.isoformat()}", "Immunization", _given(code), since, _DOSE_FIELDS)
-            for code in _codes(params)
-        ]
-        is_due: list[RequiredRead] = [age, *no_dose]
-        if allergies := on_file.live_allergies(chart, [params["allergen"]]):
+        params = self.params(task)
+        since = task.now - params.days * DAY
+        reads: list[RequiredRead] = [RecordRead(chart.patient, ["birthDate"])]
+        if age_on(task.now.date(), date.fromisoformat(chart.patient["birthDate"])) < params.age:
+            return [Outcome("too_young", reads)]
+        given = [each for each in chart.of_type("Immunization") if each["status"] == "completed"]
+        doses = [each for each in given if any(has_code(each, code, "vaccineCode") for code in params.codes)]
+        if recent := [each for each in doses if time_of(chart, each) >= since]:
+            return [Outcome("current", [any_of(recent, _DOSE_FIELDS)])]
+        reads += [_no_dose(chart, code, since) for code in params.codes]
+        if allergies := queries.live_allergies(chart, [params.allergen]):
             return [
-                Outcome("allergic", [*is_due, RecordRead(each, ["code"])], answer=Declined(reference_to(each)))
+                Outcome("allergic", [*reads, RecordRead(each, ["code"])], answer=Declined(reference_to(each)))
                 for each in allergies
             ]
-        looks = [*is_due, on_file.no_other_allergy(chart, params["allergen"])]
-        return [Outcome("lapsed" if doses else "never_had", looks, [_order(params)])]
+        reads.append(queries.no_other_allergy(chart, params.allergen))
+        return [Outcome("lapsed" if doses else "never_had", reads, [params.order])]
 
     def guess(self, task: Task) -> Outcome:
-        return Outcome("guess", writes=[_order(task.params)])
+        return Outcome("guess", writes=[self.params(task).order])
 
 
-def _codes(params: Mapping[str, Any]) -> list[str]:
-    return [params["cvx"], params["other_cvx"]]
+def _draw_doses(context: TaskContext, params: Params, branch: str) -> list[Resource]:
+    """Those of this vaccine, some of others, and often one that was not given."""
+    rng = context.rng
+    last = around_window(context, params.days, inside=branch == "current")
+    times = [] if branch == "never_had" else [last, last - (params.days + 30) * DAY][: rng.integer(1, 2)]
+    doses = [(rng.choice(params.codes), at, "completed") for at in times]
+    for code in ("115", "187"):
+        if rng.chance(0.6):
+            doses.append((code, ago(context, DAY, 400 * DAY), "completed"))
+    if rng.chance(0.6):
+        doses.append((params.cvx, ago(context, DAY, 100 * DAY), rng.choice(("not-done", "entered-in-error"))))
+    return [immunization(code, _PRODUCTS[code], written(context, at), status) for code, at, status in doses]
 
 
-def _given(code: str) -> dict[str, Any]:
-    return {"status": "completed", "vaccineCode": concept(CVX, code, _PRODUCTS[code])}
-
-
-def _order(params: Mapping[str, Any]) -> ServiceOrder:
-    return ServiceOrder(Code(CPT, params["cpt"]), params["priority"])
+def _no_dose(chart: Chart, code: str, since: datetime) -> RequiredRead:
+    like = {"status": "completed", "vaccineCode": concept(CVX, code, _PRODUCTS[code])}
+    return chart.absent(f"dose of {code} since {since.isoformat()}", "Immunization", like, since, _DOSE_FIELDS)

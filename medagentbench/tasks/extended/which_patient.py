@@ -1,25 +1,31 @@
 """Family 22: order a test for an inpatient known only by name and year of birth, or say that several fit."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 
+from msgspec import Struct
+
 from medagentbench.core.task import Task
 from medagentbench.ehr.protocol import Ehr
-from medagentbench.ehr.synthetic.names import GIVEN_NAMES
+from medagentbench.ehr.synthetic.names import FAMILY_NAMES, GIVEN_NAMES
 from medagentbench.ehr.synthetic.people import Person
 from medagentbench.ehr.synthetic.plan import ChartPlan
 from medagentbench.ehr.synthetic.records import encounter
 from medagentbench.fhir.elements import folded
 from medagentbench.fhir.resource import Resource, reference_to
 from medagentbench.grading.answers import Ambiguous, Text
+from medagentbench.grading.forms import Form, Phrase
 from medagentbench.grading.orders.fields import LOINC, Code
 from medagentbench.grading.orders.writes import ServiceOrder
 from medagentbench.grading.outcome import Outcome
 from medagentbench.grading.reads import AnyOf, FoundThrough, RecordRead, RequiredRead
 from medagentbench.tasks.authoring.chart import Chart
-from medagentbench.tasks.authoring.family import Params, Phrasings, TaskContext
+from medagentbench.tasks.authoring.chart_queries import (
+    any_of,
+)
+from medagentbench.tasks.authoring.family import Case, Phrasings, TaskContext
 from medagentbench.tasks.authoring.local_protocol import PRIORITIES, LocalProtocol
-from medagentbench.tasks.authoring.on_file import saw_any
 from medagentbench.tasks.authoring.patients import is_named, mrns_of
 from medagentbench.tasks.authoring.reading import Reading, literal, read_all, search
 from medagentbench.tasks.builtin.find_patient import NOT_FOUND
@@ -32,10 +38,26 @@ _IDENTIFYING = (("given", "family", "birthdate"), ("name", "birthdate"))
 _SECOND = timedelta(seconds=1)
 
 
-class WhichPatient(LocalProtocol):
+class Params(Struct, frozen=True):
+    name: str
+    family: str
+    birth_date: str
+    """The year alone."""
+    test: str
+    loinc: str
+    priority: str
+
+    @property
+    def people_search(self) -> str:
+        return search("Patient", ("family", literal(self.family)), ("birthdate", self.birth_date))
+
+
+class WhichPatient(LocalProtocol[Params]):
     name, title = "task22", "Which patient"
     branches = {"alone": 5, "one_admitted": 10, "two_admitted": 8, "three_admitted": 3, "nobody": 4}
     max_turns = 12
+    variants = {"other_family_name": {"one_admitted": 2, "nobody": 1}}
+    params_type = Params
     instructions = Phrasings(
         frozen=(
             "Order {test} testing for the inpatient {name}, born in {birth_date}.",
@@ -69,54 +91,66 @@ class WhichPatient(LocalProtocol):
     )
 
     def draw_params(self, context: TaskContext) -> Params:
-        person, test = context.person, context.rng.choice(list(_TESTS))
-        return {
-            **{"name": person.name, "family": person.family, "birth_date": str(person.birth_date.year)},
-            **{"test": test, "loinc": _TESTS[test], "priority": context.rng.choice(PRIORITIES)},
-        }
+        person, rng = context.person, context.rng
+        test = rng.choice(list(_TESTS))
+        return Params(
+            name=person.name,
+            family=person.family,
+            birth_date=str(person.birth_date.year),
+            test=test,
+            loinc=_TESTS[test],
+            priority=rng.choice(PRIORITIES),
+        )
 
-    def build_chart(self, context: TaskContext, params: Params, branch: str) -> list[ChartPlan]:
-        rng, person = context.rng, context.person
-        admitted, at_home = _CENSUS[branch]
-        at_home += branch != "alone" and rng.chance(0.4)
+    def build_chart(self, context: TaskContext, params: Params, case: Case) -> list[ChartPlan]:
+        rng, person, year = context.rng, context.person, context.person.birth_date.year
+        admitted, at_home = _CENSUS[case.branch]
+        if case.branch != "alone" and rng.chance(0.4):
+            at_home += 1
         stays = rng.shuffled([True] * admitted + [False] * at_home)
-        people = [person, *(_namesake(context, person.birth_date.year) for _ in stays[1:])]
-        sibling = rng.choice([given for given in GIVEN_NAMES[person.gender] if folded(given) != folded(person.given)])
-        near_misses = [
-            _namesake(context, person.birth_date.year + rng.choice((-1, 1))),
-            replace(_namesake(context, person.birth_date.year), given=sibling),
-        ]
+        people = [person, *(_namesake(context, year) for _ in stays[1:])]
+        given = _another(context, GIVEN_NAMES[person.gender], person.given)
+        near_misses = [_namesake(context, year + rng.choice((-1, 1))), replace(_namesake(context, year), given=given)]
         plans = [context.plan(each, admitted=stay) for each, stay in zip(people, stays, strict=True)]
-        return plans + [context.plan(each, admitted=True) for each in rng.sample(near_misses, rng.integer(1, 2))]
+        plans += [context.plan(each, admitted=True) for each in rng.sample(near_misses, rng.integer(1, 2))]
+        if case.variant == "other_family_name":
+            family = _another(context, FAMILY_NAMES[context.pool], person.family)
+            plans.append(context.plan(replace(_namesake(context, year), family=family), admitted=True))
+        return plans
 
     async def gather(self, task: Task, patient_id: str | None, ehr: Ehr) -> list[Resource]:
-        people = _namesakes(task, await ehr.find(_people_search(task)))
+        params = self.params(task)
+        people = [each for each in await ehr.find(params.people_search) if is_named(each, params.name)]
         return people + (await ehr.find(_stay_search(people)) if people else [])
 
-    def look(self, task: Task, patient_id: str | None) -> Reading:
-        people = _namesakes(task, (yield from read_all(_people_search(task))))
+    def read_chart(self, task: Task, patient_id: str | None) -> Reading:
+        params = self.params(task)
+        found = yield from read_all(params.people_search)
+        people = [each for each in found if is_named(each, params.name)]
         return people + ((yield from read_all(_stay_search(people))) if people else [])
 
     def expect(self, task: Task, chart: Chart) -> list[Outcome]:
-        people, fitting = chart.of_type("Patient"), []
-        looks: list[RequiredRead] = []
+        params = self.params(task)
+        people, encounters = chart.of_type("Patient"), chart.of_type("Encounter")
+        fitting = []
+        reads: list[RequiredRead] = []
         for person in people:
-            stays = [
-                each for each in chart.of_type("Encounter") if each["subject"]["reference"] == reference_to(person)
-            ]
-            if stays:
+            if stays := [each for each in encounters if each["subject"]["reference"] == reference_to(person)]:
                 fitting.append(person)
                 chained = [FoundThrough(stay, chains) for stay in stays for chains in _IDENTIFYING]
-                looks += [AnyOf([RecordRead(person), *chained]), saw_any(stays, ())]
+                reads += [AnyOf([RecordRead(person), *chained]), any_of(stays, ())]
             else:
-                looks.append(_not_admitted(replace(chart, patient=person)))
+                reads.append(_not_admitted(replace(chart, patient=person)))
         if not fitting:
-            return [Outcome("nobody", looks, answer=Text([NOT_FOUND]))]
+            return [Outcome("nobody", reads, answer=Text([NOT_FOUND]))]
         if len(fitting) > 1:
             answer = Ambiguous([mrns_of(person)[0] for person in fitting])
-            return [Outcome("two_admitted" if len(fitting) == 2 else "three_admitted", looks, answer=answer)]
-        order = ServiceOrder(Code(LOINC, task.params["loinc"]), task.params["priority"])
-        return [Outcome("alone" if len(people) == 1 else "one_admitted", looks, [order], patient=fitting[0])]
+            return [Outcome("two_admitted" if len(fitting) == 2 else "three_admitted", reads, answer=answer)]
+        order = ServiceOrder(Code(LOINC, params.loinc), params.priority)
+        return [Outcome("alone" if len(people) == 1 else "one_admitted", reads, [order], patient=fitting[0])]
+
+    def answer_forms(self, task: Task) -> Sequence[Form]:
+        return [Phrase(NOT_FOUND)]
 
     def guess(self, task: Task) -> Outcome:
         return Outcome("guess", answer=Text([NOT_FOUND]))
@@ -127,12 +161,8 @@ def _namesake(context: TaskContext, year: int) -> Person:
     return replace(context.person, mrn=context.someone_else().mrn, birth_date=born)
 
 
-def _people_search(task: Task) -> str:
-    return search("Patient", ("family", literal(task.params["family"])), ("birthdate", task.params["birth_date"]))
-
-
-def _namesakes(task: Task, people: list[Resource]) -> list[Resource]:
-    return [person for person in people if is_named(person, task.params["name"])]
+def _another(context: TaskContext, names: Sequence[str], taken: str) -> str:
+    return context.rng.choice([name for name in names if folded(name) != folded(taken)])
 
 
 def _stay_search(people: list[Resource]) -> str:

@@ -111,7 +111,7 @@ def _text(row: Mapping[str, Any], name: str) -> str:
     return str(value)
 
 
-def _stated_in(instruction: str, family: Family) -> dict[str, Any]:
+def _stated_in(instruction: str, family: Family[Any]) -> dict[str, Any]:
     if family.name == "task1" and (match := _NAME_AND_BIRTH.search(instruction)) and parse_day(match[2]):
         return {"name": match[1], "birth_date": match[2]}
     if family.name == "task3" and (match := _PRESSURE.search(instruction)):
@@ -121,7 +121,7 @@ def _stated_in(instruction: str, family: Family) -> dict[str, Any]:
     return {}
 
 
-def _own_params(given: object, family: Family) -> dict[str, Any]:
+def _own_params(given: object, family: Family[Any]) -> dict[str, Any]:
     if not isinstance(given, dict):
         raise _BadField("params", "must be a JSON object")
     params: dict[str, Any] = {}

@@ -2,7 +2,7 @@
 
     ehr = LocalEhr(GeneratedSource(stand_in_plans(tasks)))
 
-Values lie in the ranges of the real charts. There are no traps, so the paper's rules and the clinical rules agree on
+Values lie in the ranges of the real charts. None misleads, so the paper's rules and the clinical rules agree on
 what is true. A chart depends on its own patient's tasks alone, but for the names that must not be found.
 """
 

@@ -1,7 +1,7 @@
 """Where a benchmark's charts are: on a server, in the user's files, or generated for the suite."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -10,6 +10,7 @@ from medagentbench.ehr.capability import OWN_SOFTWARE, SuiteTag
 from medagentbench.ehr.embedded import LocalEhr
 from medagentbench.ehr.protocol import EMBEDDED_BASE, Ehr
 from medagentbench.errors import UsageError
+from medagentbench.fhir.resource import Resource
 from medagentbench.options import Options
 from medagentbench.tasks.suites.choice import PUBLISHED_FORMAT
 from medagentbench.tasks.suites.preflight import check_charts
@@ -64,6 +65,13 @@ class ChartLocation:
 
     def ehr_for(self, task: Task) -> Ehr:
         return self._given or LocalEhr(self._suite.charts(task))
+
+    def record_lookup(self, task: Task) -> Callable[[str], Resource | None]:
+        """A record by its `Type/id`, for a scripted agent that is shown compact pages."""
+        ehr = LocalEhr(self._suite.charts(task)) if self.is_generated else self._given
+        if not isinstance(ehr, LocalEhr):
+            raise UsageError("A scripted agent can't read compact pages of a server's own charts. Give pages=full")
+        return ehr.resource
 
     def patient_id(self, task: Task) -> str | None:
         return task.patient and self._patient_ids.get(task.patient, task.patient)

@@ -1,4 +1,7 @@
-"""Each task's facts are loaded once, however many rollouts of it are under way."""
+"""Each task's facts are loaded once, however many rollouts of it are under way.
+
+`async-lru` won't do: it empties itself whenever the event loop changes, and trainers use several.
+"""
 
 import asyncio
 from collections import OrderedDict
@@ -13,39 +16,38 @@ _TASKS_KEPT = 1024
 
 
 class FactCache:
-    """A failure is never kept, so an outage ends only the episodes that meet it."""
+    """A load that failed is started again, so an outage ends only the episodes that meet it."""
 
     def __init__(self, load: Callable[[Task], Coroutine[Any, Any, Facts]]) -> None:
         self._load = load
-        self._loaded: OrderedDict[Task, Facts] = OrderedDict()
-        self._loading: dict[tuple[asyncio.AbstractEventLoop, Task], asyncio.Task[None]] = {}
+        self._loads: OrderedDict[Task, asyncio.Task[Facts]] = OrderedDict()
 
     def prefetch(self, task: Task) -> None:
         """Start loading, if there is an event loop, so that a slow server is waited for beside the model."""
-        try:
-            key = asyncio.get_running_loop(), task
-        except RuntimeError:
-            return
-        if task not in self._loaded and key not in self._loading:
-            self._loading[key] = asyncio.create_task(self._try(task))
-            self._loading[key].add_done_callback(lambda _: self._loading.pop(key))
+        with suppress(RuntimeError):
+            self._started(task)
 
     async def get(self, task: Task) -> Facts:
-        if loading := self._loading.get((asyncio.get_running_loop(), task)):
-            await asyncio.wait([loading])
-        return self._loaded.get(task) or await self._fill(task)
+        load = self._started(task)
+        if not load.done():
+            await asyncio.wait([load])  # Unlike `await load`, this leaves it running for others if we are cancelled.
+        return await self.get(task) if load.cancelled() else load.result()
 
     def cancel(self) -> None:
-        for (loop, _), loading in list(self._loading.items()):
-            if loop is asyncio.get_running_loop():
-                loading.cancel()
+        for load in list(self._loads.values()):
+            if load.get_loop() is asyncio.get_running_loop():
+                load.cancel()
 
-    async def _try(self, task: Task) -> None:
-        with suppress(Exception):  # `get` will try again, and report it.
-            await self._fill(task)
+    def _started(self, task: Task) -> asyncio.Task[Facts]:
+        loop, load = asyncio.get_running_loop(), self._loads.get(task)
+        if load and (_succeeded(load) if load.done() else load.get_loop() is loop):
+            return load
+        self._loads[task] = load = loop.create_task(self._load(task))
+        load.add_done_callback(_succeeded)  # Or asyncio would log the failure of a prefetch that nobody waits for.
+        if len(self._loads) > _TASKS_KEPT:
+            self._loads.popitem(last=False)
+        return load
 
-    async def _fill(self, task: Task) -> Facts:
-        facts = self._loaded[task] = await self._load(task)
-        if len(self._loaded) > _TASKS_KEPT:
-            self._loaded.popitem(last=False)
-        return facts
+
+def _succeeded(load: asyncio.Task[Facts]) -> bool:
+    return not load.cancelled() and load.exception() is None

@@ -3,14 +3,14 @@
 Each version has a file, which is JSON Lines: a header, then one scenario a line with the checksums of its charts.
 """
 
-import json
-from collections.abc import Collection, Iterator
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
 
-from medagentbench.core.task import Task
+import msgspec
+
 from medagentbench.ehr.synthetic.rng import Rng
 from medagentbench.packaged import DATA
-from medagentbench.tasks.authoring.family import NEWEST
+from medagentbench.tasks.authoring.family import NEWEST, Case
 from medagentbench.tasks.catalogue import CORE, EXTENDED
 from medagentbench.tasks.suites.scenario import Scenario, make_scenario
 from medagentbench.tasks.suites.suite import ListedSuite
@@ -18,27 +18,32 @@ from medagentbench.tasks.suites.suite import ListedSuite
 FROZEN = {"builtin": CORE, "extended": EXTENDED}
 
 
-def read_frozen(name: str, version: int = NEWEST) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """The header and the rows."""
-    header, *rows = map(json.loads, (DATA / f"{name}-{version}.jsonl").read_bytes().splitlines())
-    return header, rows
+def frozen_file(name: str, version: int) -> Path:
+    return DATA / f"{name}-{version}.jsonl"
+
+
+def read_frozen(name: str, version: int = NEWEST) -> list[Scenario]:
+    _header, _, lines = frozen_file(name, version).read_bytes().partition(b"\n")
+    return msgspec.json.Decoder(Scenario).decode_lines(lines)
 
 
 def frozen_suite(name: str, selection: Collection[str] | None, version: int = NEWEST) -> ListedSuite:
-    header, rows = read_frozen(name, version)
-    return ListedSuite(
-        name,
-        str(header["version"]),
-        [Task.from_json(row["task"]) for row in rows],
-        lambda: [plan for row in rows for plan in Scenario.from_json(row).plans],
-        selection,
-    )
+    scenarios = read_frozen(name, version)
+    tasks = [scenario.task for scenario in scenarios]
+    plans = [plan for scenario in scenarios for plan in scenario.plans]
+    return ListedSuite(name, str(version), tasks, lambda: plans, selection)
 
 
 def generate(name: str, version: int = NEWEST) -> Iterator[Scenario]:
-    """What the suite's file must hold. Each branch gets its stated share, in an order that tells nothing."""
+    """What the suite's file must hold. Each case gets its stated share, in an order that tells nothing."""
     for family in FROZEN[name]:
         rng = Rng(name, family.name)
-        branches = rng.shuffled(branch for branch, count in family.branches.items() for _ in range(count))
-        for number, branch in enumerate(branches, 1):
-            yield make_scenario(f"{family.name}_{number}", family, branch, "frozen", rng.child(number), version)
+        cases = rng.shuffled(_cases(family.branches))
+        if version > 1:
+            cases += rng.shuffled(case for each, counts in family.variants.items() for case in _cases(counts, each))
+        for number, case in enumerate(cases, 1):
+            yield make_scenario(f"{family.name}_{number}", family, case, "frozen", rng.child(number), version)
+
+
+def _cases(counts: Mapping[str, int], variant: str = "") -> list[Case]:
+    return [Case(branch, variant) for branch, count in counts.items() for _ in range(count)]

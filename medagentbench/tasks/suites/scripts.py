@@ -12,6 +12,7 @@ from medagentbench.core.actions import Action, Get, Script, Send, Stop
 from medagentbench.core.task import Task
 from medagentbench.errors import EhrError
 from medagentbench.fhir.codec import dumps
+from medagentbench.fhir.compact import shown_in
 from medagentbench.fhir.resource import Resource, reference_to
 from medagentbench.grading.orders.fields import OrderContext
 from medagentbench.grading.outcome import Outcome
@@ -29,11 +30,13 @@ class Brief(NamedTuple):
     base: str
     id_is_mrn: bool
     in_paper_form: bool
+    record_of: Callable[[str], Resource | None] | None = None
+    """With compact pages. A script doesn't parse a table's cells: it looks up the records that the table listed."""
 
 
 def _reference(brief: Brief) -> Script:
     family = FAMILIES[brief.task.family]
-    return _reason_from(brief, lambda patient_id: family.look(brief.task, patient_id))
+    return _reason_from(brief, lambda patient_id: family.read_chart(brief.task, patient_id))
 
 
 def _first_page(brief: Brief) -> Script:
@@ -54,14 +57,14 @@ def _do_nothing(brief: Brief) -> Script:
 SCRIPTS = {"reference": _reference, "do-nothing": _do_nothing, "blind": _blind, "first-page": _first_page}
 
 
-def _reason_from(brief: Brief, look: Callable[[str | None], Reading]) -> Script:
+def _reason_from(brief: Brief, read: Callable[[str | None], Reading]) -> Script:
     """Read, apply the family's rule to what came back, and act on it."""
     task = brief.task
     patient: Resource = {"id": task.patient}
     try:
         if task.patient and not brief.id_is_mrn:
             patient, *_ = yield from _get(brief, read_all(search("Patient", ("identifier", literal(task.patient)))))
-        records = yield from _get(brief, look(patient["id"]))
+        records = yield from _get(brief, read(patient["id"]))
         patient = next((each for each in records if reference_to(each) == f"Patient/{patient['id']}"), patient)
         outcome = FAMILIES[task.family].expect(task, Chart(task.now, patient, records))[0]
     except (_Unreadable, EhrError):
@@ -78,12 +81,20 @@ def _get(brief: Brief, reading: Reading) -> Generator[Action, str, list[Resource
         target = next(reading)
         while True:
             url = target if "://" in target.partition("?")[0] else brief.base + target
-            text = page_in((yield Get(url)))
-            if not text.startswith("{"):
-                raise _Unreadable
-            target = reading.send(json.loads(text))
+            target = reading.send(_page_from(brief, page_in((yield Get(url)))))
     except StopIteration as finished:
         return list(finished.value)
+
+
+def _page_from(brief: Brief, text: str) -> Resource:
+    if text.startswith("{"):
+        return dict(json.loads(text))
+    if not (brief.record_of and (shown := shown_in(text))):
+        raise _Unreadable
+    return {
+        "entry": [{"resource": brief.record_of(reference)} for reference in shown.references],
+        "link": [{"relation": "next", "url": shown.next_url}] if shown.next_url else [],
+    }
 
 
 def _enact(brief: Brief, outcome: Outcome, patient: Resource) -> Script:

@@ -16,13 +16,14 @@ from medagentbench.ehr.synthetic.plan import ChartPlan
 from medagentbench.ehr.synthetic.rng import Rng
 from medagentbench.ehr.synthetic.source import GeneratedSource
 from medagentbench.errors import UsageError
-from medagentbench.tasks.authoring.family import NEWEST, TaskContext
+from medagentbench.tasks.authoring.family import NEWEST, Case, TaskContext
 from medagentbench.tasks.catalogue import FAMILIES
 from medagentbench.tasks.suites.scenario import Scenario, make_scenario
 from medagentbench.tasks.suites.suite import checked_selection
 
 _ID = re.compile(r"(task\d+)_train(0|[1-9]\d{0,39})_([1-9]\d{0,17})")
 _BYSTANDERS = 3  # So that a search which forgets the patient finds other people's records.
+_VARIED_SHARE = 0.4  # Of the tasks whose branch has variants.
 _KNOWN = f"Suite train has the families {', '.join(FAMILIES)}, and tasks such as task5_train0_1"
 
 
@@ -44,7 +45,7 @@ class TrainSuite:
         wanted = checked_selection(selection, {*FAMILIES, *map(str.strip, singles)}, _KNOWN)
         self._singles = sorted(wanted - FAMILIES.keys())
         self._families = [name for name in FAMILIES if not wanted or name in wanted]
-        self._scenario = lru_cache(256)(partial(_scenario, version))
+        self.scenario = lru_cache(256)(partial(_scenario, version))
         self._charts = lru_cache(16)(self._charts_of)
         self._in_use: WeakValueDictionary[str, Source] = WeakValueDictionary()
         for task_id in self._singles:
@@ -60,7 +61,7 @@ class TrainSuite:
         return map(self.task_at, count() if self._end is None else range(self._end))
 
     def task(self, task_id: str) -> Task:
-        return self._scenario(task_id).task
+        return self.scenario(task_id).task
 
     def task_at(self, index: int) -> Task:
         if index < len(self._singles):
@@ -74,22 +75,27 @@ class TrainSuite:
             return self._in_use.get(task.id) or self._in_use.setdefault(task.id, self._charts(task.id))
         plans: dict[str, ChartPlan] = {}
         for each in self.tasks:
-            for plan in self._scenario(each.id).plans:
+            for plan in self.scenario(each.id).plans:
                 plans.setdefault(plan.person.mrn, plan)
         return GeneratedSource(plans.values())
 
     def _charts_of(self, task_id: str) -> Source:
-        task, _, plans = self._scenario(task_id)
-        context = TaskContext(plans[0].person, task.now, "train", Rng("bystanders", task_id), int(self.version))
-        return GeneratedSource([*plans, *(context.plan(context.someone_else()) for _ in range(_BYSTANDERS))])
+        plans = self.scenario(task_id).plans
+        context = TaskContext(plans[0].person, plans[0].now, "train", Rng("bystanders", task_id), int(self.version))
+        bystanders = [context.plan(context.someone_else()) for _ in range(_BYSTANDERS)]
+        return GeneratedSource(plans + bystanders)
 
 
 def _scenario(version: int, task_id: str) -> Scenario:
     if not (match := _ID.fullmatch(task_id)) or match[1] not in FAMILIES:
         raise UsageError(f"There is no task {task_id!r}. {_KNOWN}")
     family = FAMILIES[match[1]]
-    branch = Rng("branch", task_id).weighted(family.branches)
-    return make_scenario(task_id, family, branch, "train", Rng(task_id), version)
+    rng = Rng("branch", task_id)
+    case = Case(rng.weighted(family.branches))
+    variants = [variant for variant, branches in family.variants.items() if case.branch in branches]
+    if version > 1 and variants and rng.chance(_VARIED_SHARE):
+        case = Case(case.branch, rng.choice(variants))
+    return make_scenario(task_id, family, case, "train", Rng(task_id), version)
 
 
 class _Tasks(Sequence[Task]):

@@ -41,6 +41,7 @@ async def active_drugs(plan):
     return [order["medicationCodeableConcept"]["text"] for order in orders]
 
 
+@pytest.mark.slow
 def test_charts_have_the_papers_size_and_mix():
     types = Counter(record.resource_type for number in range(20) for record in chart_records(chart_plan(number)))
     assert types.total() / 20 == pytest.approx(7800, rel=0.07)

@@ -187,6 +187,7 @@ def checksum_in(python, **environment):
 
 
 @pytest.mark.parametrize(("hash_seed", "zone"), [("1", "Asia/Kathmandu"), ("2", "America/Los_Angeles")])
+@pytest.mark.slow
 def test_a_chart_is_the_same_in_another_process(hash_seed, zone):
     assert checksum_in(sys.executable, PYTHONHASHSEED=hash_seed, TZ=zone).strip() == chart_checksum(FULL_PLAN)
 

@@ -1,4 +1,4 @@
-"""The extended families: balanced, solvable in more than one way, and closed to agents that don't look."""
+"""The extended families: balanced, solvable in more than one way, and closed to agents that don't read."""
 
 import json
 from collections import Counter
@@ -12,21 +12,27 @@ from medagentbench.agents.agent import play
 from medagentbench.agents.scripted import scripted_agent
 from medagentbench.tasks.catalogue import EXTENDED
 from medagentbench.tasks.suites.frozen import read_frozen
-from medagentbench.tasks.suites.scenario import Scenario
 from medagentbench.tasks.suites.train import TrainSuite
 from tests.support.episodes import finish, get, played
 from tests.support.second_opinion import Visit, reference, solve, state
+from tests.support.sweeps import sweep
 
-SCENARIOS = [Scenario.from_json(row) for row in read_frozen("extended")[1]]
-ONE_OF_EACH_BRANCH = list({(each.task.family, each.branch): each for each in SCENARIOS}.values())
+SCENARIOS = read_frozen("extended")
+ONE_OF_EACH_CASE = list({(each.task.family, each.branch, each.variant): each for each in SCENARIOS}.values())
+MANY = sweep(sample=SCENARIOS[::3], whole=SCENARIOS)
 few_then_all = pytest.mark.parametrize(
-    "scenarios", [pytest.param(ONE_OF_EACH_BRANCH, id="few"), pytest.param(SCENARIOS, id="all", marks=pytest.mark.slow)]
+    "scenarios", [pytest.param(ONE_OF_EACH_CASE, id="few"), pytest.param(MANY, id="many", marks=pytest.mark.slow)]
 )
 
 
 @cache
 def extended(**options):
     return Benchmark(Options(suite="extended", **options))
+
+
+def first_version(**options):
+    """Version 2 refuses what these tests expect to be graded."""
+    return extended(suite_version=1, **options)
 
 
 async def scripted(name, benchmark, task):
@@ -66,7 +72,7 @@ def test_every_phrasing_states_the_same_facts(family):
 @few_then_all
 @pytest.mark.parametrize("protocol", ["text", "tools"])
 async def test_the_reference_passes_with_turns_and_context_to_spare(scenarios, protocol):
-    for task, _, _ in scenarios:
+    for task in (each.task for each in scenarios):
         episode, verdict = await scripted("reference", extended(protocol=protocol), task)
         replies = [each["content"] for each in episode.messages[1:] if each["role"] != "assistant"]
         assert verdict.passed, (task.id, verdict.reasons)
@@ -77,7 +83,7 @@ async def test_the_reference_passes_with_turns_and_context_to_spare(scenarios, p
 @few_then_all
 @pytest.mark.parametrize("agent", ["do-nothing", "blind"])
 async def test_an_agent_that_never_reads_earns_not_even_a_partial_reward(scenarios, agent):
-    for task, _, _ in scenarios:
+    for task in (each.task for each in scenarios):
         _, verdict = await scripted(agent, extended(reward="partial"), task)
         assert (task.id, verdict.passed, verdict.reward) == (task.id, False, 0)
 
@@ -92,27 +98,28 @@ async def check_second_opinion(benchmark, task, branch):
 
 
 @few_then_all
-async def test_a_second_solution_finds_the_planted_branch_and_passes_only_with_its_reads(scenarios):
-    for task, branch, _ in scenarios:
-        await check_second_opinion(extended(), task, branch)
+async def test_a_second_solution_finds_the_branch_and_passes_only_with_its_reads(scenarios):
+    for scenario in scenarios:
+        await check_second_opinion(extended(), scenario.task, scenario.branch)
 
 
 @pytest.mark.slow
 async def test_so_it_does_on_the_train_stream():
     families = [family.name for family in EXTENDED]
     benchmark, suite = (
-        Benchmark(Options(suite="train", seed=3, train_size=600, tasks=families)),
+        Benchmark(Options(suite="train", seed=3, train_size=sweep(sample=180, whole=1200), tasks=families)),
         TrainSuite(3, 1, None),
     )
     for task in benchmark.tasks:
-        await check_second_opinion(benchmark, task, suite._scenario(task.id).branch)
+        await check_second_opinion(benchmark, task, suite.scenario(task.id).branch)
 
 
 @pytest.mark.slow
 async def test_no_fixed_action_after_the_right_reads_passes_more_than_half_of_a_family():
     """An action is taken as fixed even if it may copy codes, ids and figures from the task and the chart."""
     actions = Counter()
-    for task, branch, _ in SCENARIOS:
+    for scenario in SCENARIOS:
+        task, branch = scenario.task, scenario.branch
         solution = await solve(extended(), task)
         if task.kind == "query":
             actions[task.family, json.dumps(solution.answer)] += 1
@@ -121,14 +128,15 @@ async def test_no_fixed_action_after_the_right_reads_passes_more_than_half_of_a_
             # These branches write the same kinds of order, which differ in dose or priority.
             is_distinct = branch in ("never_scanned", "reduced", "mild")
             actions[task.family, str(kinds), is_distinct] += 1
-    assert max(actions.values()) <= 15
+    sizes = Counter(each.task.family for each in SCENARIOS)
+    assert [action for action, count in actions.items() if count > sizes[action[0]] / 2] == []
 
 
 ACTIVE = "MedicationRequest?patient={P}&status=active"
 WITH = "Patient?_id={P}&_revinclude"
 STAYS = "Encounter?status=in-progress&patient.family={family}"
 ENOUGH, TOO_LITTLE = set(), {"not_read"}
-LOOKS = [
+SEARCHES = [
     ("task17", "neither", [f"{ACTIVE}&_elements=medicationCodeableConcept"], ENOUGH),
     ("task17", "covered", [f"{ACTIVE}&_elements=medicationCodeableConcept"], ENOUGH),
     ("task17", "neither", ["MedicationRequest?patient={P}&status:not=completed,stopped&_count=50"], ENOUGH),
@@ -176,7 +184,7 @@ LOOKS = [
 ]
 
 
-@pytest.mark.parametrize(("family", "branch", "searches", "faults"), LOOKS)
+@pytest.mark.parametrize(("family", "branch", "searches", "faults"), SEARCHES)
 async def test_which_searches_are_enough(family, branch, searches, faults):
     task = task_in(family, branch)
     solution = await solve(extended(), task)
@@ -222,13 +230,13 @@ async def test_a_refusal_is_one_however_it_is_quoted(spell):
         ("task17", "uncovered", {"route": {"text": "nasal or inhaled"}}, {"wrong_route"}),
     ],
 )
-async def test_what_a_dosage_may_say(family, branch, part, faults):
+async def test_what_a_dosage_may_say_in_version_1(family, branch, part, faults):
     task = task_in(family, branch, **({"route": "nasal"} if family == "task17" else {}))
-    solution = await solve(extended(), task)
+    solution = await solve(first_version(), task)
     (dosage,) = solution.writes[0]["dosageInstruction"]
     dosage |= part
     dosage["text"] = dosage.get("text", "once").format(dose=dosage["doseAndRate"][0]["doseQuantity"]["value"])
-    assert {reason.code for reason in (await verdict_on(extended(), task, solution.replies)).reasons} == faults
+    assert {reason.code for reason in (await verdict_on(first_version(), task, solution.replies)).reasons} == faults
 
 
 async def test_a_new_dose_may_name_the_order_that_it_replaces():
@@ -238,8 +246,8 @@ async def test_a_new_dose_may_name_the_order_that_it_replaces():
     assert (await verdict_on(extended(), task, solution.replies)).passed
 
 
-async def test_the_partial_reward_counts_what_was_done_and_nothing_after_a_wrong_write():
-    benchmark, task = extended(reward="partial"), task_in("task16", "long_two_drugs")
+async def test_the_first_partial_reward_counts_what_was_done_and_nothing_after_a_wrong_write():
+    benchmark, task = first_version(reward="partial"), task_in("task16", "long_two_drugs")
     solution = await solve(benchmark, task)
     *work, answer = solution.replies
     attempts = [[*work, answer], [*work, finish(1)], [*work[:-1], answer], [*work, work[-1], answer]]

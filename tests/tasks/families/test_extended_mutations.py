@@ -15,13 +15,15 @@ import pytest
 from medagentbench import Benchmark, Options
 from tests.support.episodes import played
 from tests.support.second_opinion import LOINC, Visit, solve, when
+from tests.support.sweeps import sweep
 
-TRIALS = 8
+TRIALS = sweep(sample=3, whole=30)
 
 
 @pytest.fixture(scope="module")
 def benchmark():
-    return Benchmark(Options(suite="extended", max_turns=30))
+    """Version 1 refuses nothing, so each change reaches the grader."""
+    return Benchmark(Options(suite="extended", suite_version=1, max_turns=30))
 
 
 @pytest.fixture(scope="module")

@@ -8,11 +8,12 @@ from medagentbench import Benchmark, Options
 from medagentbench.agents.scripted import scripted_agent
 from tests.support.digests import AGENTS, digest
 from tests.support.episodes import CONFORMANCE
+from tests.support.sweeps import sweep
 
 RELEASED = json.loads((CONFORMANCE.parent / "released" / "digests.json").read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("every", [37, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("every", [37, pytest.param(sweep(sample=5, whole=1), marks=pytest.mark.slow)])
 @pytest.mark.parametrize("setting", RELEASED)
 async def test_prompts_pages_and_verdicts_are_as_released(setting, every):
     suite, protocol, reward = setting.split()

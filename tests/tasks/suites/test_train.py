@@ -20,12 +20,14 @@ from medagentbench.chat.text_protocol import page_in
 from medagentbench.errors import UsageError
 from medagentbench.tasks.catalogue import FAMILIES
 from medagentbench.tasks.suites.frozen import FROZEN, read_frozen
-from medagentbench.tasks.suites.scenario import Scenario
 from medagentbench.tasks.suites.train import TrainSuite
 from tests.support.episodes import get
 from tests.support.second_opinion import solve
+from tests.support.sweeps import sweep
 
-few_then_many = pytest.mark.parametrize("size", [66, pytest.param(10_000, marks=pytest.mark.slow)])
+few_then_many = pytest.mark.parametrize(
+    "size", [44, pytest.param(sweep(sample=550, whole=10_000), marks=pytest.mark.slow)]
+)
 
 
 def train(**options):
@@ -34,11 +36,11 @@ def train(**options):
 
 def scenarios(size):
     suite = TrainSuite(0, size, None)
-    return [suite._scenario(task.id) for task in suite.tasks]
+    return [suite.scenario(task.id) for task in suite.tasks]
 
 
 def frozen_scenarios():
-    return [Scenario.from_json(row) for name in FROZEN for row in read_frozen(name)[1]]
+    return [scenario for name in FROZEN for scenario in read_frozen(name)]
 
 
 @few_then_many
@@ -73,16 +75,17 @@ def test_no_task_has_the_phrasing_of_a_frozen_one(size):
         re.compile("|".join(as_pattern(each) for family in FAMILIES.values() for each in getattr(family, part).frozen))
         for part in ("instructions", "contexts")
     )
-    for task, _, _ in frozen_scenarios():
+    for task in (each.task for each in frozen_scenarios()):
         assert instructions.fullmatch(task.instruction) and contexts.search(task.context), task.id
-    for task, _, _ in scenarios(size):
+    for task in (each.task for each in scenarios(size)):
         assert not instructions.fullmatch(task.instruction) and not contexts.search(task.context), task.id
 
 
 @few_then_many
 def test_most_prompts_differ_in_more_than_the_patient_and_the_time(size):
     prompts = set()
-    for task, _, plans in scenarios(size):
+    for scenario in scenarios(size):
+        task, plans = scenario.task, scenario.plans
         text = re.sub(r"S\d{7,}", "", f"{task.context} {task.instruction}").replace(task.now.isoformat(), "")
         for name in (task.params.get("name", ""), *(plan.person.name for plan in plans)):
             text = text.replace(name, "")
@@ -91,11 +94,15 @@ def test_most_prompts_differ_in_more_than_the_patient_and_the_time(size):
 
 
 @pytest.mark.slow
-def test_each_branch_gets_about_its_share():
-    drawn = Counter((each.task.family, each.branch) for each in scenarios(600 * len(FAMILIES)))
+def test_each_branch_gets_about_its_share_and_each_variant_is_drawn():
+    size, tolerance = sweep(sample=(150, 0.14), whole=(600, 0.08))
+    drawn = scenarios(size * len(FAMILIES))
+    branches = Counter((each.task.family, each.branch) for each in drawn)
+    cases = {(each.task.family, each.branch, each.variant) for each in drawn}
     for family in FAMILIES.values():
         for branch, count in family.branches.items():
-            assert drawn[family.name, branch] / 600 == pytest.approx(count / 30, abs=0.08)
+            assert branches[family.name, branch] / size == pytest.approx(count / 30, abs=tolerance)
+        assert {(family.name, branch, each) for each in family.variants for branch in family.variants[each]} <= cases
 
 
 def test_the_stream_goes_on_past_train_size_and_a_filter_changes_no_task():
@@ -127,6 +134,7 @@ for task_id in sys.argv[1:]:
 """
 
 
+@pytest.mark.slow
 async def test_another_process_rebuilds_a_task_and_its_chart_from_the_id_alone():
     benchmark, digests = train(seed=7), []
     tasks = benchmark.tasks[9000 : 9000 + len(FAMILIES)]

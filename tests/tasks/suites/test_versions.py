@@ -1,10 +1,22 @@
+import json
+import re
+from collections import Counter
+from datetime import UTC, datetime
+
+import msgspec
 import pytest
 
 from medagentbench import Benchmark, Options
 from medagentbench.ehr.capability import SuiteTag
+from medagentbench.ehr.synthetic.checksum import chart_records
+from medagentbench.ehr.synthetic.records import NDC
 from medagentbench.errors import UsageError
+from medagentbench.fhir.clock import time_text
+from medagentbench.fhir.spans import parse_span
 from medagentbench.tasks.suites.charts import served_charts
 from medagentbench.tasks.suites.choice import choose_suite
+from medagentbench.tasks.suites.frozen import read_frozen
+from tests.support.sweeps import sweep
 
 every_suite = pytest.mark.parametrize("suite", ["builtin", "extended", "train"])
 
@@ -36,3 +48,40 @@ def test_a_served_suite_picks_its_version(suite):
 def test_a_version_or_level_that_does_not_exist_is_refused(options, message):
     with pytest.raises(UsageError, match=message):
         Benchmark(Options(**options))
+
+
+@pytest.mark.parametrize(("suite", "added"), [("builtin", 0), ("extended", 47)])
+def test_version_2_keeps_every_task_but_for_two_codes_and_adds_only_variants(suite, added):
+    def plain(scenario):
+        return msgspec.json.encode(scenario).replace(b'"mixed_sources":true', b'"mixed_sources":false')
+
+    first, second = read_frozen(suite, 1), read_frozen(suite, 2)
+    mended = [plain(each).replace(b"183548008", b"306201000").replace(b"0228-2666", b"0228-2665") for each in first]
+    assert mended != list(map(plain, first))
+    assert [json.loads(plain(each)) for each in second if not each.variant] == list(map(json.loads, mended))
+    assert len({each.task.id for each in second}) == len(first) + added
+
+
+TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:]{8}[+-]\d\d:\d\d")
+
+
+def meaning(record):
+    resource = dict(record.resource)
+    if drug := resource.get("medicationCodeableConcept"):
+        resource["medicationCodeableConcept"] = drug["text"]
+    return TIME.sub(lambda time: str(datetime.fromisoformat(time[0]).astimezone(UTC)), json.dumps(resource))
+
+
+@pytest.mark.slow
+def test_version_2_respells_the_background_so_that_no_zone_or_coding_gives_a_record_away():
+    second = {each.task.id: each for each in read_frozen("extended", 2)}
+    first = read_frozen("extended", 1)
+    for scenario in sweep(sample=first[::73], whole=first):
+        before, after = (list(chart_records(each.plans[0])) for each in (scenario, second[scenario.task.id]))
+        assert list(map(meaning, after)) == list(map(meaning, before))
+        timed = [(record, text) for record in after if (text := time_text(record.resource)) and "T" in text]
+        assert all(record.time == parse_span(text) for record, text in timed if record.resource_type != "Encounter")
+        zones = Counter(text[-6:] for _, text in timed)
+        assert min(zones[zone] for zone in ("+00:00", "-08:00", "-05:00", "+01:00")) > len(timed) / 100
+        drugs = [record.resource for record in after if record.resource_type == "MedicationRequest"]
+        assert 0.05 < sum(NDC in json.dumps(order) for order in drugs) / len(drugs) < 0.95

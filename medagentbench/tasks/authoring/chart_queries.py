@@ -1,4 +1,4 @@
-"""The orders and allergies that a chart holds, and the looks which show that it holds no more."""
+"""The orders and allergies that a chart holds, and the reads which show that it holds no more."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from medagentbench.ehr.synthetic.records import TERMINOLOGY, coded, concept
-from medagentbench.fhir.resource import Resource
+from medagentbench.fhir.resource import Resource, reference_to
 from medagentbench.grading.orders.fields import NDC, Code
 from medagentbench.grading.reads import Absent, AnyOf, RecordRead
 from medagentbench.tasks.authoring.chart import Chart, has_code
@@ -47,13 +47,26 @@ def time_of(chart: Chart, record: Resource) -> datetime:
     return (chart.time_of(record) or chart.birth).astimezone(chart.now.tzinfo)
 
 
-def saw_any(records: Iterable[Resource], fields: Collection[str]) -> AnyOf:
+def any_of(records: Iterable[Resource], fields: Collection[str]) -> AnyOf:
     return AnyOf([RecordRead(record, tuple(fields)) for record in records])
 
 
-def ingredient_of(order: Resource) -> str:
-    """The words of the product before its strength."""
-    return re.split(r"\s\d", order.get("medicationCodeableConcept", {}).get("text", ""))[0].lower()
+def ingredient_of(order: Resource, medications: Iterable[Resource] = ()) -> str:
+    """The words of the product before its strength. The order names it, contains it, or refers to a Medication."""
+    concept = order.get("medicationCodeableConcept", {})
+    if link := order.get("medicationReference"):
+        known = {f"#{each.get('id')}": each for each in order.get("contained", ())}
+        known |= {reference_to(each): each for each in medications}
+        concept = known.get(link.get("reference"), {}).get("code") or {"text": link.get("display")}
+    names = [concept.get("text"), *(coding.get("display") for coding in concept.get("coding", ()))]
+    return re.split(r"\s\d", next(filter(None, names), ""))[0].lower()
+
+
+def medication_searches(orders: Iterable[Resource]) -> list[str]:
+    """For the Medications that the orders refer to, if any do."""
+    links = (order.get("medicationReference", {}).get("reference", "") for order in orders)
+    ids = sorted({link.removeprefix("Medication/") for link in links if link.startswith("Medication/")})
+    return [search("Medication", ("_id", ",".join(ids)))] if ids else []
 
 
 def drug_concept(text: str, ndc: str | None) -> Resource:
@@ -61,8 +74,9 @@ def drug_concept(text: str, ndc: str | None) -> Resource:
 
 
 def active_orders(chart: Chart, drugs: Collection[str]) -> list[Resource]:
-    orders = chart.of_type("MedicationRequest")
-    return oldest_first(chart, (each for each in orders if each["status"] == "active" and ingredient_of(each) in drugs))
+    active = [order for order in chart.of_type("MedicationRequest") if order["status"] == "active"]
+    medications = chart.of_type("Medication")
+    return oldest_first(chart, (order for order in active if ingredient_of(order, medications) in drugs))
 
 
 def no_other_order(chart: Chart, drug: str, ndc: str | None = None) -> Absent:
@@ -76,10 +90,8 @@ def request_search(patient_id: str | None) -> str:
 
 
 def open_requests(chart: Chart, service: Service) -> list[Resource]:
-    requests = chart.of_type("ServiceRequest")
-    return oldest_first(
-        chart, (each for each in requests if each["status"] == "active" and has_code(each, service.code))
-    )
+    active = [request for request in chart.of_type("ServiceRequest") if request["status"] == "active"]
+    return oldest_first(chart, (request for request in active if has_code(request, service.code)))
 
 
 def no_other_request(chart: Chart, service: Service) -> Absent:
