@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator
 
 from benchmarks.targets import Row, at_most, report, sized_parser
-from tests.support.harnesses import HARNESSES
+from tests.support.harnesses import HARNESSES, venv_named
 from tests.support.venvs import CHECKOUT
 
 V0, V1 = "prime", "0.4.0"
@@ -48,7 +48,7 @@ def loading_against_imports(rounds: int) -> float:
 
 
 def _number_from(harness: str, *arguments: str) -> float:
-    python = HARNESSES[harness].venv / "bin" / "python"
+    python = venv_named(HARNESSES[harness].venv_name) / "bin" / "python"
     done = subprocess.run([python, *arguments], cwd=CHECKOUT, capture_output=True, text=True, check=False)
     if done.returncode:
         sys.exit(done.stderr)

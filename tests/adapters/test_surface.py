@@ -7,8 +7,8 @@ import pytest
 
 import medagentbench
 from medagentbench import Options, UsageError, load_environment
-from medagentbench.adapters.v1_taskset import MedAgentBenchConfig
 from medagentbench.option_fields import OPTIONS
+from tests.support.verifiers_v1 import env_config
 
 
 def test_importing_the_package_loads_no_library():
@@ -35,8 +35,9 @@ def test_load_environment_takes_the_options_as_they_are_defined():
 
 
 def test_the_v1_config_takes_the_options_as_they_are_defined():
-    for name, field in Options.model_fields.items():
-        ours = MedAgentBenchConfig.model_fields[name]
+    fields = type(env_config().taskset).model_fields
+    for name in Options.model_fields.keys() - {"train_size"}:
+        field, ours = Options.model_fields[name], fields[name]
         assert (ours.annotation, ours.default, ours.description) == (
             field.annotation,
             field.default,

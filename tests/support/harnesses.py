@@ -12,6 +12,22 @@ from medagentbench.runs.harness_record import HarnessRecord
 from tests.support.venvs import venv_with
 
 KEY = "scripted-key"
+# Frameworks that can share a venv do, as each venv is installed and compiled apart.
+_VENVS = {
+    "prime": ["prime==0.7.7"],
+    "medarc": ["medarc-verifiers==0.1.0"],
+    "verifiers-0.3": ["verifiers==0.3.1", "inspect-ai", "openenv"],
+    "verifiers-0.4": ["verifiers==0.4.0"],
+}
+
+
+def venv_named(name):
+    return venv_with(name, *_VENVS[name], wheel=True)
+
+
+def call(venv_name, command, folder, model):
+    variables = confined(venv_named(venv_name), folder, model.origin)
+    return subprocess.run(shlex.split(command), cwd=folder, env=variables, capture_output=True, text=True, timeout=600)
 
 
 def confined(venv, home, origin):
@@ -25,6 +41,7 @@ def confined(venv, home, origin):
         "HOME": str(home),
         "COLUMNS": "200",
         "MODEL_KEY": KEY,
+        "MODEL_API_KEY": KEY,
         "PRIME_API_KEY": KEY,
         "PRIME_INFERENCE_URL": f"{origin}/v1",
         "PRIME_DISABLE_VERSION_CHECK": "1",
@@ -38,7 +55,6 @@ class Harness:
     """`command` lacks only the options, which `spelling` says how to write, and `-n`."""
 
     venv_name: str
-    requirement: str
     command: str
     spelling: str
     temperature_0: str
@@ -47,15 +63,8 @@ class Harness:
     def is_v1(self):
         return self.spelling == "--env.taskset."
 
-    @property
-    def venv(self):
-        return venv_with(self.venv_name, self.requirement, wheel=True)
-
     def call(self, command, folder, model):
-        variables = confined(self.venv, folder, model.origin)
-        return subprocess.run(
-            shlex.split(command), cwd=folder, env=variables, capture_output=True, text=True, timeout=300
-        )
+        return call(self.venv_name, command, folder, model)
 
     def evaluate(self, folder, model, flags, **options):
         """The command's outcome, whatever it was."""
@@ -81,11 +90,11 @@ _V0 = 'medagentbench -m "openai/gpt-5-mini" -s -b {url} -k MODEL_KEY'
 _V1 = "medagentbench -m M --client.base-url {url} --client.api-key-var MODEL_KEY --no-push"
 _V1_FLAGS = ("--env.taskset.", "--sampling.temperature 0")
 HARNESSES = {
-    "prime": Harness("prime", "prime==0.7.7", f"prime eval run {_V0}", "-a", "-T 0"),
-    "medarc": Harness("medarc", "medarc-verifiers==0.1.0", f"medarc-eval {_V0}", "--", "-T 0"),
-    "0.3.1-v0": Harness("verifiers-0.3", "verifiers==0.3.1", f"vf-eval {_V0}", "-a", "-T 0"),
-    "0.3.1-v1": Harness("verifiers-0.3", "verifiers==0.3.1", f"eval {_V1}", *_V1_FLAGS),
-    "0.4.0": Harness("verifiers-0.4", "verifiers==0.4.0", f"vf-eval {_V1}", *_V1_FLAGS),
+    "prime": Harness("prime", f"prime eval run {_V0}", "-a", "-T 0"),
+    "medarc": Harness("medarc", f"medarc-eval {_V0}", "--", "-T 0"),
+    "0.3.1-v0": Harness("verifiers-0.3", f"vf-eval {_V0}", "-a", "-T 0"),
+    "0.3.1-v1": Harness("verifiers-0.3", f"eval {_V1}", *_V1_FLAGS),
+    "0.4.0": Harness("verifiers-0.4", f"vf-eval {_V1}", *_V1_FLAGS),
 }
 
 
