@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from medagentbench.benchmark import Benchmark
-from medagentbench.chat.episode import Episode
 from medagentbench.core.environment import Setup
+from medagentbench.core.session import Session
+from medagentbench.core.task import Task
 from medagentbench.core.verdict import Verdict
+from medagentbench.printable import printable
 from medagentbench.runs.harness_record import HarnessRecord
 
 CUT_SHORT = "The harness cut the rollout short"
@@ -19,7 +21,7 @@ LIMIT_REACHED = "a limit set in the harness ended episodes"
 def tell(line: str) -> None:
     """Harnesses filter logs by their own name, so write to the terminal. Their workers would only repeat it."""
     if multiprocessing.parent_process() is None:
-        print(f"medagentbench: {line}", file=sys.stderr)
+        print(f"medagentbench: {printable(line)}", file=sys.stderr)
 
 
 def announce(setup: Setup) -> None:
@@ -29,19 +31,24 @@ def announce(setup: Setup) -> None:
 
 
 async def record_of(
-    benchmark: Benchmark, episode: Episode, temperature: float | None = None, caveats: Sequence[str] = ()
+    benchmark: Benchmark, session: Session, temperature: float | None = None, caveats: Sequence[str] = ()
 ) -> HarnessRecord:
-    """Grade a finished episode. `caveats` are the harness's own reasons that it is not comparable to the paper."""
+    """Grade an ended session. `caveats` are the harness's own reasons that it is not comparable to the paper."""
     setup = benchmark.setup
     setup = replace(setup, not_comparable_because=(*setup.not_comparable_because, *caveats))
     try:
-        verdict = await benchmark.grade(episode)
-        evidence = None if verdict.reward is None else await benchmark.evidence(episode)
+        verdict = await benchmark.grade(session)
+        evidence = None if verdict.reward is None else await benchmark.evidence(session)
     except Exception as fault:  # Under v0 it would stop the whole run.
-        episode.fail(fault)
-        verdict, evidence = Verdict.error(setup.rules, episode.detail), None
-    return HarnessRecord(episode.task, verdict, setup, evidence, temperature)
+        session.fail(fault)
+        verdict, evidence = Verdict.error(setup.rules, session.detail), None
+    return HarnessRecord(session.task, verdict, setup, evidence, temperature, session.refused)
 
 
 def cause_of_error(record: HarnessRecord) -> str:
     return " ".join(reason.message for reason in record.verdict.reasons)
+
+
+def unplayed(benchmark: Benchmark, task: Task) -> HarnessRecord:
+    """What to save before a rollout, for a harness that may end it without telling us."""
+    return HarnessRecord(task, Verdict.error(benchmark.setup.rules, CUT_SHORT), benchmark.setup)

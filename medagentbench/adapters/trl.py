@@ -6,23 +6,20 @@
 TRL runs the conversation and shows us only the calls, one at a time, so each call is a turn.
 """
 
-import asyncio
 import inspect
 import json
-import threading
-from collections.abc import Callable, Coroutine
-from functools import cache, reduce
+from collections.abc import Callable
+from functools import reduce
 from operator import or_
 from types import GenericAlias
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
+from medagentbench.adapters.blocking import wait_for
 from medagentbench.adapters.rollout import announce, cause_of_error, record_of, tell
 from medagentbench.benchmark import Benchmark
 from medagentbench.chat.episode import Episode
 from medagentbench.errors import UsageError
 from medagentbench.options import Options
-
-T = TypeVar("T")
 
 _PYTHON_TYPES = {"string": str, "number": float, "integer": int, "boolean": bool, "object": dict, "array": list}
 
@@ -37,13 +34,13 @@ class TrlRollout:
     def reset(self, task_id: str | None = None, **row: Any) -> None:
         if task_id is None:
             raise UsageError("Each row needs a task_id. Give the trainer this class's `dataset` as train_dataset")
-        self._episode = _wait(self._start(task_id))
+        self._episode = wait_for(self._start(task_id))
 
     def get_reward(self) -> float | None:
         """None for an `error`, which TRL leaves out of its group's mean."""
         if not self._episode.done:
-            _wait(self._episode.step(""))  # The model stopped calling tools without finishing.
-        record = _wait(record_of(self._benchmark, self._episode))
+            self._episode.end("invalid_action", "The rollout ended with no call of finish")
+        record = wait_for(record_of(self._benchmark, self._episode.session))
         if record.verdict.reward is None:
             tell(f"{record.task.id} was not scored: {cause_of_error(record)}")
         return record.verdict.reward
@@ -54,7 +51,7 @@ class TrlRollout:
     def _call(self, name: str, arguments: dict[str, Any]) -> str:
         if not self._episode.done:
             call = {"id": f"call_{self._episode.turns}", "name": name, "arguments": json.dumps(arguments)}
-            if sent_back := _wait(self._episode.step({"tool_calls": [call]})):
+            if sent_back := wait_for(self._episode.step({"tool_calls": [call]})):
                 return str(sent_back[0]["content"])
         return "The task has ended. Make no more calls."
 
@@ -70,7 +67,7 @@ def trl_environment(**options: Any) -> type[TrlRollout]:
     benchmark = Benchmark(Options(**options))
     announce(benchmark.setup)
     rows = [{"prompt": benchmark.prompt(task), "task_id": task.id} for task in benchmark.tasks]
-    methods = {tool["function"]["name"]: _method(**tool["function"]) for tool in _wait(_tools_of(benchmark))}
+    methods = {tool["function"]["name"]: _method(**tool["function"]) for tool in wait_for(_tools_of(benchmark))}
     members = {"dataset": Dataset.from_list(rows), "_benchmark": benchmark, **methods}
     return type("MedAgentBench", (TrlRollout,), members)
 
@@ -110,15 +107,3 @@ def _python_type(schema: dict[str, Any]) -> Any:
     if "items" in schema:
         return GenericAlias(list, _python_type(schema["items"]))
     return _PYTHON_TYPES.get(schema.get("type", ""), Any)
-
-
-def _wait(work: Coroutine[Any, Any, T]) -> T:
-    return asyncio.run_coroutine_threadsafe(work, _loop()).result()
-
-
-@cache
-def _loop() -> asyncio.AbstractEventLoop:
-    """One loop for every rollout, so they share connections. It has its own thread, as a notebook's is taken."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="medagentbench", daemon=True).start()
-    return loop

@@ -84,7 +84,7 @@ class MedAgentBenchMultiTurnEnv(MultiTurnEnv):
                 error = state.get("error")
                 episode.end("error", repr(error.__cause__ or error) if error else CUT_SHORT)
         temperature = (state["sampling_args"] or {}).get("temperature")
-        record = await record_of(self.environment, episode, temperature, caveats)
+        record = await record_of(self.environment, episode.session, temperature, caveats)
         state["info"] = {**state["info"], **record.to_info()}
         state["verdict"] = {
             "reward": record.verdict.reward,

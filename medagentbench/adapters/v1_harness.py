@@ -5,14 +5,12 @@ from typing import Any
 
 import verifiers.v1 as vf
 
-from medagentbench.adapters.rollout import CUT_SHORT, LIMIT_REACHED, PROMPT_CHANGED, record_of
+from medagentbench.adapters.rollout import CUT_SHORT, PROMPT_CHANGED, record_of
 from medagentbench.adapters.v1_proxy import Proxy
-from medagentbench.adapters.v1_task import MedAgentBenchData, save
-from medagentbench.core.events import Status
+from medagentbench.adapters.v1_task import MedAgentBenchData, end_at_limit, save
 from medagentbench.errors import ContextLimitError, ProviderError
 
 _OVERFLOW = "context_length"
-_TOKEN_LIMITS = ("max_input_tokens", "max_output_tokens", "max_total_tokens")
 
 
 class MedAgentBenchHarness(vf.Harness[vf.HarnessConfig]):
@@ -49,14 +47,12 @@ class MedAgentBenchHarness(vf.Harness[vf.HarnessConfig]):
             elif trace.stop_condition == _OVERFLOW:  # Verifiers 0.3.1 spots most overflows itself.
                 episode.end("context_limit")
             else:
-                status: Status = "context_limit" if trace.stop_condition in _TOKEN_LIMITS else "turn_limit"
-                episode.end(status, f"The harness stopped the rollout: {trace.stop_condition}")
-                caveats.append(LIMIT_REACHED)
+                end_at_limit(episode.session, trace, caveats)
         except asyncio.CancelledError:
             episode.end("error", CUT_SHORT)
-            trace.info.update((await record_of(environment, episode)).to_info())
+            trace.info.update((await record_of(environment, episode.session)).to_info())
             raise
-        save(trace, await record_of(environment, episode, ctx.sampling.temperature, caveats), data)
+        save(trace, await record_of(environment, episode.session, ctx.sampling.temperature, caveats), data)
         if trace.stop_condition == _OVERFLOW:
             # Verifiers takes an exception after a stop as a clean end. On a return, 0.3.1 would record the refusal.
             raise ContextLimitError

@@ -5,16 +5,20 @@ from dataclasses import replace
 from typing import Any
 
 import verifiers.v1 as vf
+from verifiers.v1.utils.loaders import harness_class
 
 from medagentbench.adapters.metrics import metrics_of
-from medagentbench.adapters.rollout import CUT_SHORT, cause_of_error, record_of
+from medagentbench.adapters.rollout import CUT_SHORT, LIMIT_REACHED, cause_of_error, record_of
 from medagentbench.agents.agent import play
 from medagentbench.benchmark import Benchmark, regrade
 from medagentbench.chat.episode import Episode
-from medagentbench.errors import InfrastructureError
+from medagentbench.core.events import Status
+from medagentbench.core.session import Session
+from medagentbench.errors import InfrastructureError, UsageError
 from medagentbench.options import Options
 from medagentbench.runs.harness_record import HarnessRecord
 
+_TOKEN_LIMITS = ("max_input_tokens", "max_output_tokens", "max_total_tokens")
 # Verifiers builds tasks and harnesses from their data alone, so they find their environment here.
 _OPEN: dict[str, Benchmark] = {}
 
@@ -40,6 +44,11 @@ class MedAgentBenchData(vf.TaskData):
 
 
 class MedAgentBenchTask(vf.Task[MedAgentBenchData]):
+    async def setup(self, trace: vf.Trace[Any], runtime: vf.Runtime) -> None:
+        harness = trace.agent and trace.agent.config.harness
+        if harness and not issubclass(harness_class(harness.id), harness_class("medagentbench")):
+            raise UsageError(f"The harness {harness.id} can play these tasks only in their own env. Leave out --env.id")
+
     async def validate(self, runtime: vf.Runtime) -> bool | None:
         """Whether the reference agent passes. An authored benchmark has none, so there is nothing to check."""
         from medagentbench.agents.scripted import scripted_agent
@@ -48,7 +57,7 @@ class MedAgentBenchTask(vf.Task[MedAgentBenchData]):
         if "reference" not in benchmark.environment.scripted_agents:
             return None
         await play(episode, scripted_agent("reference", benchmark))
-        record = await record_of(benchmark, episode)
+        record = await record_of(benchmark, episode.session)
         if record.verdict.passed is None:
             raise InfrastructureError(cause_of_error(record))
         return record.verdict.passed
@@ -67,15 +76,20 @@ class MedAgentBenchTask(vf.Task[MedAgentBenchData]):
         return float(trace.info["reward"])
 
     async def _unplayed(self, trace: vf.Trace[Any]) -> HarnessRecord:
-        """A trace that our harness never began: untouched, as in `vf-validate`, or timed out, or another's."""
+        """A trace that our harness never began: untouched, as in `vf-validate`, or timed out."""
         benchmark, episode = self.data.start()
-        if getattr(trace, "is_timeout", False):
+        if trace.num_turns or getattr(trace, "is_timeout", False):
             episode.end("error", CUT_SHORT)
-        elif trace.num_turns:
-            episode.end("error", "Only this package's harness can play its tasks. Leave out --env.agent.harness.id")
         else:
             episode.end("turn_limit", "The agent took no turn")
-        return await record_of(benchmark, episode)
+        return await record_of(benchmark, episode.session)
+
+
+def end_at_limit(session: Session, trace: vf.Trace[Any], caveats: list[str]) -> None:
+    """End a session that a limit of verifiers has stopped. It is scored."""
+    status: Status = "context_limit" if trace.stop_condition in _TOKEN_LIMITS else "turn_limit"
+    session.end(status, f"The harness stopped the rollout: {trace.stop_condition}")
+    caveats.append(LIMIT_REACHED)
 
 
 def save(trace: vf.Trace[Any], record: HarnessRecord, data: MedAgentBenchData) -> None:

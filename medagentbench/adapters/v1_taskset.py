@@ -1,6 +1,7 @@
 """The tasks under verifiers v1. Every option is a field of the config: `--env.taskset.max-turns 10`."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from pydantic import Field, create_model, model_validator
 from medagentbench.adapters.rollout import announce
 from medagentbench.adapters.v1_task import MedAgentBenchData, MedAgentBenchTask, environment_for, forget_environment
 from medagentbench.benchmark import Benchmark
+from medagentbench.errors import MedAgentBenchError
 from medagentbench.option_fields import OPTIONS
 from medagentbench.options import Options
 
@@ -24,6 +26,9 @@ else:
 
 
 class MedAgentBenchConfig(_OptionFields):
+    # None by default, as trainers write every default into the configs that they pass on.
+    train_size: int | None = Field(None, description="Makes an endless suite a finite taskset of this many tasks.")
+
     @model_validator(mode="before")
     @classmethod
     def _as_options_take_them(cls, data: Any) -> Any:
@@ -31,30 +36,36 @@ class MedAgentBenchConfig(_OptionFields):
             return data
         # "None" is how verifiers spells null on the command line and in TOML.
         given = {name: None if data[name] == "None" else data[name] for name in data.keys() & Options.model_fields}
-        return data | Options(**given).model_dump(exclude_unset=True)
+        return data | given | _options(given).model_dump(exclude_unset=True)
 
     @property
     def options(self) -> dict[str, Any]:
         """Those that differ from their defaults."""
-        return dict(self.model_dump(include=set(Options.model_fields), exclude_defaults=True))
+        return _options(self.model_dump(include=set(Options.model_fields))).model_dump(exclude_defaults=True)
+
+
+def _options(given: dict[str, Any]) -> Options:
+    return Options(**{name: value for name, value in given.items() if (name, value) != ("train_size", None)})
 
 
 class MedAgentBenchTaskset(vf.Taskset[MedAgentBenchTask, MedAgentBenchConfig]):
+    def __init__(self, config: MedAgentBenchConfig) -> None:
+        super().__init__(config)
+        forget_environment(config.options)  # Its files or its server may have changed since.
+        # `load` raises it again. Raised here, it would leave a pool waiting for good for its worker to start.
+        with suppress(MedAgentBenchError):
+            if config.train_size is None and environment_for(config.options).environment.is_endless:
+                self.__class__ = EndlessTaskset
+
     @cached_property
     def environment(self) -> Benchmark:
-        """Opened on first use: a worker that failed to start would leave its pool waiting for good."""
-        forget_environment(self.config.options)  # Its files or its server may have changed since.
         benchmark = environment_for(self.config.options)
         announce(benchmark.setup)
         return benchmark
 
-    @cached_property
-    def INFINITE(self) -> bool:  # type: ignore[override]
-        return self.environment.setup.suite == "train"
-
     def load(self) -> Iterator[MedAgentBenchTask]:
         options = self.config.options
-        for index, task in enumerate(self.environment.stream()):
+        for index, task in enumerate(self.environment.stream() if self.INFINITE else self.environment.tasks):
             *earlier, request = self.environment.prompt(task)
             data = MedAgentBenchData(
                 idx=index,
@@ -66,3 +77,9 @@ class MedAgentBenchTaskset(vf.Taskset[MedAgentBenchTask, MedAgentBenchConfig]):
                 options=options,
             )
             yield MedAgentBenchTask(data, self.config.task)
+
+
+class EndlessTaskset(MedAgentBenchTaskset):
+    """prime-rl asks a taskset's class whether it is endless, and lists every task of one that is not."""
+
+    INFINITE = True

@@ -2,13 +2,13 @@ import itertools
 import json
 
 import pytest
-import verifiers.v1 as vf
 
+import medagentbench
 from medagentbench import Benchmark, Options, UsageError
 from medagentbench.runs.harness_record import HarnessRecord
 from tests.support.known_subset import KnownSubset
 from tests.support.model_server import HANG, ModelServer, refusal
-from tests.support.verifiers_v1 import env_config, traces_of
+from tests.support.verifiers_v1 import env_config, taskset_for, traces_of
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +22,7 @@ def record_in(trace):
 
 def test_the_defaults_need_no_sandbox():
     config = env_config()
-    assert isinstance(config.agent.runtime, vf.SubprocessConfig)
+    assert config.agent.runtime.type == "subprocess"
     assert config.agent_harnesses()["agent"].id == "medagentbench"
 
 
@@ -31,14 +31,26 @@ def test_options_are_checked_and_read_as_everywhere_else():
     with pytest.raises(ValueError, match="Bad value for max_turns"):
         env_config(max_turns=0)
     with pytest.raises(UsageError, match="task99"):
-        list(vf.load_taskset(env_config(tasks="task99").taskset))
+        list(taskset_for(tasks="task99"))
 
 
-def test_only_train_is_endless():
-    train = vf.load_taskset(env_config(suite="train", train_size=3).taskset)
-    assert not train.bounded
-    assert len({task.key for task in train.take(5)}) == 5
-    assert vf.load_taskset(env_config().taskset).bounded
+@pytest.mark.parametrize(
+    ("options", "size"),
+    [({}, 300), ({"suite": "train", "train_size": 3}, 3), ({"suite": "train", "tasks": "task1_train0_5"}, 1)],
+)
+def test_a_trainer_can_list_a_taskset_whose_class_is_finite(options, size):
+    taskset = taskset_for(**options)
+    assert type(taskset).INFINITE is medagentbench.MedAgentBenchTaskset.INFINITE is False
+    assert len(list(taskset)) == size
+
+
+def test_the_stream_is_endless_unless_a_size_is_given_even_in_a_config_that_was_written_out():
+    def rewritten(**options):
+        return taskset_for(**env_config(suite="train", **options).taskset.model_dump(mode="json"))
+
+    assert type(rewritten()).INFINITE and not rewritten().bounded
+    assert len({task.key for task in rewritten().take(5)}) == 5
+    assert not type(rewritten(train_size=10_000)).INFINITE
 
 
 async def test_each_rollout_has_only_its_own_rate(reference):
@@ -108,7 +120,7 @@ async def test_scoring_again_grades_the_evidence_and_not_the_saved_verdict(refer
     saved["evidence"]["log"][-1]["answer"] = '["S0000000"]'
     trace.info["medagentbench"], trace.rewards, trace.metrics = json.dumps(saved), {}, {}
 
-    await next(iter(vf.load_taskset(env_config().taskset))).score(trace)
+    await next(iter(taskset_for())).score(trace)
 
     assert (trace.reward, trace.metrics["query_success_rate"]) == (0, 0)
 

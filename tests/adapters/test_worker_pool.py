@@ -1,19 +1,17 @@
 """Verifiers' own pool of workers, which prime-rl trains through."""
 
 import asyncio
+import re
 import threading
 from contextlib import asynccontextmanager
 
 import pytest
-import verifiers.v1 as vf
-from verifiers.v1.serve import EnvClient, env_config_data
-from verifiers.v1.serve.pool import EnvServerPool
 
 from medagentbench import Benchmark, Options
 from medagentbench.runs.harness_record import HarnessRecord
 from tests.support.known_subset import KnownSubset
 from tests.support.model_server import ModelServer
-from tests.support.verifiers_v1 import context_for, env_config, traces_of
+from tests.support.verifiers_v1 import context_for, env_config, taskset_for, traces_of
 
 pytestmark = pytest.mark.slow
 
@@ -23,6 +21,9 @@ OPTIONS = {"suite": "train", "seed": 7, "train_size": 40}
 @asynccontextmanager
 async def two_workers(model):
     """The pool, and a function that runs a task on it."""
+    from verifiers.v1.serve import EnvClient, env_config_data
+    from verifiers.v1.serve.pool import EnvServerPool
+
     pool = EnvServerPool({"config_data": env_config_data(env_config(**OPTIONS))}, 2, "tcp://127.0.0.1:0", elastic=False)
     broker, client, context = asyncio.create_task(pool.run()), EnvClient(address=pool.address), context_for(model)
 
@@ -42,7 +43,7 @@ async def two_workers(model):
 
 @pytest.fixture
 def tasks():
-    return list(vf.load_taskset(env_config(**OPTIONS).taskset).take(40))
+    return list(taskset_for(**OPTIONS).take(40))
 
 
 @pytest.fixture
@@ -63,7 +64,7 @@ async def test_two_workers_give_the_verdicts_of_one_process(tasks, subset):
     assert [trace.reward for trace in pooled] == [subset.solves(task) for task in subset.benchmark.tasks]
 
 
-async def test_a_lost_worker_gives_no_false_zero(tasks, subset):
+async def test_a_lost_worker_is_named_and_gives_no_false_zero(tasks, subset, capfd):
     subset.solves = lambda task: True
     begun, killed = set(), threading.Event()
 
@@ -79,6 +80,7 @@ async def test_a_lost_worker_gives_no_false_zero(tasks, subset):
             while len(begun) < len(tasks):
                 await asyncio.sleep(0.05)
             lost = pool.workers[0]["active"]
+            dead = pool.workers[0]["process"].pid
             pool.workers[0]["process"].kill()
             killed.set()
             while sum(rollout.done() for rollout in rollouts) < len(tasks) - lost:
@@ -91,5 +93,6 @@ async def test_a_lost_worker_gives_no_false_zero(tasks, subset):
             await asyncio.wait(unanswered)
             traces += [await run(rollouts[rollout]) for rollout in unanswered]
 
+    assert re.findall(r"process id (\d+) has died", capfd.readouterr().err) == [str(dead)]
     assert len(unanswered) == lost > 0
     assert [(trace.ok, trace.reward) for trace in traces] == [(True, 1)] * len(tasks)
