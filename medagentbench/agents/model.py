@@ -4,11 +4,13 @@ async with ModelAgent(Endpoint("my-model", "http://localhost:8000/v1")) as agent
     await play(episode, agent)
 """
 
-import json
+import asyncio
 import math
 import os
+import random
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any, Self
@@ -16,10 +18,13 @@ from urllib.parse import urlsplit
 
 import openai
 
-from medagentbench.agents.provider_faults import Fault, diagnose
+from medagentbench.agents.provider_faults import MORE_CONTEXT, Cause, Fault, read_answer, remedy_for
+from medagentbench.agents.provider_faults import message_in as message_in
 from medagentbench.chat.episode import Episode
+from medagentbench.chat.reply import sendable
 from medagentbench.core.environment import Message
-from medagentbench.errors import ProviderError, UsageError
+from medagentbench.errors import ContextLimitError, FilteredError, ProviderError, UsageError
+from medagentbench.printable import printable
 
 PAPER_SAMPLING: Mapping[str, Any] = MappingProxyType({"temperature": 0, "max_tokens": 2048})
 
@@ -29,7 +34,10 @@ DEFAULT_KEY_VAR = "OPENAI_API_KEY"
 _CONNECT_SECONDS = 30
 _CALLS_TO_REACH_IT = 50
 _NOT_SAMPLING = ("model", "messages", "tools", "stream", "n", "api_key")
-_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
+_QUOTED_CHARS = 400
+_LONGEST_PAUSE = 120
+_TIMED_OUT, _UNREACHED = 0, -1  # In place of a status, for a call that got none.
+_OUTGREW = "The conversation outgrew the model's context: "
 
 
 @dataclass(frozen=True)
@@ -64,28 +72,33 @@ class ModelAgent:
         self.base_url = str(self._client.base_url).rstrip("/")
         self._has_answered = False
         self._unreached = 0
+        self._refused_fields: set[str] = set()
 
     async def __call__(self, episode: Episode) -> Message:
-        return await self.complete(episode.messages, episode.tools)
+        try:
+            return await self.complete(episode.messages, episode.tools)
+        except ContextLimitError as overflow:
+            if episode.turns:
+                raise
+            said = str(overflow).removeprefix(_OUTGREW)
+            raise UsageError(f"The first prompt of {episode.task.id} does not fit: {said}. {MORE_CONTEXT}") from None
 
     async def complete(self, messages: Sequence[Message], tools: Sequence[Mapping[str, Any]] | None = None) -> Message:
         """The assistant's message, with the call's `usage` and `finish_reason` added to it."""
-        body = {"model": self.endpoint.model, "messages": list(map(_as_sent, messages)), **self.endpoint.sampling}
-        if tools:
-            body["tools"] = tools
-        try:
-            # `chat.completions.create` would walk the whole history by its type hints, at many times this cost.
-            answer = await self._client.post(f"{self.base_url}/chat/completions", body=body, cast_to=bytes)
-        except openai.APIStatusError as error:
-            raise self._explain(error.status_code, error.response.text) from None
-        except openai.APITimeoutError:
-            raise ProviderError(f"{self.base_url} did not answer in time") from None
-        except openai.OpenAIError as error:
-            raise self._explain_unreached(str(error.__cause__ or error)) from None
-        if (message := message_in(answer)) is None:
-            raise self._explain(200, answer.decode(errors="replace"))
-        self._has_answered = True
-        return message
+        retries = 0
+        while True:
+            history = [self._as_sent(message) for message in messages]
+            answer, headers = await self._ask(history, tools)
+            if not isinstance(answer, Fault):
+                self._has_answered = True
+                return answer | ({"cut_by_server": True} if self._is_cut_short(answer) else {})
+            if refused := _fields_refused(answer, history):
+                self._refused_fields |= refused
+            elif answer.cause in (Cause.PASSING, Cause.CACHE_FULL) and retries < self.endpoint.max_retries:
+                await asyncio.sleep(_pause(retries, headers))
+                retries += 1
+            else:
+                raise self._explain(answer)
 
     async def close(self) -> None:
         await self._client.close()
@@ -96,20 +109,60 @@ class ModelAgent:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    def _explain(self, status: int, body: str) -> Exception:
-        fault = Fault(
-            status=status,
-            body=body,
-            address=self.base_url,
-            model=self.endpoint.model,
-            key_var=self.endpoint.api_key_var or self.endpoint.default_key_var,
-            settings=tuple(self.endpoint.sampling),
-            after_success=self._has_answered,
-        )
-        return diagnose(fault, self._without_key)
+    def _as_sent(self, message: Message) -> Message:
+        return {name: value for name, value in sendable(message).items() if name not in self._refused_fields}
 
-    def _explain_unreached(self, cause: str) -> Exception:
-        said = f"Cannot reach {self.base_url}: {self._without_key(re.sub(r' ssl:<.*?>', '', cause))}"
+    async def _ask(
+        self, history: list[Message], tools: Sequence[Mapping[str, Any]] | None
+    ) -> tuple[Message | Fault, Mapping[str, str]]:
+        body = {"model": self.endpoint.model, "messages": history, **self.endpoint.sampling}
+        if tools:
+            body["tools"] = tools
+        try:
+            # The client's own timeout starts again with each byte that arrives.
+            async with asyncio.timeout(self.endpoint.timeout):
+                # `chat.completions.create` would walk the whole history by its type hints, at many times this cost.
+                answer = await self._client.post(f"{self.base_url}/chat/completions", body=body, cast_to=bytes)
+        except openai.APIStatusError as error:
+            return read_answer(error.status_code, self._without_key(error.response.text)), error.response.headers
+        except (TimeoutError, openai.APITimeoutError):
+            return Fault(Cause.PASSING, _TIMED_OUT, ""), {}
+        except openai.OpenAIError as error:
+            return Fault(Cause.PASSING, _UNREACHED, re.sub(r" ssl:<.*?>", "", str(error.__cause__ or error))), {}
+        return read_answer(200, answer), {}
+
+    def _is_cut_short(self, reply: Message) -> bool:
+        """Whether it ended at a limit, before it had the tokens that it was allowed."""
+        sampling, usage = self.endpoint.sampling, reply["usage"]
+        if reply["finish_reason"] != "length":
+            return False
+        if (allowed := sampling.get("max_completion_tokens") or sampling.get("max_tokens")) is None:
+            return True
+        try:
+            return bool(0 < usage["total_tokens"] - usage["prompt_tokens"] < 0.95 * allowed)
+        except (LookupError, TypeError):
+            return False
+
+    def _explain(self, fault: Fault) -> Exception:
+        quoted = printable(" ".join(self._without_key(fault.message).split())[:_QUOTED_CHARS]).rstrip(".")
+        if fault.status == _TIMED_OUT:
+            return ProviderError(f"{self.base_url} did not answer in time")
+        if fault.status == _UNREACHED:
+            return self._explain_unreached(f"Cannot reach {self.base_url}: {quoted}")
+        if fault.cause is Cause.OVERFLOW:
+            return ContextLimitError(f"{_OUTGREW}{quoted}")
+        if fault.cause is Cause.FILTERED:
+            return FilteredError(f"The content filter of {self.base_url} stopped the call: {quoted}")
+        what = "with no completion" if fault.status == 200 else fault.status
+        said = f"{self.base_url} answered {what}: {quoted or 'an empty body'}"
+        key_var = self.endpoint.api_key_var or self.endpoint.default_key_var
+        if remedy := remedy_for(fault, self._has_answered, self.endpoint.model, key_var, self.endpoint.sampling):
+            return UsageError(f"{said}. {remedy}")
+        if fault.cause is Cause.CACHE_FULL:
+            return ProviderError(f"{said}. Its memory is shared by the calls under way: lower --concurrency (-c)")
+        return ProviderError(said)
+
+    def _explain_unreached(self, said: str) -> Exception:
         self._unreached += 1
         if self._has_answered or self._unreached < _CALLS_TO_REACH_IT:
             return ProviderError(said)
@@ -120,13 +173,30 @@ class ModelAgent:
         return text.replace(key, "[key]") if len(key := self._client.api_key) > 3 else text
 
 
+def _fields_refused(fault: Fault, history: list[Message]) -> set[str]:
+    """Those of its own messages' fields that the provider names as unwanted."""
+    if fault.cause is not Cause.FIELD_REFUSED:
+        return set()
+    added = {name for message in history if message["role"] == "assistant" for name in message}
+    return (added - {"role", "content", "tool_calls"}) & set(re.findall(r"\w+", fault.details))
+
+
+def _pause(retries: int, headers: Mapping[str, str]) -> float:
+    """As long as the server asks, or else twice as long each time."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(ValueError):
+            if 0 < (asked := float(headers.get(name, "")) * unit) <= _LONGEST_PAUSE:
+                return asked
+    return min(0.5 * 2.0 ** min(retries, 4), _LONGEST_PAUSE) * random.uniform(0.75, 1)
+
+
 def _client_for(endpoint: Endpoint) -> openai.AsyncOpenAI:
     address = endpoint.base_url or os.environ.get("OPENAI_BASE_URL")
     return openai.AsyncOpenAI(
         base_url=_checked_address(address or OPENAI),
         api_key=_key_of(endpoint, needed=not address) or "-",
         timeout=openai.Timeout(endpoint.timeout, connect=min(endpoint.timeout, _CONNECT_SECONDS)),
-        max_retries=endpoint.max_retries,
+        max_retries=0,
         http_client=openai.DefaultAioHttpClient(),
     )
 
@@ -156,25 +226,3 @@ def _key_of(endpoint: Endpoint, needed: bool) -> str:
     if not (key.isascii() and key.isprintable()):
         raise UsageError(f"{variable} holds characters that no key has. Set it again.")
     return key
-
-
-def _as_sent(message: Message) -> Message:
-    """Providers that return reasoning want it back with a tool call, and some refuse it anywhere else."""
-    if "reasoning_content" not in message or message.get("tool_calls"):
-        return message
-    return {name: value for name, value in message.items() if name != "reasoning_content"}
-
-
-def message_in(answer: bytes) -> Message | None:
-    """None for anything but a whole completion: a gateway's failure must not pass for an empty reply."""
-    try:
-        completion = json.loads(answer)
-        choice = completion["choices"][0]
-        message = choice["message"]
-    except (ValueError, RecursionError, LookupError, TypeError):
-        return None
-    if completion.get("error") or choice.get("error") or choice.get("finish_reason") in _BROKEN_OFF:
-        return None
-    if not message or not isinstance(message, dict) or not isinstance(message.get("tool_calls") or [], list):
-        return None
-    return message | {"usage": completion.get("usage"), "finish_reason": choice.get("finish_reason")}

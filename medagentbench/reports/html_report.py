@@ -141,9 +141,10 @@ def _blocks(message: Message) -> list[dict[str, Any]]:
     if message.get("role") != "assistant":
         return [_block(message)]
     reply = parse_reply(message, use_think=False)
-    text = "\n".join(filter(None, [reply.text, *(f"{call.name}({call.arguments})" for call in reply.calls)]))
+    malformed = str(message.get("malformed_call", ""))
+    text = "\n".join(filter(None, [reply.text, malformed, *(f"{call.name}({call.arguments})" for call in reply.calls)]))
     said = {"role": "assistant", "label": "Agent", "text": text, "folded": len(text) > _LONGEST_UNFOLDED["assistant"]}
-    if reasoning := reply.message.get("reasoning_content"):
+    if reasoning := reply.reasoning:
         return [{"role": "assistant", "label": "Reasoning", "text": reasoning, "folded": True}, said]
     return [said]
 

@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import json
 
 import pytest
@@ -43,13 +44,15 @@ async def test_sends_the_papers_settings_and_returns_the_message_with_its_usage(
     assert (reply["content"], reply["usage"]["prompt_tokens"], reply["finish_reason"]) == ("Hi", 100, "stop")
 
 
-async def test_reasoning_goes_back_only_with_a_tool_call():
-    said = {"role": "assistant", "content": "", "reasoning_content": "Hmm"}
-    called = said | {"tool_calls": [{"id": "1"}]}
-    with ModelServer(lambda request: "Hi") as server:
+async def test_a_field_goes_back_unless_the_provider_refuses_it():
+    said = {"role": "assistant", "content": "Hi", "reasoning": "Hmm", "signature": "s"}
+    unwanted = refusal(400, "'messages.1': property 'reasoning' is unsupported")
+    with ModelServer(in_turn(unwanted, "Hi", "Hi")) as server:
         async with agent_at(server) as agent:
-            await agent.complete([said, called], tools=[{"type": "function"}])
-    assert server.requests[0]["messages"] == [{"role": "assistant", "content": ""}, called]
+            for _ in range(2):
+                await agent.complete([said], tools=[{"type": "function"}])
+    without = {"role": "assistant", "content": "Hi", "signature": "s"}
+    assert [request["messages"] for request in server.requests] == [[said], [without], [without]]
     assert server.requests[0]["tools"] == [{"type": "function"}]
 
 
@@ -122,6 +125,21 @@ async def test_any_other_fault_is_the_providers(answer):
 
 async def test_silence_is_the_providers_fault():
     assert "did not answer in time" in str(await failure_of(HANG, timeout=0.05))
+
+
+async def test_the_timeout_is_a_deadline_for_a_server_that_drips():
+    async def drip(_, writer):
+        writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: 1000\r\n\r\n")
+        with contextlib.closing(writer):
+            for _ in range(1000):
+                writer.write(b" ")
+                await asyncio.sleep(0.02)
+
+    async with await asyncio.start_server(drip, "127.0.0.1", 0) as server:
+        url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
+        async with ModelAgent(Endpoint("m", url, timeout=0.2, max_retries=0)) as agent:
+            with pytest.raises(ProviderError, match="did not answer in time"):
+                await agent.complete(HELLO)
 
 
 async def test_passing_faults_are_retried():

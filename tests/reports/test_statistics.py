@@ -4,9 +4,9 @@ from math import sqrt
 from statistics import fmean
 
 import pytest
+import scipy  # It loads scipy.stats, which is slow, on first use.
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
 
 from medagentbench.reports.statistics import (
     Cluster,
@@ -23,7 +23,7 @@ def bounds(estimate):
 
 
 def wilson(passes, trials):
-    return tuple(stats.binomtest(passes, trials).proportion_ci(method="wilson"))
+    return tuple(scipy.stats.binomtest(passes, trials).proportion_ci(method="wilson"))
 
 
 def tasks(passed, failed, repeats=1):
@@ -49,7 +49,7 @@ def test_a_worked_example():
 def test_with_many_tasks_it_is_the_t_interval_on_their_means():
     draw = random.Random(1)
     passes = [sum(draw.random() < skill for _ in range(4)) for skill in (draw.random() for _ in range(300))]
-    expected = stats.ttest_1samp([count / 4 for count in passes], 0).confidence_interval()
+    expected = scipy.stats.ttest_1samp([count / 4 for count in passes], 0).confidence_interval()
     assert bounds(clustered_mean([Cluster(4, count) for count in passes])) == pytest.approx(tuple(expected), abs=5e-4)
 
 
@@ -57,7 +57,7 @@ def test_with_uneven_repeats_it_agrees_with_a_bootstrap_over_tasks():
     draw = random.Random(2)
     sizes = [draw.randint(1, 6) for _ in range(300)]
     passes = [sum(draw.random() < skill for _ in range(size)) for size in sizes for skill in [draw.random()]]
-    resampled = stats.bootstrap(
+    resampled = scipy.stats.bootstrap(
         (passes, sizes), lambda a, b, axis: a.sum(axis) / b.sum(axis), paired=True, method="percentile", rng=0
     )
     estimate = clustered_mean(list(map(Cluster, sizes, passes)))
@@ -95,13 +95,13 @@ def test_no_episodes_have_no_mean():
 
 @pytest.mark.parametrize("degrees", [*range(1, 15), 29, 299, 10_000])
 def test_t_critical_agrees_with_scipy(degrees):
-    assert t_critical(degrees) == pytest.approx(stats.t.ppf(0.975, degrees), abs=2e-5)
+    assert t_critical(degrees) == pytest.approx(scipy.stats.t.ppf(0.975, degrees), abs=2e-5)
 
 
 def test_the_paired_interval_is_bonett_and_prices_formula():
     won, lost, count = 12, 3, 40
     up, down = (won + 1) / (count + 2), (lost + 1) / (count + 2)
-    margin = stats.norm.ppf(0.975) * sqrt((up + down - (up - down) ** 2) / (count + 2))
+    margin = scipy.stats.norm.ppf(0.975) * sqrt((up + down - (up - down) ** 2) / (count + 2))
     estimate = paired_difference([1] * won + [-1] * lost + [0] * (count - won - lost))
     assert estimate.value == (won - lost) / count
     assert bounds(estimate) == pytest.approx((up - down - margin, up - down + margin))
@@ -110,7 +110,7 @@ def test_the_paired_interval_is_bonett_and_prices_formula():
 def test_with_many_tasks_the_paired_interval_is_the_paired_t_interval():
     draw = random.Random(4)
     first, second = ([draw.random() < skill for _ in range(300)] for skill in (0.6, 0.7))
-    expected = stats.ttest_rel(list(map(float, second)), list(map(float, first))).confidence_interval()
+    expected = scipy.stats.ttest_rel(list(map(float, second)), list(map(float, first))).confidence_interval()
     estimate = paired_difference([b - a for a, b in zip(first, second, strict=True)])
     assert bounds(estimate) == pytest.approx(tuple(expected), abs=1e-3)
 
@@ -126,7 +126,7 @@ def test_a_few_tasks_prove_neither_a_tie_nor_a_win(differences, shown):
 def test_pass_rates_agree_with_scipy_and_with_counting_every_draw(episodes, passes):
     results = [True] * passes + [False] * (episodes - passes)
     for k in range(1, episodes + 1):
-        rng, law = list(combinations(results, k)), stats.hypergeom(episodes, passes, k)
+        rng, law = list(combinations(results, k)), scipy.stats.hypergeom(episodes, passes, k)
         assert pass_at_k(episodes, passes, k) == pytest.approx(fmean(map(any, rng)))
         assert pass_at_k(episodes, passes, k) == pytest.approx(law.sf(0))
         assert pass_hat_k(episodes, passes, k) == pytest.approx(fmean(map(all, rng)))
