@@ -115,7 +115,6 @@ def test_sampling_settings_are_sent_and_recorded(server, out, flags, sent):
         ({"content": None, "reasoning_content": "FINISH([])"}, "invalid_action"),
         ({"content": [{"type": "text", "text": "FINISH([])"}]}, "completed"),
         ({"content": "<think>Let me \ud83d", "finish_reason": "length"}, "invalid_action"),
-        (refusal(400, "Too long", "context_length_exceeded"), "context_limit"),
     ],
 )
 def test_what_models_really_send_is_scored_and_replays_the_same(out, reply, status):

@@ -13,9 +13,12 @@ from medagentbench.benchmark import Benchmark
 from medagentbench.options import Options
 from medagentbench.runs.reader import read_episodes
 from tests.support import outside_agent
-from tests.support.commands import invoke, lines_of, spawn
+from tests.support.commands import invoke, lines_of, model_playing, spawn
+from tests.support.model_server import ModelServer
 from tests.support.prior_auth import EXAMPLE, prior_auth_reply
 from tests.support.saved_runs import json_of, refusal_of
+from tests.support.sweeps import sweep
+from tests.support.venvs import CHECKOUT, venv_with
 
 
 @pytest.fixture
@@ -147,3 +150,30 @@ def test_32_at_once_stay_apart_while_others_hang_flood_and_die(tmp_path, out):
     assert json.loads(result.stdout)["statuses"] == {"completed": 30, "error": 1, "turn_limit": 1}
     assert sum(bool(saved.verdict.passed) for saved in read_episodes(out)) == 30
     assert (out / "episodes.jsonl").stat().st_size < 20_000_000
+
+
+@pytest.mark.slow
+def test_the_example_on_a_fhir_client(out):
+    command = shlex.join([sys.executable, str(CHECKOUT / "examples" / "fhir_agent.py")])
+    figures = json_of(
+        "run", "--tasks", "task7", "-n", sweep(sample=4, whole=30), "--out", out, "--agent-command", command
+    )
+    assert figures["reward"] == 1
+    assert "_getpages" in json.dumps([saved.replies for saved in read_episodes(out)])
+
+
+@pytest.mark.slow
+def test_the_example_on_an_agent_library(out, monkeypatch):
+    python = venv_with("openai-agents", "openai-agents") / "bin" / "python"
+    command = shlex.join([str(python), str(CHECKOUT / "examples" / "mcp_agent.py"), "m"])
+    reference = model_playing(Benchmark(Options(protocol="tools", tasks=["task9_1"])))
+
+    def model(request):
+        finished = "Finished." in json.dumps(request["messages"][-1])
+        return "All done." if finished else reference(request)
+
+    with ModelServer(model) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "unused")
+        assert json_of("run", "--tasks", "task9_1", "--out", out, "--agent-command", command)["reward"] == 1
+    assert next(read_episodes(out)).transcript[-1]["content"] == "All done."
