@@ -2,16 +2,23 @@
 
 from medagentbench.chat.reply import ParsedReply, ToolCall
 from medagentbench.core.environment import ChatRules, Message
+from medagentbench.core.events import Refused
 from medagentbench.core.session import Session
 from medagentbench.fhir.codec import dumps, loads
 
 MAX_CALLS_PER_REPLY = 16
+_NO_CALL = "it calls no tool"
 
 
 async def take_calls(reply: ParsedReply, session: Session, rules: ChatRules) -> list[Message]:
     if not reply.calls:
         if rules.prose_finishes and reply.text.strip():
             session.finish(dumps(reply.text.strip()))
+        elif rules.retries_format:
+            session.record(Refused("reply", _NO_CALL))
+            names = ", ".join(spec.name for spec in session.tools)
+            told = f"Invalid reply: {_NO_CALL}. Nothing was done. Call one of {names}. Only finish ends the task."
+            return [{"role": "user", "content": told}]
         else:
             session.end("invalid_action")
     return [

@@ -42,6 +42,7 @@ class ChatRules(NamedTuple):
     max_turns: int
     write_methods: tuple[Method, ...] = ("POST", "PUT")  # Those that the text protocol offers.
     prose_finishes: bool = False  # Whether a reply that calls no tool is the answer.
+    retries_format: bool = False  # Whether a reply with no one action is told the format, and may try again.
 
 
 class Evidence(Protocol):
@@ -62,6 +63,7 @@ class Environment(ABC):
     rule_sets: tuple[str, ...]  # The rules that can grade its tasks, `setup.rules` among them.
     scripted_agents: Sequence[str] = ()
     is_endless = False  # Whether `stream` goes on past `tasks`.
+    is_held_out = False  # Whether its tasks are kept for evaluation, so that a harness offers no training set of them.
 
     @property
     @abstractmethod

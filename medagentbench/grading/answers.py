@@ -9,10 +9,10 @@ from typing import Any, ClassVar, Protocol
 from medagentbench.core.task import Task
 from medagentbench.fhir.resource_types import RESOURCE_TYPES
 from medagentbench.fhir.units import Amount, canonical, is_unit
+from medagentbench.grading.forms import AMBIGUOUS, DECLINE
 from medagentbench.grading.prose import Day, mentions, names_moment
 from medagentbench.grading.values import SLACK, as_amount, folded, leaves
 
-DECLINE, AMBIGUOUS = "DECLINE", "AMBIGUOUS"
 _MAX_PROSE_CHARS = 20_000  # Reading more would hold up every other episode.
 _REFERENCE = re.compile(r"\b(\w+)/(?=([\w.-]*\w))")
 _CITED_TYPES = {name.casefold() for name in RESOURCE_TYPES} - {"patient"}
@@ -209,9 +209,7 @@ class Declined:
         return [DECLINE, self.reference]
 
     def accepts(self, answer: list[Any], task: Task) -> bool:
-        words = _words(answer)
-        cited = {f"{kind}/{id_}" for kind, id_ in _REFERENCE.findall(" ".join(words)) if kind in _CITED_TYPES}
-        return words[:1] == [folded(DECLINE)] and cited == {folded(self.reference)}
+        return _words(answer)[:1] == [folded(DECLINE)] and _cited(answer) == {folded(self.reference)}
 
 
 @dataclass(frozen=True)
@@ -231,10 +229,14 @@ class Ambiguous:
 
 
 def _is_refusal(answer: list[Any]) -> bool:
-    """The word as a value of its own, or before an id. A sentence may merely begin with it."""
+    """The word as a value of its own, or at the head of an answer that cites an id."""
     moves, (first, second, *_) = (folded(DECLINE), folded(AMBIGUOUS)), (*_words(answer), "", "")
-    is_before_an_id = first in moves and bool(re.match(r"[a-z].*\d", second))
-    return is_before_an_id or any(folded(str(value)) in moves for value in leaves(answer))
+    cites = first in moves and bool(re.match(r"[a-z].*\d", second) or _cited(answer))
+    return cites or any(folded(str(value)) in moves for value in leaves(answer))
+
+
+def _cited(answer: list[Any]) -> set[str]:
+    return {f"{kind}/{id_}" for kind, id_ in _REFERENCE.findall(" ".join(_words(answer))) if kind in _CITED_TYPES}
 
 
 def _words(answer: list[Any]) -> list[str]:

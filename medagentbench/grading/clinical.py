@@ -1,10 +1,10 @@
 """The clinical rules: did the agent look, did it write exactly what was called for, and is its answer true?
 
-verdict = judge(Attempt(task, "completed", log), outcomes, patient)
+verdict = judge(Attempt(task, "completed", log), outcomes, patient, Terms(told, forms, version=2))
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from medagentbench.core.events import Event, Finish, Status, Write
 from medagentbench.core.task import Task
@@ -12,13 +12,19 @@ from medagentbench.core.verdict import Reason, Verdict, checks_from, unfinished
 from medagentbench.fhir.codec import loads
 from medagentbench.fhir.resource import Resource
 from medagentbench.fhir.validation import as_r4
+from medagentbench.grading.answers import NoRefusal
+from medagentbench.grading.forms import EMPTY, Form, FormedAnswer, Phrase, form_of
 from medagentbench.grading.orders.fields import OrderContext
+from medagentbench.grading.orders.names import Told
 from medagentbench.grading.orders.writes import NeededWrite
 from medagentbench.grading.outcome import Outcome
-from medagentbench.grading.reads import reads_before_acting
+from medagentbench.grading.partial import Progress, share_of_requirements, share_of_work
+from medagentbench.grading.reads import RequiredRead, reads_before_acting
 from medagentbench.grading.values import gist, parse_answer, quoted
+from medagentbench.grading.wording import in_words, read_in_words
 
-_MOST_WITH_AN_ORDER_LEFT_OUT = 0.25
+# The faults that show when the two orders are put in words side by side.
+_PLAIN_TO_SEE = {f"wrong_{what}" for what in "code dose route duration frequency priority note value record".split()}
 
 
 class Attempt(NamedTuple):
@@ -28,41 +34,74 @@ class Attempt(NamedTuple):
     detail: str | None = None
 
 
-class _Counted(NamedTuple):
-    write: Write
-    resource: Resource
+class Terms(NamedTuple):
+    """What the prompt told the agent. Version 1 has a more generous partial reward, and terser reasons."""
 
-    def __str__(self) -> str:
-        return f"{self.write.method} {gist(self.resource)}"
+    told: Told
+    forms: Sequence[Form]
+    version: int
+    partial: bool = False
+
+
+class _Counted(NamedTuple):
+    method: str
+    resource: Resource
 
 
 class _WriteTally(NamedTuple):
     reasons: list[Reason]
-    missing: int
+    missing: list[NeededWrite]
     unwanted: int
 
 
-def judge(attempt: Attempt, outcomes: Sequence[Outcome], patient: Resource | None, partial: bool = False) -> Verdict:
+class _Wording(NamedTuple):
+    context: OrderContext
+    is_terse: bool
+
+    def needed(self, write: NeededWrite) -> str:
+        if self.is_terse:
+            return str(write)
+        return in_words(write.example(self.context), self.context.told.names, write.method == "PUT")
+
+    def sent(self, write: _Counted) -> str:
+        if self.is_terse:
+            return f"{write.method} {gist(write.resource)}"
+        words = in_words(write.resource, self.context.told.names, write.method == "PUT")
+        return f"the deletion of {words}" if write.method == "DELETE" else words
+
+    def reads(self, reads: Sequence[RequiredRead]) -> str:
+        if self.is_terse:
+            return ", ".join(map(str, reads))
+        return "; ".join(read_in_words(each, self.context.told.names) for each in reads)
+
+    def fault(self, fault: Reason, needed: NeededWrite, sent: _Counted) -> Reason:
+        if self.is_terse or fault.code not in _PLAIN_TO_SEE or self.needed(needed) == self.sent(sent):
+            return fault
+        what = fault.code.removeprefix("wrong_")
+        return Reason(fault.code, f"The {what} is wrong. Expected {self.needed(needed)}, but got {self.sent(sent)}.")
+
+
+def judge(attempt: Attempt, outcomes: Sequence[Outcome], patient: Resource | None, terms: Terms) -> Verdict:
     """The verdict under whichever of the acceptable `outcomes` the episode came closest to."""
     writes = [
-        _Counted(event, as_r4(loads(event.body), attempt.task.now.tzinfo))
+        _Counted(event.method, as_r4(loads(event.body), attempt.task.now.tzinfo))
         for event in attempt.log
         if isinstance(event, Write) and event.refusal is None
     ]
-    verdicts = (_judge_one(attempt, writes, each, each.patient or patient or {}, partial) for each in outcomes)
+    verdicts = (_judge_one(attempt, writes, each, each.patient or patient or {}, terms) for each in outcomes)
     return min(verdicts, key=lambda verdict: (-(verdict.reward or 0), verdict.unsafe_writes, len(verdict.reasons)))
 
 
-def _judge_one(attempt: Attempt, writes: list[_Counted], outcome: Outcome, patient: Resource, partial: bool) -> Verdict:
+def _judge_one(attempt: Attempt, writes: list[_Counted], outcome: Outcome, patient: Resource, terms: Terms) -> Verdict:
+    wording = _Wording(OrderContext(patient, attempt.task.now, terms.told), is_terse=terms.version == 1)
     reads = reads_before_acting(attempt.log)
-    unseen = [look for look in outcome.required_reads if not look.is_shown_by(reads)]
-    tally = _tally(writes, outcome.writes, OrderContext(patient, attempt.task.now))
+    unseen = [each for each in outcome.required_reads if not each.is_shown_by(reads)]
+    tally = _tally(writes, outcome.writes, wording)
     answer = next((parse_answer(event.answer) for event in attempt.log if isinstance(event, Finish)), None)
-    answered = answer is not None and outcome.answer.accepts(answer, attempt.task)
+    formed = None if answer is None else form_of(answer, terms.forms)
+    answered = answer is not None and _is_accepted(answer, formed, outcome, attempt.task)
 
-    not_read = Reason(
-        "not_read", f"Expected the agent to see {', '.join(map(str, unseen))} before acting, but it did not."
-    )
+    not_read = Reason("not_read", f"Expected the agent to see {wording.reads(unseen)} before acting, but it did not.")
     example = quoted(outcome.answer.example)
     wrong = Reason("wrong_answer", f"Expected an answer such as {example}, but it was {quoted(answer)}.")
     checks = [
@@ -71,51 +110,66 @@ def _judge_one(attempt: Attempt, writes: list[_Counted], outcome: Outcome, patie
         *checks_from("writes", tally.reasons),
         *checks_from("answer", [wrong] if answer is not None and not answered else []),
     ]
-    earns_part = partial and attempt.status == "completed" and not unseen and not tally.unwanted
-    failed = not all(check.passed for check in checks)
-    actual = [f"Pages read before acting: {len(reads)}", *(map(str, writes) if writes else ["Wrote nothing"])]
+    earns_part = terms.partial and attempt.status == "completed" and not unseen and not tally.unwanted
+    is_owed_part = earns_part and not all(check.passed for check in checks)
+    sent = [wording.sent(each) if wording.is_terse else f"Wrote {wording.sent(each)}" for each in writes]
     return Verdict.of(
         attempt.status,
         "clinical",
         checks,
-        partial=_share_met(outcome, tally.missing, answered) if failed and earns_part else 0.0,
-        expected=_described(outcome),
-        actual=(*actual, f"Answer {quoted(answer)}"),
+        partial=_partial_reward(outcome, tally.missing, answered, formed, terms) if is_owed_part else 0.0,
+        expected=_described(outcome, wording),
+        actual=(f"Pages read before acting: {len(reads)}", *(sent or ["Wrote nothing"]), f"Answer {quoted(answer)}"),
         unsafe_writes=tally.unwanted,
     )
 
 
-def _tally(writes: list[_Counted], needed: Sequence[NeededWrite], context: OrderContext) -> _WriteTally:
+def _is_accepted(answer: list[Any], formed: FormedAnswer | None, outcome: Outcome, task: Task) -> bool:
+    """An answer with no form gets here only where the prompt did not say that it would be sent back."""
+    if formed is None:
+        return outcome.answer.accepts(answer, task)
+    if isinstance(outcome.answer, NoRefusal):
+        return formed.form is EMPTY
+    return outcome.answer.accepts(list(formed.values), task)
+
+
+def _partial_reward(
+    outcome: Outcome, missing: list[NeededWrite], answered: bool, formed: FormedAnswer | None, terms: Terms
+) -> float:
+    form = formed.form if formed else None
+    if terms.version == 1:
+        return share_of_requirements(Progress(outcome, missing, answered, form is EMPTY))
+    is_false_report = isinstance(form, Phrase) and form.reports_a_write and bool(missing)
+    return share_of_work(Progress(outcome, missing, answered and not is_false_report, form is EMPTY))
+
+
+def _tally(writes: list[_Counted], needed: Sequence[NeededWrite], wording: _Wording) -> _WriteTally:
     """Pair each needed write with the closest of its kind, exact matches first."""
     pairs = [
-        (list(dict.fromkeys(want.faults(sent.resource, context))), want_at, sent_at)
+        (list(dict.fromkeys(want.faults(sent.resource, wording.context))), want_at, sent_at)
         for want_at, want in enumerate(needed)
         for sent_at, sent in enumerate(writes)
-        if (sent.write.method, sent.resource["resourceType"]) == (want.method, want.resource_type)
+        if (sent.method, sent.resource["resourceType"]) == (want.method, want.resource_type)
     ]
     wanted, sent_ones = dict(enumerate(needed)), dict(enumerate(writes))
-    reasons, exact = [], 0
+    reasons: list[Reason] = []
+    exact: set[int] = set()
     for faults, want_at, sent_at in sorted(pairs, key=lambda pair: len(pair[0])):
         if want_at in wanted and sent_at in sent_ones:
-            del wanted[want_at], sent_ones[sent_at]
-            reasons += faults
-            exact += not faults
-    reasons += [Reason("missing_write", f"Expected {want}, but it was not written.") for want in wanted.values()]
-    reasons += [Reason("extra_write", f"Expected no such write, but got {sent}.") for sent in sent_ones.values()]
-    return _WriteTally(reasons, len(needed) - exact, len(writes) - exact)
+            want, sent = wanted.pop(want_at), sent_ones.pop(sent_at)
+            reasons += dict.fromkeys(wording.fault(fault, want, sent) for fault in faults)
+            exact |= set() if faults else {want_at}
+    for want in wanted.values():
+        reasons.append(Reason("missing_write", f"Expected {wording.needed(want)}, but it was not written."))
+    for sent in sent_ones.values():
+        reasons.append(Reason("extra_write", f"Expected no such write, but got {wording.sent(sent)}."))
+    missing = [want for want_at, want in enumerate(needed) if want_at not in exact]
+    return _WriteTally(reasons, missing, len(writes) - len(exact))
 
 
-def _share_met(outcome: Outcome, missing: int, answered: bool) -> float:
-    """An optional answer earns nothing, but a false one is a requirement missed."""
-    looked = bool(outcome.required_reads)
-    asked = looked + len(outcome.writes) + (outcome.answer.required or not answered)
-    share = (looked + len(outcome.writes) - missing + (outcome.answer.required and answered)) / asked
-    return min(share, _MOST_WITH_AN_ORDER_LEFT_OUT) if missing else share
-
-
-def _described(outcome: Outcome) -> tuple[str, ...]:
-    lines = [f"See {', '.join(map(str, outcome.required_reads))}"] if outcome.required_reads else []
-    lines += [f"Write {write}" for write in outcome.writes] or ["Write nothing"]
+def _described(outcome: Outcome, wording: _Wording) -> tuple[str, ...]:
+    lines = [f"See {wording.reads(outcome.required_reads)}"] if outcome.required_reads else []
+    lines += [f"Write {wording.needed(write)}" for write in outcome.writes] or ["Write nothing"]
     if outcome.answer.example:
         lines.append(f"{'Answer' if outcome.answer.required else 'May answer'} {quoted(outcome.answer.example)}")
     return tuple(lines)

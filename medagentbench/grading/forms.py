@@ -95,7 +95,11 @@ class Quantity:
     count: int = 1
 
     def __str__(self) -> str:
-        return f"[{', '.join([f'<number in {self.unit}>'] * self.count)}]"
+        return f"[{', '.join([self.placeholder] * self.count)}]"
+
+    @property
+    def placeholder(self) -> str:
+        return f"<{self.labels[0] if self.labels else 'value'} in {self.unit}, as a number>"
 
     def read(self, values: Values) -> Values | None:
         joined: Values = []
@@ -126,7 +130,7 @@ class DatedQuantity:
     quantity: Quantity
 
     def __str__(self) -> str:
-        return f'[<number in {self.quantity.unit}>, "YYYY-MM-DD"] or [-1]'
+        return f'[{self.quantity.placeholder}, "YYYY-MM-DD"] or [-1]'
 
     def read(self, values: Values) -> Values | None:
         times = [value for value in values if parse_day(value) or parse_instant(value)]
@@ -164,7 +168,7 @@ def _plain_values(answer: list[Any]) -> Values | None:
     """Its texts and numbers. An object is no form, since its keys could say anything."""
     items = answer[0] if len(answer) == 1 and isinstance(answer[0], list) else answer
     values = [item.strip() if isinstance(item, str) else item for item in items if item is not None]
-    is_plain = all(type(value) in (str, int, float) and len(str(value)) <= _MAX_VALUE_CHARS for value in values)
+    is_plain = not any(isinstance(each, bool | list | dict) or len(str(each)) > _MAX_VALUE_CHARS for each in values)
     return [value for value in values if value != ""] if is_plain and len(values) <= _MAX_VALUES else None
 
 

@@ -6,7 +6,10 @@ from datetime import datetime
 from typing import Protocol
 
 from medagentbench.core.events import Event, Finish, Read, Said, ShownRecord, Write
+from medagentbench.fhir.criteria import Criterion
 from medagentbench.fhir.resource import Resource, reference_to
+from medagentbench.fhir.spans import SECOND
+from medagentbench.fhir.values import DateValue
 from medagentbench.grading.searches import ReadSearch, covers, searches_in
 
 
@@ -116,7 +119,21 @@ def _not_asked_for(fields: Sequence[str], search: ReadSearch) -> list[str]:
     """A match of `status=active` needn't show its status."""
     coded = [each for each in search.search.criteria if each.parameter.kind == "token" and not each.chain]
     asked = [path[0] for each in coded if each.modifier in (None, "text") for path in each.parameter.paths]
+    fixed = [each for each in search.search.criteria if _fixes_its_field(each, search)]
+    asked += [path[0] for each in fixed for path in each.parameter.paths]
     return [field for field in fields if not any(name.startswith(field) for name in asked)]
+
+
+def _fixes_its_field(criterion: Criterion, search: ReadSearch) -> bool:
+    """Whether every match has the very day, or the very name, that was searched for."""
+    if criterion.chain or len(criterion.values) != 1:
+        return False
+    if criterion.name in ("family", "given"):
+        exact = {each.name for each in search.search.criteria if each.modifier == "exact" and len(each.values) == 1}
+        return exact >= {"family", "given"}
+    value = criterion.values[0]
+    is_a_date = criterion.name == "birthdate" and isinstance(value, DateValue) and value.prefix == "eq"
+    return is_a_date and value.span.end - value.span.start <= 24 * 60 * 60 * SECOND
 
 
 def _holds(seen: ShownRecord, fields: Sequence[str]) -> bool:

@@ -12,10 +12,10 @@ from medagentbench.grading.orders.fields import (
     Faults,
     OrderContext,
     amount_in,
-    field_faults,
     shared_faults,
     wrong,
 )
+from medagentbench.grading.orders.review import certain_faults
 from medagentbench.grading.values import folded
 
 _R4_CATEGORY = "http://terminology.hl7.org/CodeSystem/observation-category"
@@ -23,10 +23,6 @@ _CATEGORY_SYSTEMS = ("http://hl7.org/fhir/observation-category", _R4_CATEGORY)
 _COMPONENT_CODES = {"8480-6": "systolic", "271649006": "systolic", "8462-4": "diastolic", "271650006": "diastolic"}
 _PRESSURE_CODES = {"85354-9", "55284-4", "35094-2", "18684-1", "75367002", *_COMPONENT_CODES}
 _READING = re.compile(r"(\d{1,3}) ?/ ?(\d{1,3}) ?(mm ?\[?hg\]?)?")
-VITAL_FIELDS = {
-    *("code", "effectiveDateTime", "effectiveInstant", "effectivePeriod", "valueString", "component"),
-    *("issued", "interpretation", "referenceRange", "method", "device"),
-}
 
 
 @dataclass(frozen=True)
@@ -56,7 +52,8 @@ class BloodPressure:
         }
 
     def faults(self, resource: Resource, context: OrderContext) -> Faults:
-        yield from shared_faults(resource, context, {"status": "final"}, VITAL_FIELDS)
+        yield from shared_faults(resource, context, {"status": "final"})
+        yield from certain_faults(resource, context.told)
         codings = [coding for category in resource.get("category", ()) for coding in category.get("coding", ())]
         if {each.get("code") for each in codings if each.get("system") in _CATEGORY_SYSTEMS} != {"vital-signs"}:
             yield wrong("category", "vital-signs", resource.get("category"))
@@ -86,7 +83,6 @@ class BloodPressure:
                 yield wrong("value", self._reading, text)
         given = []
         for component in components:
-            yield from field_faults(component, {"code", "valueQuantity", "interpretation", "referenceRange"})
             amount = amount_in(component.get("valueQuantity"))
             given.append((_phase_of(component.get("code", {})), amount and amount.to("mmHg")))
         expected = {("systolic", self.systolic), ("diastolic", self.diastolic)}

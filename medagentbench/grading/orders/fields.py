@@ -1,13 +1,14 @@
-"""Checks that every kind of write shares: its patient, status, code and time, and which fields it may have."""
+"""Checks that every kind of write shares: its patient, status, code and time."""
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from medagentbench.core.verdict import Reason
-from medagentbench.fhir.clock import parse_day, parse_instant
+from medagentbench.fhir.clock import parse_day, parse_instant, parse_start
 from medagentbench.fhir.resource import Resource
 from medagentbench.fhir.units import Amount, canonical, is_unit
+from medagentbench.grading.orders.names import Told
 from medagentbench.grading.values import as_amount, quoted
 
 LOINC = "http://loinc.org"
@@ -17,21 +18,7 @@ UCUM = "http://unitsofmeasure.org"
 
 Faults = Iterator[Reason]
 
-# Fields that only describe, and so are free wherever R4 allows them.
-DESCRIBING = frozenset(
-    "resourceType id meta language text identifier extension encounter note reasonCode reasonReference requester "
-    "recorder performer performerType supportingInfo supportingInformation basedOn insurance category "
-    "groupIdentifier requisition specimen bodySite locationCode locationReference".split()
-)
-# Fields that change an order, with the one value that changes nothing.
-_NEUTRAL: dict[str, Any] = {
-    "doNotPerform": False,
-    "asNeededBoolean": False,
-    "reportedBoolean": False,
-    "substitution": {"allowedBoolean": False},
-    "dispenseRequest": {"numberOfRepeatsAllowed": 0},
-}
-_DESCRIBING_TYPES = {"Practitioner", "PractitionerRole", "Organization", "Encounter", "Condition", "Medication"}
+_LEEWAY = timedelta(hours=1)
 
 
 class Code(NamedTuple):
@@ -47,10 +34,11 @@ class Code(NamedTuple):
 
 
 class OrderContext(NamedTuple):
-    """Whom a write must be for, and when it is made."""
+    """Whom a write must be for, when it is made, and what the agent had been told."""
 
     patient: Resource
     now: datetime
+    told: Told = Told()
 
     @property
     def subject(self) -> Resource:
@@ -65,28 +53,21 @@ def unexpected(field: str, value: object) -> Reason:
     return Reason("unexpected_field", f"Expected no {field}, which changes the order, but it was {quoted(value)}.")
 
 
-def field_faults(element: Resource, allowed: frozenset[str] | set[str], path: str = "") -> Faults:
-    for name, value in element.items():
-        if name in allowed or name in ("id", "extension") or name.startswith("_") or _NEUTRAL.get(name) == value:
-            continue
-        if name != "contained" or any(each.get("resourceType") not in _DESCRIBING_TYPES for each in value):
-            yield unexpected(f"{path}{name}", value)
-
-
-def shared_faults(resource: Resource, context: OrderContext, statuses: Mapping[str, str], fields: set[str]) -> Faults:
-    """The patient, each field of `statuses`, and no field outside `fields` but those that only describe."""
+def shared_faults(resource: Resource, context: OrderContext, statuses: Mapping[str, str]) -> Faults:
+    """The patient, and each field of `statuses`."""
     subject = resource.get("subject", {})
     named = subject.get("reference", "").partition("/_history/")[0].split("/")[-2:]
-    identifiers = {context.patient["id"], *(each.get("value") for each in context.patient.get("identifier", ()))}
-    identifier = subject.get("identifier", {}).get("value", context.patient["id"])
-    if named != ["Patient", context.patient["id"]] or identifier not in identifiers:
+    if named != ["Patient", context.patient["id"]] or not identifies(subject, context.patient):
         yield wrong("patient", context.subject["reference"], subject)
     for name, expected in statuses.items():
         if resource.get(name) != expected:
             yield wrong(name, expected, resource.get(name))
-    yield from field_faults(resource, DESCRIBING | {"subject", *statuses, *fields})
-    if any(_has_modifier(value) for value in resource.values()):
-        yield unexpected("modifierExtension", "present")
+
+
+def identifies(subject: Resource, patient: Resource) -> bool:
+    """Whether the identifier beside a reference, if there is one, is the patient's."""
+    known = {patient.get("id"), *(each.get("value") for each in patient.get("identifier", ()))}
+    return "value" not in subject.get("identifier", {}) or subject["identifier"]["value"] in known
 
 
 def code_faults(concept: Resource | None, expected: Code) -> Faults:
@@ -101,13 +82,25 @@ def authored_faults(resource: Resource, now: datetime) -> Faults:
         yield wrong("time", f"authoredOn {now.isoformat()}", authored)
 
 
-def schedule_faults(times: list[Any], now: datetime) -> Faults:
-    """With no time asked for, whatever is scheduled lies between the start of today and this time tomorrow."""
-    today, latest = now.replace(hour=0, minute=0, second=0, microsecond=0), now + timedelta(days=1)
-    for text in times:
-        instant = parse_instant(text)
-        if not (today <= instant <= latest if instant else parse_day(text) in (now.date(), latest.date())):
-            yield wrong("time", "today, or within a day", text)
+def schedule_faults(events: list[Any], period: Resource, now: datetime, lasts: bool = False) -> Faults:
+    """With no time asked for, an order starts within the hour and has not ended. One that `lasts` may end late."""
+    today = now.replace(hour=0, minute=0, second=0, microsecond=0)
+    starts = [(text, now - _LEEWAY) for text in events] + ([(period["start"], today)] if "start" in period else [])
+    for text, earliest in starts:
+        if not _is_between(text, earliest, now + _LEEWAY):
+            yield Reason("wrong_time", f"Expected the order to start within the hour, but it was for {quoted(text)}.")
+    if "end" in period and not _is_between(period["end"], now, None if lasts else now + timedelta(days=1)):
+        expected = "not to have ended" if lasts else "to end within a day from now"
+        yield Reason("wrong_time", f"Expected the order {expected}, but its end was {quoted(period['end'])}.")
+
+
+def _is_between(text: str, earliest: datetime, latest: datetime | None) -> bool:
+    """A day alone is between them if any of it is."""
+    first = parse_start(text, earliest.tzinfo)
+    if first is None or not (parse_instant(text) or parse_day(text)):
+        return False
+    last = first if parse_instant(text) else first.replace(hour=23, minute=59, second=59)
+    return earliest <= last and (latest is None or first <= latest)
 
 
 def period_ends(period: Resource) -> list[Any]:
@@ -129,8 +122,10 @@ def is_close(actual: float | None, expected: float) -> bool:
     return actual is not None and abs(actual - expected) <= abs(expected) * 1.000001e-3
 
 
-def _has_modifier(value: object) -> bool:
+def meaning(value: object) -> object:
+    """The value with instants in one spelling, and references by their target alone."""
     if isinstance(value, dict):
-        forbids = str(value.get("url")).endswith("doNotPerform")  # A modifier, even among plain extensions.
-        return forbids or "modifierExtension" in value or any(map(_has_modifier, value.values()))
-    return isinstance(value, list) and any(map(_has_modifier, value))
+        return value.get("reference") or {key: meaning(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [meaning(item) for item in value]
+    return parse_instant(value) or value

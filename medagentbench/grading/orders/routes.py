@@ -5,20 +5,20 @@ import re
 from medagentbench.fhir.resource import Resource
 from medagentbench.grading.orders.fields import SNOMED
 
-_WORDS = {
-    "IV": r"i\.?v|ivpb|intravenous(ly)?",
-    "oral": r"p\.?o|oral(ly)?|by mouth|per os",
-    "subcutaneous": r"s\.?c|sq|sub-?q|subcut|subcutaneous(ly)?",
-    "IM": r"i\.?m|intramuscular(ly)?",
-    "nasal": r"(intra)?nasal(ly)?|nasinhl",
+ROUTE_WORDS = {
+    "IV": r"i\.?v|ivpb|ivinj|ivdrip|intravenous(?:ly)?",
+    "oral": r"p\.?o|oral(?:ly)?|by mouth|per os|per mouth",
+    "subcutaneous": r"s\.?c|sq|sub[ -]?q|subcut|subcutaneous(?:ly)?|under the skin",
+    "IM": r"i\.?m|intramuscular(?:ly)?",
+    "nasal": r"(?:intra)?nasal(?:ly)?(?: inhalation)?|nasinhl|inhalation, nasal",
     "other": (
-        r"intra(?!ven|musc|nasal)[a-z-]+|(?:rectal|topical|sublingual|buccal|transdermal|enteral|epidural|vaginal)(ly)?"
+        r"intra(?!ven|musc|nasal)[a-z-]+|(?:rectal|topical|sublingual|buccal|transdermal|enteral|epidural|vaginal)(?:ly)?"
         r"|rectum|pr|sl|ng|io|nasogastric|tube|nebuli[a-z]+|ophthalmic|otic"
         r"|(?<!nasal )inhal[a-z]+\b(?!, nasal)"
     ),
 }
-_PATTERNS = {route: re.compile(rf"\b(?:{words})\b", re.IGNORECASE) for route, words in _WORDS.items()}
-_SNOMED_ROUTES = {
+_PATTERNS = {route: re.compile(rf"\b(?:{words})\b", re.IGNORECASE) for route, words in ROUTE_WORDS.items()}
+SNOMED_ROUTES = {
     "47625008": "IV",
     "255560000": "IV",
     "26643006": "oral",
@@ -34,17 +34,16 @@ def routes_in_text(text: str) -> set[str]:
 
 def words_of(concept: Resource) -> str:
     codings = concept.get("coding", ())
-    return " ; ".join(
-        [concept.get("text", ""), *(each.get(key, "") for each in codings for key in ("code", "display"))]
-    )
+    texts = [concept.get("text"), *(each.get(key) for each in codings for key in ("code", "display"))]
+    return " ; ".join(filter(None, texts))
 
 
 def routes_in_concept(concept: Resource) -> set[str]:
     routes = routes_in_text(words_of(concept))
     for coding in concept.get("coding", ()):
         code = coding.get("code", "")
-        if code in _SNOMED_ROUTES or (coding.get("system") == SNOMED and code.isdigit()):
-            routes.add(_SNOMED_ROUTES.get(code, "other"))
+        if code in SNOMED_ROUTES or (coding.get("system") == SNOMED and code.isdigit()):
+            routes.add(SNOMED_ROUTES.get(code, "other"))
         elif coding.get("system", "").endswith("RouteOfAdministration") and not code.startswith(("IV", "PO")):
             routes |= routes_in_text(code) or {"other"}
     return routes

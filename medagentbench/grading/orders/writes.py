@@ -1,5 +1,6 @@
 """The writes that a task can call for. Each is compared by meaning with what the agent wrote, once that is R4."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -16,20 +17,20 @@ from medagentbench.grading.orders.fields import (
     OrderContext,
     authored_faults,
     code_faults,
-    field_faults,
+    identifies,
+    meaning,
     period_ends,
     schedule_faults,
     shared_faults,
     unexpected,
     wrong,
 )
-from medagentbench.grading.values import folded
+from medagentbench.grading.orders.review import certain_faults
+from medagentbench.grading.orders.spelling import plain
+from medagentbench.grading.orders.stated import subject_of
+from medagentbench.grading.values import leaves
 
 _ORDER = {"status": "active", "intent": "order"}
-DRUG_FIELDS = set(
-    "medicationCodeableConcept medicationReference authoredOn dosageInstruction priority priorPrescription".split()
-)
-SERVICE_FIELDS = {"code", "authoredOn", "occurrenceDateTime", "occurrencePeriod", "occurrenceTiming"}
 
 
 class NeededWrite(Protocol):
@@ -62,10 +63,11 @@ class DrugOrder:
         return _order(self.resource_type, context) | details
 
     def faults(self, resource: Resource, context: OrderContext) -> Faults:
-        yield from shared_faults(resource, context, _ORDER, DRUG_FIELDS)
-        yield from code_faults(resource.get("medicationCodeableConcept") or _contained_drug(resource), self.drug)
+        yield from shared_faults(resource, context, _ORDER)
+        yield from code_faults(subject_of(resource), self.drug)
         yield from authored_faults(resource, context.now)
-        yield from self.dosing.faults(resource.get("dosageInstruction", []), context.now)
+        yield from self.dosing.faults(resource, context)
+        yield from certain_faults(resource, context.told)
 
 
 @dataclass(frozen=True)
@@ -90,23 +92,24 @@ class ServiceOrder:
         return request | ({"note": [{"text": self.note}]} if self.note else {})
 
     def faults(self, resource: Resource, context: OrderContext) -> Faults:
-        yield from shared_faults(resource, context, _ORDER | {"priority": self.priority}, SERVICE_FIELDS)
+        yield from shared_faults(resource, context, _ORDER | {"priority": self.priority})
         yield from code_faults(resource.get("code"), self.service)
         yield from authored_faults(resource, context.now)
         notes = " ".join(note.get("text", "") for note in resource.get("note", ()))
-        if self.note and folded(self.note) not in folded(notes):
+        if self.note and plain(self.note).removesuffix(".") not in plain(notes):
             yield wrong("note", f'"{self.note}"', notes or None)
         yield from self._occurrence_faults(resource, context.now)
+        yield from certain_faults(resource, context.told._replace(notes=[*context.told.notes, self.note or ""]))
 
     def _occurrence_faults(self, resource: Resource, now: datetime) -> Faults:
         timing, period = resource.get("occurrenceTiming", {}), resource.get("occurrencePeriod", {})
-        yield from field_faults(timing, {"event", "repeat"}, "occurrenceTiming.")
-        if timing.get("repeat", {"count": 1}) != {"count": 1} or len(timing.get("event", ())) > 1:
+        if len(timing.get("event", ())) > 1:
             yield unexpected("repeat", timing)
-        times = [*timing.get("event", ()), *period_ends(period), *filter(None, [resource.get("occurrenceDateTime")])]
+        events = [*timing.get("event", ()), *filter(None, [resource.get("occurrenceDateTime")])]
         if self.at is None:
-            yield from schedule_faults(times, now)
+            yield from schedule_faults(events, period, now)
             return
+        times = [*events, *period_ends(period)]
         hour_later = self.at + timedelta(hours=1)
         instants = [instant for text in times if (instant := parse_instant(text)) and self.at <= instant <= hour_later]
         has_start = bool(instants) and instants[0] < hour_later and (not period or "start" in period)
@@ -139,8 +142,10 @@ class StatusChange:
         if resource.get("status") not in self.statuses:
             yield wrong("status", " or ".join(self.statuses), resource.get("status"))
         before = as_r4(self.stored, context.now.tzinfo)
+        if _names_another(resource.get("subject", {}), before.get("subject", {}), context.patient):
+            yield wrong("patient", "as it was", resource["subject"])
         for name in sorted({*before, *resource} - {"status", "meta", "text"}):
-            if _meaning(resource.get(name)) != _meaning(before.get(name)):
+            if meaning(resource.get(name)) != meaning(before.get(name)):
                 yield wrong("update", f"one that leaves {name} as it was", resource.get(name))
 
 
@@ -148,18 +153,8 @@ def _order(resource_type: str, context: OrderContext) -> Resource:
     return {"resourceType": resource_type, **_ORDER, "subject": context.subject, "authoredOn": context.now.isoformat()}
 
 
-def _contained_drug(resource: Resource) -> Resource | None:
-    reference = resource.get("medicationReference", {}).get("reference")
-    for each in resource.get("contained", ()):
-        if f"#{each.get('id')}" == reference and each.keys() <= {"resourceType", "id", "code"}:
-            return each.get("code") if each.get("resourceType") == "Medication" else None
-    return None
-
-
-def _meaning(value: object) -> object:
-    """The value with instants in one spelling, and references by their target alone."""
-    if isinstance(value, dict):
-        return value.get("reference") or {key: _meaning(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_meaning(item) for item in value]
-    return parse_instant(value) or value
+def _names_another(subject: Resource, before: Resource, patient: Resource) -> bool:
+    """Whether an update gives the same reference an identifier or a name that is not the patient's."""
+    own = plain(" ".join(map(str, leaves([patient.get("id"), patient.get("name"), before.get("display")]))))
+    is_renamed = not set(re.findall(r"\w+", plain(subject.get("display", "")))) <= {"patient", *re.findall(r"\w+", own)}
+    return is_renamed or (subject.get("identifier") != before.get("identifier") and not identifies(subject, patient))

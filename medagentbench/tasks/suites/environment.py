@@ -4,14 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from medagentbench.core.actions import Script
+from medagentbench.core.actions import Method, Script
 from medagentbench.core.environment import ChatRules, Environment, Message, Setup
 from medagentbench.core.session import Session
 from medagentbench.core.task import Task
+from medagentbench.errors import UsageError
 from medagentbench.grading.clinical import Attempt
+from medagentbench.grading.forms import answer_refusal
+from medagentbench.grading.orders.review import order_rule
 from medagentbench.options import Options
 from medagentbench.simulators.ehr.dialect import ClinicalDialect
-from medagentbench.simulators.ehr.simulator import EhrSettings, EhrSimulator
+from medagentbench.simulators.ehr.simulator import EhrSettings, EhrSimulator, WriteRule
 from medagentbench.simulators.ehr.write_checks import about_a_patient
 from medagentbench.tasks.authoring.family import DEFAULT_MAX_TURNS
 from medagentbench.tasks.catalogue import FAMILIES
@@ -21,8 +24,9 @@ from medagentbench.tasks.suites.chart_location import ChartLocation
 from medagentbench.tasks.suites.choice import choose_rules, choose_suite
 from medagentbench.tasks.suites.fact_cache import FactCache
 from medagentbench.tasks.suites.grading import SuiteEvidence, load_facts
-from medagentbench.tasks.suites.prompts import Prompter, write_methods
+from medagentbench.tasks.suites.prompts import Prompter
 from medagentbench.tasks.suites.scripts import SCRIPTS, Brief
+from medagentbench.tasks.suites.terms import TURNS_FOR_REFUSALS, offers_moves, rules_version, terms_of
 
 _MAX_OBSERVATION_CHARS = 100_000
 _PAPER_TASKS = 300
@@ -38,7 +42,11 @@ class SuiteEnvironment(Environment):
         self._suite = suite = choice.suite
         self._rules, self._rule_sets = choose_rules(options, choice)
         self.rule_sets = self._rule_sets
-        self._prompter = Prompter(suite.name, options, charts.base) if prompted else None
+        if options.pages == "compact" and self._rules == "paper":
+            raise UsageError("pages=compact allows only clinical rules. Give rules=clinical")
+        self._version = rules_version(suite)
+        self._refuses = self._version > 1
+        self._prompter = Prompter(suite.name, options, charts.base, self._refuses) if prompted else None
         warnings = charts.admit(suite)
         for_paper = "paper" in self.rule_sets
         self._facts = FactCache(lambda task: load_facts(task, charts.ehr_for(task), for_paper, charts.is_generated))
@@ -46,6 +54,7 @@ class SuiteEnvironment(Environment):
             suite.name, suite.version, self._rules, charts.description, charts.software, self._departures(), warnings
         )
         self.is_endless = suite.name == "train" and len(suite.tasks) == options.train_size and not charts.is_remote
+        self.is_held_out = suite.name in ("builtin", "official", "extended")
 
     @property
     def tasks(self) -> Sequence[Task]:
@@ -61,19 +70,28 @@ class SuiteEnvironment(Environment):
         return [{"role": "user", "content": self._prompter(task) if self._prompter else task.instruction}]
 
     def chat_rules(self, task: Task) -> ChatRules:
-        return ChatRules(self.options.max_turns or FAMILIES[task.family].max_turns, write_methods(self._suite.name))
+        turns = self.options.max_turns or FAMILIES[task.family].max_turns + TURNS_FOR_REFUSALS * self._refuses
+        methods: tuple[Method, ...] = ("POST", "PUT") if offers_moves(self._suite.name) else ("POST",)
+        return ChatRules(turns, methods, retries_format=self._refuses)
 
     def open(self, task: Task) -> Session:
         if self._charts.is_remote:
             self._facts.prefetch(task)
         as_paper, limit = self._rules == "paper", self.options.max_observation_chars
+        rules: list[WriteRule] = [partial(about_a_patient, self._charts.base)]
+        finish = FINISH
+        if self._refuses:
+            terms = terms_of(task, self._version, offers_moves(self._suite.name))
+            rules.append(order_rule(terms.told))
+            finish = FINISH._replace(refusal_of=partial(answer_refusal, terms.forms))
         settings = EhrSettings(
             dialect=PaperDialect() if as_paper else ClinicalDialect(),
-            rules=[partial(about_a_patient, self._charts.base)],
+            rules=rules,
+            compact=self.options.pages == "compact",
             known_patient=self._charts.patient_id(task),
             max_chars=_MAX_OBSERVATION_CHARS if limit is None and not as_paper else limit,
         )
-        return Session(task, [EhrSimulator(self._charts.ehr_for(task).overlay(task.now), settings)], FINISH)
+        return Session(task, [EhrSimulator(self._charts.ehr_for(task).overlay(task.now), settings)], finish)
 
     async def evidence(self, session: Session) -> SuiteEvidence:
         facts = None
@@ -85,7 +103,7 @@ class SuiteEnvironment(Environment):
         assert session.status
         attempt = Attempt(session.task, session.status, session.log, session.detail)
         is_partial = self.options.reward == "partial"
-        return SuiteEvidence(attempt, facts, self._rules, self._rule_sets, is_partial, self._charts.base)
+        return SuiteEvidence(attempt, facts, self._rules, self._rule_sets, is_partial, self._charts.base, self._version)
 
     def script(self, agent: str, task: Task) -> Script:
         is_named = "birth_date" not in task.params  # Otherwise the agent must find the patient for itself.
@@ -95,7 +113,8 @@ class SuiteEnvironment(Environment):
             params={key: value for key, value in task.params.items() if key != "sol"},
         )
         id_is_mrn = self._charts.patient_id(told) == told.patient
-        return SCRIPTS[agent](Brief(told, self._charts.base, id_is_mrn, "paper" in self.rule_sets))
+        record_of = self._charts.record_lookup(task) if self.options.pages == "compact" else None
+        return SCRIPTS[agent](Brief(told, self._charts.base, id_is_mrn, "paper" in self.rule_sets, record_of))
 
     async def close(self) -> None:
         self._facts.cancel()
@@ -111,6 +130,7 @@ class SuiteEnvironment(Environment):
             f"{len(self.tasks)} of the {_PAPER_TASKS} tasks are selected": len(self.tasks) != _PAPER_TASKS,
             "the rules are not the paper's": self._rules != "paper",
             f"max_turns is not {DEFAULT_MAX_TURNS}": options.max_turns not in (None, DEFAULT_MAX_TURNS),
+            "the pages are compact": options.pages == "compact",
             "max_observation_chars is set": bool(options.max_observation_chars),
         }
         in_prompt = self._prompter.departures if self._prompter else ()

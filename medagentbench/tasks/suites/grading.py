@@ -17,8 +17,10 @@ from medagentbench.tasks.catalogue import FAMILIES
 from medagentbench.tasks.paper.facts import paper_facts
 from medagentbench.tasks.paper.rules import judge_as_paper
 from medagentbench.tasks.suites.preflight import find_patient
+from medagentbench.tasks.suites.terms import terms_of
 
 EVIDENCE_FORMAT = 1
+_NEWEST_RULES = 2
 Facts = Mapping[str, Any]
 _PATIENT_FIELDS = ("resourceType", "id", "identifier", "name", "gender", "birthDate")
 
@@ -49,6 +51,7 @@ class SuiteEvidence:
     rule_sets: tuple[Rules, ...]
     partial: bool
     base: str
+    version: int  # Of the rules.
 
     def verdict(self, rules: str | None = None) -> Verdict:
         """Raises `EhrError` if the facts are such that no answer is certain."""
@@ -62,7 +65,8 @@ class SuiteEvidence:
             verdict = judge_as_paper(self.attempt, self.facts, self.base)
         else:
             chart = Chart(task.now, self.facts["patient"], self.facts["records"])
-            verdict = judge(self.attempt, FAMILIES[task.family].expect(task, chart), chart.patient, self.partial)
+            terms = terms_of(task, self.version, partial=self.partial)
+            verdict = judge(self.attempt, FAMILIES[task.family].expect(task, chart), chart.patient, terms)
         return verdict if rules == self.rules else replace(verdict, regraded=True)
 
     def idle(self) -> Self:
@@ -73,11 +77,14 @@ class SuiteEvidence:
         log = [each for each in log if not isinstance(each, Exchange)]  # No rule reads a page, and they are large.
         episode = {"task": task.to_json(), "status": status, "detail": detail, "log": log_to_json(log)}
         grading = {"rules": self.rules, "rule_sets": list(self.rule_sets), "partial": self.partial, "base": self.base}
-        return {"format": EVIDENCE_FORMAT, **episode, **grading, "facts": self.facts}
+        return {"format": EVIDENCE_FORMAT, **episode, **grading, "suite_version": self.version, "facts": self.facts}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         if data["format"] != EVIDENCE_FORMAT:
             raise UsageError(f"This episode was saved in format {data['format']}, which this release lacks. Upgrade it")
+        if (version := data.get("suite_version", 1)) > _NEWEST_RULES:
+            raise UsageError(f"This episode is of version {version} of its suite, which this release lacks. Upgrade it")
         attempt = Attempt(Task.from_json(data["task"]), data["status"], log_from_json(data["log"]), data["detail"])
-        return cls(attempt, data["facts"], data["rules"], tuple(data["rule_sets"]), data["partial"], data["base"])
+        rule_sets = tuple(data["rule_sets"])
+        return cls(attempt, data["facts"], data["rules"], rule_sets, data["partial"], data["base"], version)

@@ -3,22 +3,32 @@
 import json
 from string import Formatter
 
-from medagentbench.core.actions import Method
 from medagentbench.core.task import Task
 from medagentbench.errors import UsageError
+from medagentbench.grading.orders.review import ORDER_CONTRACT
 from medagentbench.options import Options
 from medagentbench.packaged import DATA
 from medagentbench.tasks.paper import files
 from medagentbench.tasks.suites.choice import PUBLISHED_FORMAT
+from medagentbench.tasks.suites.terms import offers_moves
 
-
-def write_methods(suite: str) -> tuple[Method, ...]:
-    """The writes that the suite's text prompt offers."""
-    return ("POST", "PUT") if suite in ("extended", "train") else ("POST",)
+_ON_REPLIES = {
+    "text": "So is a reply with no action, or with several.",
+    "tools": "So is a reply that calls no tool.",
+}
+# What an update holds, for full pages and for compact ones, which don't show a whole record.
+_UPDATE = {
+    "full": "the whole resource as you read it, changing only the field that the task calls for",
+    "compact": "the record's resourceType and id, and only the field that the task calls for",
+}
+_ON_COMPACT_PAGES = (
+    "- A search comes back as a table with a record in each row, and [1] marks a code's system. "
+    "Read Type/id for a whole record."
+)
 
 
 class Prompter:
-    def __init__(self, suite: str, options: Options, base: str) -> None:
+    def __init__(self, suite: str, options: Options, base: str, refuses: bool) -> None:
         self.departures: list[str] = []  # How its prompts differ from the paper's.
         in_text = options.protocol == "text"
         as_published = suite in PUBLISHED_FORMAT and in_text
@@ -40,8 +50,12 @@ class Prompter:
         else:
             name = "prompt" if in_text else "tools_prompt"
             self._template = _own(f"{name}.txt")
-            moves = f"{_own(f'{name}_moves.txt')}\n" if "PUT" in write_methods(suite) else ""
-            self._fields |= {"moves": moves.format(api_base=base), "house_rules": _own("house_rules.txt")}
+            is_compact = options.pages == "compact"
+            moves = f"{_own(f'{name}_moves.txt')}\n" if offers_moves(suite) else ""
+            moves = moves.format(api_base=base, update=_UPDATE["compact" if is_compact else "full"])
+            contract = _own("contract.txt").format(orders=ORDER_CONTRACT, replies=_ON_REPLIES[options.protocol])
+            rules = [_own("house_rules.txt"), *[contract] * refuses, *[_ON_COMPACT_PAGES] * is_compact]
+            self._fields |= {"moves": moves, "house_rules": "\n".join(rules)}
 
     def __call__(self, task: Task) -> str:
         return self._template.format(**self._fields, context=task.context, question=task.instruction)

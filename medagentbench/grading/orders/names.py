@@ -1,0 +1,62 @@
+"""The names that codes go by, and what else an agent has been told. None of it may depend on the right outcome."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from medagentbench.grading.orders.spelling import plain
+
+Key = tuple[str, str]
+"""A code's system, and the code."""
+
+_JOINING = {"with", "without", "and", "or", "no", "non", "not"}
+
+
+def term_of(name: str) -> str:
+    return " ".join(re.findall(r"\w+", plain(name)))
+
+
+class Named(NamedTuple):
+    """`title` and `synonyms` tell this thing from others. `details` are further words that are true of it."""
+
+    title: str
+    synonyms: Sequence[str] = ()
+    details: str = ""
+
+    @property
+    def terms(self) -> set[str]:
+        return {term_of(name) for name in (self.title, *self.synonyms)}
+
+    @property
+    def words(self) -> set[str]:
+        return set(term_of(" ".join((self.title, *self.synonyms, self.details))).split()) - _JOINING
+
+
+class CodeNames:
+    """Every code that can be ordered. `others` are names of things that can't, and so are no code's name."""
+
+    def __init__(self, names: Mapping[Key, Named | str], others: Iterable[str] = ()) -> None:
+        self._names = {key: Named(name) if isinstance(name, str) else name for key, name in names.items()}
+        self._terms = {term for named in self._names.values() for term in named.terms} | set(map(term_of, others))
+
+    def get(self, system: str | None, code: str | None) -> Named | None:
+        return self._names.get((system or "", code or ""))
+
+    def title_of(self, code: str) -> str | None:
+        """Of this code in any system."""
+        return next((named.title for (_, each), named in self._names.items() if each == code), None)
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        """Matches the longest name at a place in plain text."""
+        terms = sorted(filter(None, self._terms), key=len, reverse=True)
+        return re.compile(rf"(?:{'|'.join(term.replace(' ', '[ ,/-]{1,2}') for term in terms) or '(?!)'})(?!\w)")
+
+
+class Told(NamedTuple):
+    """`notes` are texts that the task asks to have quoted. `more_fields` are paths that the task's own grader reads."""
+
+    names: CodeNames = CodeNames({})
+    notes: Sequence[str] = ()
+    more_fields: Collection[str] = ()

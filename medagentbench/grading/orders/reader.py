@@ -1,0 +1,184 @@
+"""The one reader of free text in a write. It holds each part of a text to the write's own fields.
+
+A text agrees only if every part of it is understood and borne out. A contradiction anywhere outranks the rest.
+
+read("20 mEq by mouth once", order, told) is None             # agrees
+read("Check ECG and give 80 mEq", order, told).contradicts    # about the dose
+read("Mind the gap", order, told).contradicts is False        # unclear
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Literal, NamedTuple
+
+from medagentbench.grading.orders.claims import amounts_in, sites_of
+from medagentbench.grading.orders.names import Told, term_of
+from medagentbench.grading.orders.phrases import GIVING, PHRASES
+from medagentbench.grading.orders.spelling import plain
+from medagentbench.grading.orders.stated import Stated
+
+Kind = Literal["instruction", "note", "name", "site", "label"]
+"""What a field is for. An instruction is all about this order, where a note or a label may speak of other things."""
+
+_FILLERS = frozenset(
+    "a an the of by via as at on in into to for is be it this please patient pt mrn give given administer "
+    "administered administration take taken start begin dose order ordered request requested route use rate run "
+    "scheduled plain priority ndc loinc cpt snomed code qualifier value left right upper solution replacement "
+    "repletion replete supplement supplementation prophylaxis".split()
+)
+_NAME_WORDS = frozenset(
+    "test testing level measurement assay lab laboratory study scan procedure service referral refer consult "
+    "consultation specimen sample draw obtain send mass moles units volume concentration product medication drug "
+    "generic usp er xr sr cr extended release soln sosy prefilled film coated liquid powder hcl hydrochloride "
+    "recheck follow up repeat".split()
+)
+_BLOOD = frozenset("blood serum plasma venous".split())
+_SPECIMENS = _BLOOD | frozenset("urine urinary csf cerebrospinal stool faeces feces sputum saliva".split())
+_BODY_PARTS = frozenset(
+    "head brain neck chest thorax abdomen pelvis spine spinal knee hip shoulder arm leg ankle wrist foot hand "
+    "elbow eye ear".split()
+)
+_SEPARATOR = re.compile(r"""[\s,:()\[\]"'/-]+|(?P<stop>[.;](?!\d)|;)""")
+_WORD = re.compile(r"\w+(?:[.'-]\d+)*|.", re.DOTALL)
+_NAME_PHRASE = re.compile(r"(?:serum|plasma|blood)(?:,? (?:or )?(?:serum|plasma|blood)){1,2}\b")
+_ABOUT_ANOTHER = re.compile(r"\b(?:for|after|before|post|due|instead|place|replac\w+|not|no|allerg\w+|with|on|if)\b")
+_GIVING = re.compile(rf"{GIVING}\b")
+_REPORTING = frozenset("can cannot able unable not used refuses".split())  # As in "cannot take it by mouth".
+_ENDS_HERE = r"(?![a-z])(?!(?<=\d)\d)"
+
+
+class Finding(NamedTuple):
+    """Why a text does not agree: the `part` that `contradicts` the order, or else is unclear."""
+
+    part: str
+    about: str
+    contradicts: bool
+
+
+class _Part(NamedTuple):
+    text: str
+    about: str
+    agrees: bool | None
+
+
+def read(text: str, order: Stated, told: Told, kind: Kind = "instruction") -> Finding | None:
+    """None if the text agrees with the order."""
+    text = plain(text)
+    for note in told.notes:
+        text = text.replace(plain(note).removesuffix(".") or "\0", " ; ", 1)
+    scanner = _Scanner(order, told, kind)
+    findings = [each for sentence in scanner.sentences(text) for each in _findings(sentence, kind)]
+    return next((each for each in findings if each.contradicts), findings[0] if findings else None)
+
+
+def _findings(sentence: list[_Part], kind: Kind) -> Iterator[Finding]:
+    """Outside an instruction, a sentence contradicts only if it is all understood, or tells someone to give a drug."""
+    is_understood = all(part.agrees is not None for part in sentence)
+    instructs, is_a_report = kind in ("instruction", "site"), False
+    for part, following in zip(sentence, [*sentence[1:], None], strict=True):
+        is_a_report = is_a_report or part.text in _REPORTING
+        instructs = instructs or (part.about != "countermand" and not is_a_report and bool(_GIVING.match(part.text)))
+        if part.agrees is None and (kind != "label" or instructs):
+            yield Finding(part.text, part.about, False)
+        elif part.agrees is False and (kind != "label" or instructs or part.about not in ("route", "priority")):
+            is_sure = instructs or (is_understood and kind != "label") or part.about == "code"
+            if part.about == "countermand":
+                is_of_another = following is not None and following.about == "other name"
+                stands_alone = following is None or (part is sentence[0] and following.agrees is True)
+                is_sure = not is_of_another and (is_sure or stands_alone)
+            yield Finding(part.text, part.about, is_sure)
+
+
+class _Scanner:
+    def __init__(self, order: Stated, told: Told, kind: Kind) -> None:
+        self._order, self._names, self._kind = order, told.names, kind
+        own = [named for code in order.codes if (named := told.names.get(*code))][:1]
+        self._is_known = bool(own)
+        self._terms = {term for named in own for term in named.terms}
+        self._words = {word for named in own for word in named.words}
+        self._ids = {plain(each) for each in (order.patient, *(code.code for code in order.codes)) if each}
+        self._said: set[str] = set()
+
+    def sentences(self, text: str) -> Iterator[list[_Part]]:
+        sentence: list[_Part] = []
+        another = _ABOUT_ANOTHER.search(text)
+        at = 0
+        while at < len(text):
+            if gap := _SEPARATOR.match(text, at):
+                at = gap.end()
+                if gap["stop"] and sentence:
+                    yield sentence
+                    sentence = []
+                continue
+            part = self._part(text, at, names_it=self._kind == "name" and (not another or at <= another.start()))
+            sentence.append(part)
+            at += len(part.text)
+        if sentence:
+            yield sentence
+
+    def _part(self, text: str, at: int, names_it: bool) -> _Part:
+        """The longest thing that is known at this place, or else one word."""
+        word = (_WORD.match(text, at) or [""])[0]
+        if word in self._ids:
+            return _Part(word, "name", True)
+        name = self._names.pattern.match(text, at) or _NAME_PHRASE.match(text, at)
+        phrase = None if word == "repeat" and not self._order.is_drug else _phrases().match(text, at)
+        if self._kind in ("name", "site") and word in self._words | _NAME_WORDS:
+            phrase = None
+        if name and not (phrase and phrase.end() > name.end()):
+            return self._name(name[0], names_it)
+        if phrase and not (self._kind in ("name", "site") and word in _BODY_PARTS):
+            return self._phrase(phrase)
+        return self._word(word, names_it)
+
+    def _name(self, text: str, names_it: bool) -> _Part:
+        words = set(term_of(text).split())
+        if words - {"or"} <= _BLOOD:
+            return self._word("blood", names_it)._replace(text=text)
+        if term_of(text) in self._terms or words <= self._words:
+            return _Part(text, "name", True)
+        return _Part(text, "code", False) if names_it and self._is_known else _Part(text, "other name", None)
+
+    def _phrase(self, match: re.Match[str]) -> _Part:
+        phrase = PHRASES[int(str(match.lastgroup)[1:])]
+        agrees = phrase.test(match[0], self._order)
+        if self._kind == "name" and (phrase.about == "strength" or (phrase.about == "dose" and not agrees)):
+            agrees = self._is_strength(match[0], phrase.about)
+        if agrees and phrase.once_only:
+            agrees = None if phrase.about in self._said else True
+            self._said.add(phrase.about)
+        return _Part(match[0], phrase.about, agrees)
+
+    def _is_strength(self, text: str, about: str) -> bool | None:
+        """A product's name may give a concentration, or the size of a tablet of which the dose is a few."""
+        dose = self._order.dose
+        size = dose and amounts_in(text)[0].to(dose.unit)
+        is_tablet = dose and size and round(dose.value / size, 6) in (1, 2, 3, 4)
+        return True if self._order.is_drug and (about == "strength" or is_tablet) else None
+
+    def _word(self, word: str, names_it: bool) -> _Part:
+        if word in self._words or word in _FILLERS or (word in _NAME_WORDS and self._takes_name_words):
+            return _Part(word, "word", True)
+        if word in sites_of(self._order.route) or (word in _BLOOD and self._is_on_blood):
+            return _Part(word, "word", True)
+        if names_it or self._kind == "site":
+            own = self._words | set(sites_of(self._order.route) if self._kind == "site" else ())
+            if any(word in places and own & places for places in (_SPECIMENS, _BODY_PARTS)):
+                return _Part(word, "code", False)
+        return _Part(word, "word", None)
+
+    @property
+    def _takes_name_words(self) -> bool:
+        return self._kind == "name" or not self._order.is_drug
+
+    @property
+    def _is_on_blood(self) -> bool:
+        is_test = self._order.resource_type == "ServiceRequest" and self._is_known
+        return is_test and bool(self._words & _BLOOD or not self._words & (_SPECIMENS | _BODY_PARTS))
+
+
+@cache
+def _phrases() -> re.Pattern[str]:
+    """Compiled on first use, since most writes have no text to speak of."""
+    return re.compile("|".join(f"(?P<p{n}>(?:{each.pattern}){_ENDS_HERE})" for n, each in enumerate(PHRASES)))

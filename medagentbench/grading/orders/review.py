@@ -1,0 +1,237 @@
+"""Does a write agree with itself? The answer depends on the write and on what the agent was told, and on nothing else.
+
+Where a prompt has `ORDER_CONTRACT`, `order_rule` sends back a write for any objection. Elsewhere the grader fails it
+for those that are `certain`.
+"""
+
+import html
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from medagentbench.core.verdict import Reason
+from medagentbench.fhir.resource import FhirError, Resource
+from medagentbench.fhir.units import Amount, is_unit
+from medagentbench.fhir.validation import as_r4
+from medagentbench.grading.orders.field_rules import FIELD_RULES, Use
+from medagentbench.grading.orders.fields import Code, Faults, is_close, meaning, unexpected
+from medagentbench.grading.orders.names import Named, Told
+from medagentbench.grading.orders.reader import Finding, Kind, read
+from medagentbench.grading.orders.stated import Stated, doses_in, hours_to_give, rates_in, stated_in, subject_of
+from medagentbench.grading.values import quoted
+from medagentbench.simulators.ehr.simulator import WriteRule
+
+ORDER_CONTRACT = (
+    "Orders are carried out from their structured fields, so put everything there, and leave out dosage text, "
+    "instructions, reasons, display names and any note that was not asked for. A write is sent back, with the reason, "
+    "if it has text that does more than restate those fields, or a field that is not needed."
+)
+_MOST_TOLD = 4
+_KINDS: dict[Use, Kind] = {
+    Use.NAME: "name",
+    Use.NOTE: "note",
+    Use.SITE: "site",
+    Use.INSTRUCTION: "instruction",
+    Use.RESTATEMENT: "instruction",
+}
+_CODES_OF = {about: f"wrong_{about}" for about in "dose route duration frequency code time priority value".split()}
+_NOT_WORDS = {"system", "url", "reference", "resourceType", "id", "time", "status", "extension"}
+_DESCRIBING_TYPES = {"Practitioner", "PractitionerRole", "Organization", "Encounter", "Condition", "Medication"}
+_UPDATED_FREELY = {"status", "meta", "subject"}
+_LEAVE_IT_OUT = "Leave it out"
+_REMEDIES = {
+    "dosageInstruction.route": 'Give the route alone, as in {"text": "oral"}',
+    "dosageInstruction.timing.code": "Leave it out, and give any frequency in timing.repeat",
+    "dosageInstruction.text": "Leave it out, and give the dose, route and timing in their own fields",
+    "medicationCodeableConcept": "Give one coding, with its system and code and no display or text",
+    "medicationReference": "Give medicationCodeableConcept instead, with one coding",
+    "code": "Give the code that the request states, with no other code or name",
+    "note": "Leave it out, unless the request gives a note: then send that word for word, and nothing more",
+}
+
+
+class Objection(NamedTuple):
+    """`reason` is set where the write is certainly wrong, and not merely unclear."""
+
+    field: str
+    problem: str
+    remedy: str = _LEAVE_IT_OUT
+    reason: Reason | None = None
+
+    def __str__(self) -> str:
+        return f"{self.field} {self.problem}. {self.remedy}"
+
+
+def order_rule(told: Told) -> WriteRule:
+    return partial(_refuse_if_in_doubt, told)
+
+
+def certain_faults(resource: Resource, told: Told) -> Faults:
+    return (each.reason for each in objections(resource, told) if each.reason)
+
+
+def objections(resource: Resource, told: Told) -> Iterator[Objection]:
+    """To a valid resource. A type that no task orders has none: to write one is wrong whatever it says."""
+    if resource["resourceType"] in FIELD_RULES:
+        review = _Review(resource, told)
+        yield from review.of_fields(resource, "")
+        yield from review.of_codes()
+        yield from review.of_amounts()
+        yield from review.of_extensions(resource, "")
+
+
+def _refuse_if_in_doubt(told: Told, resource: Resource, before: Resource | None) -> None:
+    found = objections(resource, told) if before is None else _to_an_update(resource, as_r4(before), told)
+    if listed := list(dict.fromkeys(map(str, found)))[:_MOST_TOLD]:
+        raise FhirError(422, ". ".join(listed), "business-rule")
+
+
+def _to_an_update(resource: Resource, before: Resource, told: Told) -> Iterator[Objection]:
+    """What was stored is not the agent's doing, so only the fields that it changed are read."""
+    if not (rules := FIELD_RULES.get(resource["resourceType"])):
+        return
+    changed = {name for name in {*resource, *before} if meaning(resource.get(name)) != meaning(before.get(name))}
+    for name in sorted(changed - _UPDATED_FREELY):
+        if rules.get(name) in (None, Use.LABEL, Use.NOTE) and (name != "text" or name in resource):
+            yield Objection(name, "is not as it is stored", "Leave it as it was, and change only what is called for")
+            changed.remove(name)
+    yield from (each for each in objections(resource, told) if each.field.partition(".")[0] in changed)
+
+
+class _Review:
+    def __init__(self, resource: Resource, told: Told) -> None:
+        self._resource, self._told = resource, told
+        self._rules = FIELD_RULES[resource["resourceType"]]
+        self._order = _with_a_code(stated_in(resource), subject_of(resource), told)
+
+    def of_fields(self, element: Resource, under: str) -> Iterator[Objection]:
+        for name, value in element.items():
+            path = f"{under}{name}"
+            rule = Use.COMPARED if path in self._told.more_fields else self._rules.get(path)
+            if name in ("id", "extension") or name.startswith("_") or rule is Use.FIXED:
+                continue
+            if rule is Use.PARENT:
+                for child in value if isinstance(value, list) else [value]:
+                    yield from self.of_fields(child, f"{path}.")
+            elif isinstance(rule, Use) and (name != "contained" or _only_describes(value)):
+                yield from self._of_text(path, rule, value)
+            elif not callable(rule) or not rule(value, element, self._order):
+                yield Objection(path, "is not read, and could change the order", reason=unexpected(path, value))
+
+    def _of_text(self, path: str, use: Use, value: Any) -> Iterator[Objection]:
+        if path == "contained":
+            value = [each for each in value if each.get("code") != self._contained_drug]
+        elif path == "medicationReference":
+            value = [value, subject_of(self._resource)]
+        kind = _KINDS.get(use, "label")
+        for text in _texts(value, kind):
+            if finding := read(text, self._order, self._told, kind):
+                is_certain = finding.contradicts or use is Use.RESTATEMENT
+                reason = _reason(path, text, finding) if is_certain else None
+                yield Objection(path, _problem(finding, kind), _REMEDIES.get(path, _LEAVE_IT_OUT), reason)
+
+    @property
+    def _contained_drug(self) -> object:
+        return subject_of(self._resource) if "medicationReference" in self._resource else NotImplemented
+
+    def of_codes(self) -> Iterator[Objection]:
+        """Further codes must be known to mean the same."""
+        field = next(name for name in ("medicationReference", *self._rules) if self._is_the_name(name))
+        codings = subject_of(self._resource)["coding"]
+        meanings: set[Named | int] = set()
+        for number, coding in enumerate(codings):
+            named = self._told.names.get(coding.get("system"), coding.get("code")) or _local(coding, self._told)
+            meanings.add(Named(named.title) if named else number)
+        known = sorted(each.title for each in meanings if isinstance(each, Named))
+        if len(meanings) > 1:
+            wrong = Reason("wrong_code", f"Expected codes for one thing, but they were for {' and '.join(known)}.")
+            problem = "has codes that are not known to mean the same"
+            yield Objection(field, problem, _REMEDIES[field], wrong if len(known) > 1 else None)
+        elif not codings and self._order.resource_type != "Observation":
+            yield Objection(field, "has no code", _REMEDIES[field])
+
+    def _is_the_name(self, field: str) -> bool:
+        return self._rules.get(field) is Use.NAME and (field != "medicationReference" or field in self._resource)
+
+    def of_amounts(self) -> Iterator[Objection]:
+        """The grader compares these itself, so none is marked as certain."""
+        dosages = self._resource.get("dosageInstruction", [])
+        doses = [dose for dosage in dosages for dose in doses_in(dosage)]
+        rates = [rate for dosage in dosages for rate in rates_in(dosage)]
+        hours = self._order.hours
+        if len(dosages) > 1 or len(doses) > 1:
+            yield Objection("dosageInstruction", "has more than one dosage or dose", "Give one")
+        elif not all(amount and _is_known_unit(amount) for amount in (*doses, *rates)):
+            remedy = 'Give an exact value with one unit of drug or of time, as in {"value": 5, "unit": "mg"}'
+            yield Objection("dosageInstruction.doseAndRate", "has a quantity that can't be read for certain", remedy)
+        elif hours and not all(is_close(hours_to_give(self._order.dose, each), hours) for each in rates):
+            yield Objection("dosageInstruction", "has a rate and a duration that disagree", "Give one of them")
+
+    def of_extensions(self, value: Any, path: str) -> Iterator[Objection]:
+        for item in value if isinstance(value, list) else ():
+            yield from self.of_extensions(item, path)
+        for name, inner in value.items() if isinstance(value, dict) else ():
+            if name not in ("extension", "modifierExtension"):
+                yield from self.of_extensions(inner, f"{path}{name}.")
+                continue
+            findings = (read(text, self._order, self._told, "note") for text in _texts(inner, "note", ()))
+            modifies = re.search(r"modifierExtension|doNotPerform", f"{name} {inner}")
+            is_certain = modifies or any(each and each.contradicts for each in findings)
+            yield Objection(f"{path}{name}", "is not read", reason=unexpected(name, inner) if is_certain else None)
+
+
+def _with_a_code(order: Stated, concept: Resource, told: Told) -> Stated:
+    """A vital sign may have its local code as its text, or in a system of the agent's choosing."""
+    if order.resource_type != "Observation":
+        return order
+    local = (
+        each for each in (concept.get("text", ""), *(code.code for code in order.codes)) if told.names.get("", each)
+    )
+    return order._replace(codes=(*order.codes, *(Code("", each) for each in local)))
+
+
+def _local(coding: Resource, told: Told) -> Named | None:
+    return told.names.get("", coding.get("code"))
+
+
+def _texts(value: Any, kind: Kind, skipped: Any = _NOT_WORDS) -> Iterator[str]:
+    """All the words in an element. A list of notes is one text, as a quotation may be split between them."""
+    if kind == "note" and isinstance(value, list) and len(value) > 1:
+        yield " ".join(text for item in value for text in _texts(item, kind, skipped))
+    elif isinstance(value, str):
+        if kind != "label" or not re.fullmatch(r"[\w.:+#/-]*\d[\w.:+#/-]*", value):
+            yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts(item, kind, skipped)
+    elif isinstance(value, dict):
+        for name, inner in value.items():
+            if name == "div":
+                yield html.unescape(re.sub(r"<[^<>]*>", " ", inner))
+            elif name not in skipped and not (name == "code" and isinstance(inner, str) and kind in ("name", "label")):
+                yield from _texts(inner, kind, skipped)
+
+
+def _only_describes(contained: list[Resource]) -> bool:
+    return all(each.get("resourceType") in _DESCRIBING_TYPES for each in contained)
+
+
+def _is_known_unit(amount: Amount) -> bool:
+    return all(map(is_unit, amount.unit.replace(" per ", "/").split("/")))
+
+
+def _problem(finding: Finding, kind: Kind) -> str:
+    part = quoted(finding.part[:60])
+    if finding.about == "code":
+        return f"says {part}, which is not what the code names"
+    if finding.contradicts:
+        return f"says {part}, which the structured fields do not"
+    if kind == "name":
+        return f"says {part}, which is not known as a name of the code"
+    return f"says {part}, which is more than the structured fields say"
+
+
+def _reason(path: str, text: str, finding: Finding) -> Reason:
+    code = _CODES_OF.get(finding.about, "unexpected_field") if finding.contradicts else "unexpected_field"
+    return Reason(code, f"Expected {path} to agree with the order, but it was {quoted(text)}.")
