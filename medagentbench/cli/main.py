@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 from medagentbench.cli.export import export
 from medagentbench.cli.fetch import fetch
 from medagentbench.cli.importing import import_charts
+from medagentbench.cli.openenv import openenv
 from medagentbench.cli.replay import replay
 from medagentbench.cli.report import compare, report
 from medagentbench.cli.run import run
@@ -43,6 +44,7 @@ app.command()(compare)
 app.command()(replay)
 app.command()(export)
 app.command()(serve)
+app.command()(openenv)
 app.command("import")(import_charts)
 app.command()(fetch)
 app.command()(mcp)
