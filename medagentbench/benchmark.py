@@ -9,16 +9,20 @@ verdict = await benchmark.grade(episode)
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
 
 from medagentbench.chat.episode import Episode
-from medagentbench.core.environment import Evidence, Message
+from medagentbench.core.environment import Environment, Evidence, Message
 from medagentbench.core.session import Session
 from medagentbench.core.task import Task
 from medagentbench.core.verdict import Verdict
 from medagentbench.errors import EhrError, UsageError
 from medagentbench.options import Options
 from medagentbench.tasks.sources import load_evidence, open_environment
+
+if TYPE_CHECKING:
+    from medagentbench.agents.model import ModelAgent
 
 __all__ = ["Benchmark"]
 
@@ -28,10 +32,21 @@ class Benchmark:
 
     def __init__(self, options: Options | None = None, *, _prompted: bool = True) -> None:
         self._given = options or Options()
-        self.environment = open_environment(self._given, _prompted)
-        self.options = self.environment.options
-        self.setup = self.environment.setup
-        self.rule_sets = self.environment.rule_sets
+        connect_judge = partial(judge_for, self._given) if self._given.judge_model else None
+        self._hold(open_environment(self._given, _prompted, connect_judge))
+
+    @classmethod
+    def of(cls, environment: Environment) -> Self:
+        """For tasks that no options name, such as the workbench's. It can't be sent to another process."""
+        benchmark = cls.__new__(cls)
+        benchmark._hold(environment)
+        return benchmark
+
+    def _hold(self, environment: Environment) -> None:
+        self.environment = environment
+        self.options = environment.options
+        self.setup = environment.setup
+        self.rule_sets = environment.rule_sets
 
     def __reduce__(self) -> tuple[type["Benchmark"], tuple[Options]]:
         return Benchmark, (self._given,)
@@ -90,6 +105,12 @@ class Benchmark:
             except Exception as fault:
                 session.fail(fault)
         return await self.environment.evidence(session)
+
+
+def judge_for(options: Options) -> "ModelAgent":
+    from medagentbench.agents.judge import connect_judge  # Slow to import.
+
+    return connect_judge(str(options.judge_model), options.judge_base_url)
 
 
 def regrade(evidence: Mapping[str, Any], rules: str | None = None) -> Verdict:

@@ -10,12 +10,12 @@ from functools import partial
 from pathlib import Path
 
 from medagentbench.errors import UsageError
-from medagentbench.options import Rules
+from medagentbench.options import Options, Rules
 from medagentbench.runs.harness_files import HarnessRun
 from medagentbench.runs.harness_layouts import LAYOUTS, V0_METADATA
 from medagentbench.runs.reader import EPISODES_FILE, RUN_FILE, read_episodes, read_run
 from medagentbench.runs.records import RunInfo, SavedEpisode
-from medagentbench.runs.regrading import regraded
+from medagentbench.runs.regrading import regraded, verdicts_by_file, with_verdict
 
 _MARKERS = (RUN_FILE, *LAYOUTS)
 _DEEPEST = 5  # From a project's folder, outputs/evals/NAME/ID is four down.
@@ -43,6 +43,19 @@ def open_run(path: Path, rules: Rules | None = None) -> SavedRun:
         return run
     info = run.info.model_copy(update={"setup": replace(run.info.setup, rules=rules)})
     return SavedRun(folder, info, lambda: (regraded(saved, rules) for saved in run.episodes()), run.info.setup.rules)
+
+
+def graded_by_file(run: SavedRun, options: Options) -> SavedRun:
+    """The run as the evals in the file `options.benchmark` grade it now."""
+    if (verdicts := verdicts_by_file(run.episodes(), options)) is None:
+        return run
+
+    def episodes() -> Iterator[SavedEpisode]:
+        for saved in run.episodes():
+            if verdict := verdicts.get((saved.task_id, saved.rollout)):  # A run that is under way may have grown.
+                yield with_verdict(saved, verdict)
+
+    return replace(run, episodes=episodes)
 
 
 def _find(path: Path) -> Path:

@@ -1,4 +1,4 @@
-"""The workbench as eleven MCP tools. This is the only module that needs the `mcp` package."""
+"""The workbench over MCP on standard input and output. This is the only module that needs the `mcp` package."""
 
 from importlib.metadata import version
 from typing import Any
@@ -7,12 +7,8 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from medagentbench.fhir.codec import dumps, loads
-from medagentbench.grading.criteria.evals import explain
-from medagentbench.simulators.exchange import Json, SimulatorError
-from medagentbench.workbench.actions import action_named
-from medagentbench.workbench.entities import ENTITIES
-from medagentbench.workbench.schemas import tool_description, tool_schema
+from medagentbench.fhir.codec import dumps
+from medagentbench.workbench.tools import call_tool, tool_specs
 from medagentbench.workbench.workbench import Workbench
 
 _INSTRUCTIONS = (
@@ -24,27 +20,23 @@ _INSTRUCTIONS = (
 
 def mcp_server(bench: Workbench) -> Server[Any]:
     async def list_tools(_context: object, _page: object) -> types.ListToolsResult:
-        return types.ListToolsResult(
-            tools=[
-                types.Tool(name=entity.tool, description=tool_description(entity), input_schema=tool_schema(entity))
-                for entity in ENTITIES
-            ]
-        )
+        tools = [
+            types.Tool(name=each.name, description=each.description, input_schema=dict(each.parameters))
+            for each in tool_specs()
+        ]
+        return types.ListToolsResult(tools=tools)
 
-    async def call_tool(_context: object, call: types.CallToolRequestParams) -> types.CallToolResult:
-        try:
-            return _result(await _perform(bench, call.name, call.arguments or {}))
-        except SimulatorError as refusal:
-            return _result(refusal.reply.body, is_error=True)
-        except Exception as fault:
-            return _result({"error": "internal", "message": explain(fault)}, is_error=True)
+    async def call(_context: object, asked: types.CallToolRequestParams) -> types.CallToolResult:
+        body, is_error = await call_tool(bench, asked.name, asked.arguments or {})
+        text = types.TextContent(text=dumps(body))
+        return types.CallToolResult(content=[text], structured_content=body, is_error=is_error)
 
     return Server(
         "medagentbench",
         version=version("medagentbench"),
         instructions=_INSTRUCTIONS,
         on_list_tools=list_tools,
-        on_call_tool=call_tool,
+        on_call_tool=call,
     )
 
 
@@ -52,22 +44,3 @@ async def serve_stdio(bench: Workbench) -> None:
     server = mcp_server(bench)
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
-
-
-async def _perform(bench: Workbench, tool: str, sent: Json) -> Json:
-    try:
-        arguments = loads(dumps(sent))  # The same limits as a REST body has.
-    except (ValueError, RecursionError) as error:
-        raise SimulatorError("validation_error", f"The arguments are not plain JSON: {error}") from None
-    action = action_named(tool, arguments.pop("action", None))
-    # Some clients send null for each field of a tool that they have no use for.
-    kept = {field.alias for field in action.arguments.model_fields.values()} if action.name == "update" else ()
-    return await action.perform(
-        bench, {key: item for key, item in arguments.items() if item is not None or key in kept}
-    )
-
-
-def _result(body: Json, is_error: bool = False) -> types.CallToolResult:
-    return types.CallToolResult(
-        content=[types.TextContent(text=dumps(body))], structured_content=body, is_error=is_error
-    )

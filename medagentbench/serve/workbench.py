@@ -11,7 +11,10 @@ from importlib.metadata import version
 from pathlib import Path
 
 from medagentbench.errors import UsageError
-from medagentbench.serve.rest import RestApi
+from medagentbench.serve.access import Gate
+from medagentbench.serve.listener import Listener
+from medagentbench.serve.rest import rest_app
+from medagentbench.serve.sessions import SessionRoutes
 from medagentbench.workbench.settings import Settings
 from medagentbench.workbench.workbench import Workbench
 
@@ -21,8 +24,15 @@ API_KEY_VAR = "MEDAGENTBENCH_API_KEY"
 @asynccontextmanager
 async def serving(database: Path, settings: Settings, api_key: str, port: int = 0) -> AsyncIterator[Workbench]:
     async with Workbench(database, settings) as bench:
-        await bench.site.listen(RestApi(bench, api_key), port)
-        yield bench
+        sessions = SessionRoutes()
+        listener = Listener(Gate(rest_app(), sessions, bench, api_key), port)
+        sessions.origin = bench.playgrounds.address = listener.address
+        bench.playgrounds.serve = sessions.serve
+        try:
+            yield bench
+        finally:
+            bench.stop()  # First, so that no request is left waiting for a run.
+            await listener.close()
 
 
 def serve_http(database: Path, settings: Settings, port: int) -> None:
@@ -66,5 +76,5 @@ async def _announced(database: Path, settings: Settings, port: int) -> AsyncIter
     api_key = given or f"mab_{secrets.token_urlsafe(32)}"
     async with serving(database, settings, api_key, port) as bench:
         key_line = f"The API key is in {API_KEY_VAR}." if given else f"API key: {api_key}"
-        print(f"Workbench at {bench.site.address} on {database}\n{key_line}", file=sys.stderr, flush=True)
+        print(f"Workbench at {bench.address} on {database}\n{key_line}", file=sys.stderr, flush=True)
         yield bench

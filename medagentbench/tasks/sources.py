@@ -1,18 +1,23 @@
 """The one place that knows which sources of tasks there are. Each is imported only when it is asked for."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from medagentbench.core.environment import Environment, Evidence
 from medagentbench.options import Options
 
+if TYPE_CHECKING:
+    from medagentbench.grading.criteria.judge import Judge
 
-def open_environment(options: Options, prompted: bool = True) -> Environment:
+
+def open_environment(
+    options: Options, prompted: bool = True, connect_judge: "Callable[[], Judge] | None" = None
+) -> Environment:
     """A replay shows no prompt to anyone, so with `prompted` off the published one is not needed."""
     if options.benchmark:
-        from medagentbench.tasks.files.environment import FileEnvironment
+        from medagentbench.tasks.files.environment import open_file
 
-        return FileEnvironment(options)
+        return open_file(options, connect_judge)
     from medagentbench.tasks.suites.environment import SuiteEnvironment
 
     return SuiteEnvironment(options, prompted)
@@ -20,6 +25,10 @@ def open_environment(options: Options, prompted: bool = True) -> Environment:
 
 def load_evidence(saved: Mapping[str, Any]) -> Evidence:
     """From what `Evidence.to_json` gave."""
+    if saved.get("rules") == "workbench":
+        from medagentbench.tasks.files.evidence import FileEvidence
+
+        return FileEvidence.from_json(saved)
     from medagentbench.tasks.suites.grading import SuiteEvidence
 
     return SuiteEvidence.from_json(saved)

@@ -3,17 +3,17 @@
 import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from pydantic import Field, create_model
 from pydantic.alias_generators import to_camel
 
-from medagentbench.fhir.codec import dumps, loads_rendered
+from medagentbench.core.simulator import Request
+from medagentbench.fhir.codec import dumps
 from medagentbench.simulators.exchange import Json, SimulatorError, parse
 from medagentbench.simulators.fields import Data, Id
-from medagentbench.tasks.files.evidence import Event
-from medagentbench.tasks.files.sandboxes.sandbox import Call
+from medagentbench.tasks.files.events import Event, readable
 from medagentbench.tasks.files.snapshot import BenchmarkSnapshot
 from medagentbench.tasks.files.yaml_file import data_in, to_yaml
 from medagentbench.workbench import entities
@@ -21,7 +21,9 @@ from medagentbench.workbench.arguments import (
     BenchmarkFile,
     Completion,
     Deleted,
+    EvalRunQuery,
     EventPaging,
+    ExportedRun,
     NewPlayground,
     NewRun,
     One,
@@ -32,6 +34,7 @@ from medagentbench.workbench.arguments import (
 )
 from medagentbench.workbench.database import Page
 from medagentbench.workbench.entities import Entity
+from medagentbench.workbench.saved_runs import saved_run, write_folder
 from medagentbench.workbench.workbench import Workbench
 
 Handler = Callable[[Workbench, Any], Json | Awaitable[Json]]
@@ -138,11 +141,25 @@ def _linking(entity: Entity) -> Iterator[Action]:
 
 async def _export(bench: Workbench, asked: One) -> Json:
     # YAML is slow to read and write, and live runs must not wait for a large file.
-    return {"yaml": await asyncio.to_thread(to_yaml, bench.authoring.blueprint(asked.id, with_records=True))}
+    return {"yaml": await asyncio.to_thread(to_yaml, bench.authoring.snapshot(asked.id))}
 
 
 async def _import(bench: Workbench, asked: BenchmarkFile) -> Json:
     return bench.authoring.adopt(parse(BenchmarkSnapshot, await asyncio.to_thread(data_in, asked.yaml)))
+
+
+def _export_run(bench: Workbench, asked: One) -> Json:
+    run = saved_run(bench.store, asked.id)
+    write_folder(run, folder := bench.exports / asked.id)
+    return {"folder": str(folder)}
+
+
+def _eval_runs(bench: Workbench, asked: EvalRunQuery) -> Json:
+    for entity, parent_id in ((entities.RUNS, asked.run_id), (entities.TASK_RUNS, asked.task_run_id)):
+        if parent_id:
+            bench.store.get(entity, parent_id)
+    wanted = asked.run_id, asked.task_run_id, asked.result
+    return _listing(bench.store.database.eval_runs(*wanted, int(asked.cursor or 0), asked.limit))
 
 
 def _events(bench: Workbench, asked: EventPaging) -> Json:
@@ -151,11 +168,11 @@ def _events(bench: Workbench, asked: EventPaging) -> Json:
 
 
 async def _request(bench: Workbench, asked: SandboxRequest) -> Json:
-    sandbox = bench.open_sandbox(asked.id)
+    sandbox = bench.playgrounds.sandbox(asked.id)
     body = b"" if asked.body is None else dumps(asked.body).encode()
     target = asked.path.removeprefix(sandbox.url[:-1]).lstrip("/")
-    answer = await sandbox.send(Call(asked.method, target, body, base=sandbox.url))
-    return {"status": answer.status, "body": loads_rendered(answer.text) if answer.text else None}
+    answer = await sandbox.send(Request(asked.method, target, body, base=sandbox.url))
+    return {"status": answer.status, "body": readable(answer.text)}
 
 
 ACTIONS = (
@@ -185,7 +202,7 @@ ACTIONS = (
         "Start a run and return at once. With no model named, it returns urls and a token for a program of your own.",
         "POST",
         NewRun,
-        lambda bench, asked: bench.runs.create(asked.benchmark_id, asked.external),
+        lambda bench, asked: bench.runs.create(asked),
     ),
     _get(entities.RUNS, lambda bench, asked: bench.store.get(entities.RUNS, asked.id, asked.snapshot), RunQuery),
     _list(entities.RUNS),
@@ -197,12 +214,21 @@ ACTIONS = (
         One,
         lambda bench, asked: bench.runs.cancel(asked.id),
     ),
+    Action(
+        entities.RUNS,
+        "export",
+        "Write its finished tasks as a folder beside the database, for `report` and `compare`.",
+        "POST /{id}/export",
+        One,
+        _export_run,
+        ExportedRun,
+    ),
     _list(entities.TASK_RUNS),
     _get(entities.TASK_RUNS, lambda bench, asked: bench.runs.task_run(asked.id)),
     Action(
         entities.TASK_RUNS,
         "start",
-        "For a program of your own: open a fresh playground, and get the instruction and the sandboxes.",
+        "For a program of your own: open a playground, and get the instruction, the sandboxes and an mcpUrl.",
         "POST /{id}/start",
         One,
         lambda bench, asked: bench.runs.start(asked.id),
@@ -215,7 +241,7 @@ ACTIONS = (
         Completion,
         lambda bench, asked: bench.runs.complete(asked.id, asked.answer),
     ),
-    _list(entities.EVAL_RUNS),
+    replace(_list(entities.EVAL_RUNS), arguments=EvalRunQuery, handler=_eval_runs),
     _get(entities.EVAL_RUNS, lambda bench, asked: bench.runs.eval_run(asked.id)),
     Action(
         entities.PLAYGROUNDS,
@@ -224,7 +250,7 @@ ACTIONS = (
         "POST",
         NewPlayground,
         lambda bench, asked: bench.playgrounds.create(
-            bench.authoring.world(asked.environment_id), asked.environment_id
+            bench.authoring.clinic(asked.environment_id), asked.environment_id
         ),
     ),
     _get(entities.PLAYGROUNDS),

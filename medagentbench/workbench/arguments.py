@@ -1,12 +1,13 @@
 """What actions take and give, other than the entities themselves."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, model_validator
 
 from medagentbench.grading.criteria.interaction import Method
 from medagentbench.simulators.exchange import Json
-from medagentbench.simulators.fields import Data, Id
+from medagentbench.simulators.fields import Data, Id, Name
+from medagentbench.tasks.files.definitions import AgentFields, Seconds
 
 
 class One(Data):
@@ -22,6 +23,12 @@ class EventPaging(Paging, One):
     pass
 
 
+class EvalRunQuery(Paging):
+    run_id: Id | None = None
+    task_run_id: Id | None = None
+    result: Literal["pass", "fail", "error"] | None = None
+
+
 class Deleted(One):
     deleted: bool
 
@@ -31,8 +38,26 @@ class BenchmarkFile(Data):
 
 
 class NewRun(Data):
-    benchmark_id: Id
+    benchmark_id: Id | None = None
+    suite: Literal["builtin", "extended", "workflows"] | None = Field(default=None, description="In its place.")
+    tasks: list[Name] | None = Field(
+        default=None, min_length=1, description="Run only these: names or ids, or a suite's families."
+    )
+    agent: AgentFields | None = Field(default=None, description="The model to run, if not the benchmark's.")
+    timeout: Seconds | None = Field(default=None, description="In place of the benchmark's, or of a day for a suite.")
     external: bool = Field(default=False, description="Wait for a program of your own, even if a model is named.")
+
+    @model_validator(mode="after")
+    def _names_one_source(self) -> Self:
+        if (self.benchmark_id is None) == (self.suite is None):
+            raise ValueError("Give either benchmarkId or suite")
+        if self.agent and self.external:
+            raise ValueError("A run has either an agent or a program of your own. Leave out agent or external")
+        return self
+
+
+class ExportedRun(Data):
+    folder: str = Field(description="On the workbench's machine. Give it to `medagentbench report` or `compare`.")
 
 
 class RunQuery(One):

@@ -5,13 +5,14 @@ from typing import TypeVar
 
 from pydantic.alias_generators import to_camel
 
+from medagentbench.grading.criteria.evals import EvalFields
 from medagentbench.grading.criteria.interaction import is_simulator_id
 from medagentbench.simulators.exchange import Json, SimulatorError, parse
 from medagentbench.simulators.fields import Data, new_id, timestamp
+from medagentbench.tasks.files.clinic import Clinic
 from medagentbench.tasks.files.datasets import Charts, charts_of
-from medagentbench.tasks.files.definitions import DatasetFields, EvalFields, SimulatorFields
+from medagentbench.tasks.files.definitions import DatasetFields, SimulatorFields
 from medagentbench.tasks.files.snapshot import BenchmarkSnapshot, EnvironmentSnapshot, TaskSnapshot
-from medagentbench.tasks.files.world import World
 from medagentbench.workbench import records
 from medagentbench.workbench.entities import (
     BENCHMARKS,
@@ -83,22 +84,21 @@ class Authoring:
         rest = [other for other in linked if other != entity_id]
         return self._store.amend(ENVIRONMENTS, environment_id, **{f"{entity.id_field}s": rest}, updated_at=timestamp())
 
-    def world(self, environment_id: str) -> World:
+    def clinic(self, environment_id: str) -> Clinic:
         """Its charts are loaded once, and shared by every playground until a dataset changes."""
-        return World.of(
-            self._environment(environment_id), self._charts_in(self._store.get(ENVIRONMENTS, environment_id))
-        )
+        charts = self._charts_in(self._store.get(ENVIRONMENTS, environment_id))
+        return Clinic(self._environment(environment_id), charts, self._settings.allowed_hosts)
 
-    def blueprint(self, benchmark_id: str, with_records: bool = False) -> BenchmarkSnapshot:
+    def snapshot(self, benchmark_id: str) -> BenchmarkSnapshot:
         benchmark = self._store.get(BENCHMARKS, benchmark_id)
         tasks = [
             _as(TaskSnapshot, task, evals=[_as(EvalFields, each) for each in self._store.all(EVALS, task["id"])])
             for task in self._store.all(TASKS, benchmark_id)
         ]
-        environment = self._environment(benchmark["environmentId"], with_records)
+        environment = self._environment(benchmark["environmentId"], with_records=True)
         return _as(BenchmarkSnapshot, benchmark, environment=environment, tasks=tasks)
 
-    def adopt(self, blueprint: BenchmarkSnapshot) -> Json:
+    def adopt(self, snapshot: BenchmarkSnapshot) -> Json:
         """Create every entity of a benchmark, or none."""
         parts = {"simulators", "datasets", "environment", "tasks", "evals"}
 
@@ -106,12 +106,12 @@ class Authoring:
             return self.create(entity, definition.model_dump(exclude=parts, exclude_none=True) | links)
 
         with self._store.transaction():
-            clinic = blueprint.environment
-            simulators = [create(SIMULATORS, each)["id"] for each in clinic.simulators]
-            datasets = [create(DATASETS, each)["id"] for each in clinic.datasets]
-            environment = create(ENVIRONMENTS, clinic, simulatorIds=simulators, datasetIds=datasets)
-            benchmark = create(BENCHMARKS, blueprint, environmentId=environment["id"])
-            for task in blueprint.tasks:
+            given = snapshot.environment
+            simulators = [create(SIMULATORS, each)["id"] for each in given.simulators]
+            datasets = [create(DATASETS, each)["id"] for each in given.datasets]
+            environment = create(ENVIRONMENTS, given, simulatorIds=simulators, datasetIds=datasets)
+            benchmark = create(BENCHMARKS, snapshot, environmentId=environment["id"])
+            for task in snapshot.tasks:
                 task_id = create(TASKS, task, benchmarkId=benchmark["id"])["id"]
                 for each in task.evals:
                     create(EVALS, each, taskId=task_id)

@@ -113,6 +113,18 @@ class Database:
             return self._page("documents WHERE kind = ?", (kind,), after, limit)
         return self._page("documents WHERE parent = ? AND kind = ?", (parent, kind), after, limit)
 
+    def eval_runs(
+        self, run_id: str | None, task_run_id: str | None, result: str | None, after: int, limit: int
+    ) -> Page:
+        conditions = {
+            "kind = ?": "er",
+            "parent IN (SELECT id FROM documents WHERE parent = ?)": run_id,
+            "parent = ?": task_run_id,
+            "json_extract(body, '$.result') = ?": result,
+        }
+        given = {condition: value for condition, value in conditions.items() if value}
+        return self._page(f"documents WHERE {' AND '.join(given)}", tuple(given.values()), after, limit)
+
     def with_status(self, kind: str, status: str) -> list[Json]:
         return self._page("documents WHERE kind = ? AND json_extract(body, '$.status') = ?", (kind, status)).items
 

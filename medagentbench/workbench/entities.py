@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from medagentbench.grading.criteria.kinds import CRITERIA
 from medagentbench.simulators.fields import Data
+from medagentbench.simulators.kinds import ROUTES
 from medagentbench.tasks.files.definitions import DatasetFields, EnvironmentFields, SimulatorFields
-from medagentbench.tasks.files.sandboxes.kinds import KINDS
 from medagentbench.workbench import records
 
 
@@ -35,7 +35,7 @@ SIMULATORS = Entity(
     "simulator",
     "sim",
     records.Simulator,
-    f"A simulated system: {', '.join(KINDS)}. It can be linked to any number of environments. Start here.",
+    f"A simulated system: {', '.join(ROUTES)}. It can be linked to any number of environments. Start here.",
     SimulatorFields,
 )
 ENVIRONMENTS = Entity(
@@ -92,8 +92,9 @@ RUNS = Entity(
     "run",
     "run",
     records.Run,
-    "One run of a benchmark by a model or by a program of your own. Create it, then poll get until its status is "
-    "Completed or Failed. To see why it scored as it did, go on to task-runs and eval-runs.",
+    "One run of a benchmark or a built-in suite, by a model or by a program of your own. Create it, then poll "
+    "get until its status is Completed or Failed. To see why it scored as it did, list eval-runs with its runId and "
+    "the result fail.",
     parent=BENCHMARKS,
     bulky=("snapshot",),
 )

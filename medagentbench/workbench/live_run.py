@@ -4,26 +4,32 @@ Every change of status is made and stored with no `await` in between, so a cance
 """
 
 import asyncio
+import sqlite3
+import time
 from collections import Counter
-from collections.abc import Callable, Coroutine
-from dataclasses import dataclass, field
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from statistics import fmean
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from medagentbench.agents.agent import play
-from medagentbench.core.verdict import unfinished
-from medagentbench.grading.criteria.criterion import Work
-from medagentbench.grading.criteria.evals import Grade, explain, grade, mark
+from medagentbench.agents.outside import OutsideEpisode
+from medagentbench.chat.episode import Episode
+from medagentbench.core.events import Finish
+from medagentbench.core.verdict import Verdict, unfinished
+from medagentbench.grading.criteria.evals import explain, mark
+from medagentbench.runs.jobs import graded
+from medagentbench.runs.records import SavedEpisode
+from medagentbench.runs.usage import Meter
 from medagentbench.simulators.exchange import Json, SimulatorError
 from medagentbench.simulators.fields import new_id, timestamp
-from medagentbench.tasks.files.conversation import Conversation, task_for
-from medagentbench.tasks.files.evidence import Event
-from medagentbench.tasks.files.playground import Playground
-from medagentbench.tasks.files.snapshot import BenchmarkSnapshot, TaskSnapshot
-from medagentbench.tasks.files.world import World
+from medagentbench.tasks.files.events import readable
 from medagentbench.workbench import records
 from medagentbench.workbench.entities import EVAL_RUNS, RUNS, TASK_RUNS
-from medagentbench.workbench.playgrounds import Playgrounds, links_of
+from medagentbench.workbench.plans import Plan, PlannedTask
+from medagentbench.workbench.playgrounds import Playground, Playgrounds
+from medagentbench.workbench.saved_runs import keep_episode
 from medagentbench.workbench.store import EntityStore
 
 if TYPE_CHECKING:
@@ -33,185 +39,210 @@ UNFINISHED = ("Pending", "Running", "Grading")
 
 
 @dataclass
-class Attempt:
+class TaskRun:
     id: str
-    task: TaskSnapshot
-    eval_ids: list[str]
+    planned: PlannedTask
     status: str = "Pending"
+    episode: Episode | OutsideEpisode | None = None
     playground: Playground | None = None
-    conversation: Conversation | None = None
-    grade: Grade = field(default_factory=Grade)
-
-
-class Plan(NamedTuple):
-    """All that a run needs, fixed when it is created."""
-
-    blueprint: BenchmarkSnapshot
-    environment_id: str
-    world: World
-    attempts: list[Attempt]
-    player: "ModelAgent | None"
-    judge: "ModelAgent | None"
+    job: asyncio.Task[None] | None = None
+    verdict: Verdict | None = None
 
 
 class LiveRun:
     def __init__(
-        self, run_id: str, plan: Plan, store: EntityStore, playgrounds: Playgrounds, on_end: Callable[[], object]
-    ):
+        self, run_id: str, plan: Plan, model: "ModelAgent | None", store: EntityStore, playgrounds: Playgrounds
+    ) -> None:
         self.id = run_id
-        self.attempts = {attempt.id: attempt for attempt in plan.attempts}
+        self.task_runs = {each.id: each for each in (TaskRun(new_id(TASK_RUNS.prefix), task) for task in plan.tasks)}
         self.active: dict[str, Playground] = {}  # By task run.
         self._plan = plan
+        self._model = model
         self._store = store
         self._playgrounds = playgrounds
+        self._statuses = Counter(Pending=len(plan.tasks))
+
+    def begin(self, on_end: Callable[[], object]) -> None:
+        """Once the run and its task runs are stored."""
         self._on_end = on_end
-        self._statuses = Counter(attempt.status for attempt in plan.attempts)
-        self._jobs: set[asyncio.Task[None]] = set()
-        self._deadline = asyncio.get_running_loop().call_later(plan.blueprint.timeout, self._time_out)
-        if plan.player:
-            seats = asyncio.Semaphore(plan.blueprint.concurrency)
-            for attempt in plan.attempts:
-                self._spawn(attempt, self._play(attempt, plan.player, seats))
+        self._deadline = asyncio.get_running_loop().call_later(self._plan.limits.timeout, self._time_out)
+        if self._model:
+            turns = asyncio.Semaphore(self._plan.limits.concurrency)
+            for task_run in self.task_runs.values():
+                self._spawn(task_run, self._play(task_run, self._model, turns))
 
     def start(self, task_run_id: str) -> None:
-        self._open(self._for_a_program(task_run_id, "Pending", "Start one that is Pending"))
+        task_run = self._for_a_program(task_run_id, "Pending", "Start one that is Pending")
+        benchmark, task = self._plan.benchmark, task_run.planned.task
+        episode = OutsideEpisode(benchmark.open(task), benchmark.prompt(task))
+        with self._failing_if_unsaved():
+            self._open(task_run, episode, prompt=episode.prompt)
+        self._spawn(task_run, self._await_the_end(task_run, episode))
 
     async def complete(self, task_run_id: str, answer: Any) -> None:
         """Grading goes on even if the caller leaves."""
-        attempt = self._for_a_program(task_run_id, "Running", "Only one that has been started can be completed, once")
-        self._stop_work(attempt, answer)
-        await asyncio.wait([self._spawn(attempt, self._grade(attempt, answer))])
+        task_run = self._for_a_program(task_run_id, "Running", "Only one that has been started can be completed, once")
+        episode, job = task_run.episode, task_run.job
+        assert isinstance(episode, OutsideEpisode) and job
+        if answer is None and episode.session.tools[-1].parameters.get("required"):
+            answer = []
+        text, is_error = await episode.call("finish", {"answer": answer})
+        if is_error and episode.session.status != "error":
+            raise SimulatorError(
+                "conflict" if episode.session.done else "validation_error", text.removeprefix("Error: ")
+            )
+        await asyncio.wait([job])
 
     def fail(self, reason: str, **more: Any) -> None:
-        with self._store.transaction():
-            for attempt in self.attempts.values():
-                if attempt.status in UNFINISHED and attempt.conversation:
-                    self._store.amend(TASK_RUNS, attempt.id, transcript=attempt.conversation.messages)
-            fail_run(self._store, self._playgrounds, self.id, reason, **more)
+        transcripts = {each.id: each.episode.messages for each in self.task_runs.values() if each.episode}
         self._release()
-
-    def _time_out(self) -> None:
-        reason = f"The run was unfinished after its timeout of {self._plan.blueprint.timeout:g} s"
-        self.fail(reason, error="timeout", message=f"{reason}. Raise the benchmark's timeout and run it again")
-
-    def _for_a_program(self, task_run_id: str, status: str, remedy: str) -> Attempt:
-        if self._plan.player:
-            raise SimulatorError("conflict", f"A model plays the tasks of {self.id}. Poll the run until it ends")
-        if (attempt := self.attempts[task_run_id]).status != status:
-            raise SimulatorError("conflict", f"{task_run_id} is {attempt.status}. {remedy}")
-        return attempt
-
-    def _spawn(self, attempt: Attempt, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        def done(job: asyncio.Task[None]) -> None:
-            self._jobs.discard(job)
-            if not job.cancelled() and isinstance(fault := job.exception(), Exception):
-                self._settle(attempt, Grade(fault=explain(fault)))
-
-        self._jobs.add(job := asyncio.create_task(work))
-        job.add_done_callback(done)
-        return job
-
-    async def _play(self, attempt: Attempt, player: "ModelAgent", seats: asyncio.Semaphore) -> None:
-        async with seats:
-            playground = self._open(attempt)
-            task = task_for(attempt.id, attempt.task.instruction, self._plan.world.now)
-            attempt.conversation = episode = Conversation(task, playground, self._plan.blueprint.max_turns)
-            await play(episode, player)
-            assert episode.status
-            if episode.status == "error":
-                self._settle(attempt, Grade(fault=episode.detail))
-                return
-            reasons = unfinished(episode.status, episode.detail)
-            self._stop_work(attempt, episode.answer, reasons[0].message if reasons else None)
-            await self._grade(attempt, episode.answer)
-
-    def _open(self, attempt: Attempt) -> Playground:
-        with self._store.transaction():
-            playground = self._playgrounds.open(self._plan.world, self._plan.environment_id, attempt.task, attempt.id)
-            attempt.playground = self.active[attempt.id] = playground
-            self._move(attempt, "Running", playground_id=playground.id, sandboxes=links_of(playground))
-        return playground
-
-    def _stop_work(self, attempt: Attempt, answer: Any, reason: str | None = None) -> None:
-        self.active.pop(attempt.id).is_open = False
-        self._move(attempt, "Grading", answer=answer, reason=reason, sandboxes=[])
-
-    async def _grade(self, attempt: Attempt, answer: Any) -> None:
-        playground = attempt.playground
-        assert playground
-        await playground.finish()
-        events = list(map(Event.model_validate, self._store.database.events_of_playground(playground.id)))
-        self._settle(attempt, await grade(attempt.task, Work(playground, events, answer), self._plan.judge))
-
-    def _settle(self, attempt: Attempt, result: Grade) -> None:
-        if self._deadline.cancelled() or attempt.status not in UNFINISHED:
-            return
-        changes: Json = {"score": result.score, "verdict": result.verdict, "ended_at": timestamp(), "sandboxes": []}
-        if result.fault:
-            changes["reason"] = result.fault
-        if attempt.conversation:
-            changes["transcript"] = attempt.conversation.messages
-        with self._store.transaction():
-            for outcome, check, eval_id in zip(result.results, attempt.task.evals, attempt.eval_ids, strict=False):
-                about = {"assertion": check.assertion, "criterion": check.criterion, "eval_id": eval_id}
-                self._store.save(
-                    records.EvalRun(id=new_id(EVAL_RUNS.prefix), task_run_id=attempt.id, **dict(outcome) | about)
-                )
-            if attempt.playground:
-                self._playgrounds.end(attempt.playground.id)
-            self.active.pop(attempt.id, None)
-            attempt.grade, attempt.playground, attempt.conversation = result._replace(results=()), None, None
-            self._move(attempt, "Failed" if result.score is None else "Completed", **changes)
-            if not any(self._statuses[status] for status in UNFINISHED):
-                self._conclude()
-
-    def _move(self, attempt: Attempt, status: str, **changes: Any) -> None:
-        self._statuses.update({attempt.status: -1})
-        self._statuses[status] += 1
-        attempt.status = status
-        live = [link for playground in self.active.values() for link in links_of(playground)]
-        with self._store.transaction():
-            self._store.amend(TASK_RUNS, attempt.id, status=status, **changes)
-            self._store.amend(RUNS, self.id, task_runs=dict(+self._statuses), sandboxes=live)
-
-    def _conclude(self) -> None:
-        attempts = self.attempts.values()
-        scores = [attempt.grade.score for attempt in attempts if attempt.grade.score is not None]
-        if failed := [attempt for attempt in attempts if attempt.grade.score is None]:
-            first = f"{failed[0].task.name}: {failed[0].grade.fault}"
-            self.fail(f"{len(failed)} of {len(attempts)} tasks could not be scored. {first}")
-            return
-        score = fmean(scores)
-        verdict = mark(all(attempt.grade.verdict == "Pass" for attempt in attempts), score)
-        self._store.amend(RUNS, self.id, status="Completed", score=score, verdict=verdict, **_ending())
-        self._release()
-
-    def _release(self) -> None:
-        self._deadline.cancel()
-        self.active.clear()
-        self._on_end()
-        for job in self._jobs - {asyncio.current_task()}:
-            job.cancel()
+        fail_run(self._store, self._playgrounds, self.id, reason, transcripts, **more)
 
     async def close(self) -> None:
         """Once it has ended, wait for its work to stop and let go of its connections."""
-        await asyncio.gather(*self._jobs, return_exceptions=True)
-        for client in filter(None, [self._plan.player, self._plan.judge]):
-            await client.close()
+        await asyncio.gather(*(each.job for each in self.task_runs.values() if each.job), return_exceptions=True)
+        await self._plan.benchmark.close()
+        if self._model:
+            await self._model.close()
+
+    def _time_out(self) -> None:
+        reason = f"The run was unfinished after its timeout of {self._plan.limits.timeout:g} s"
+        self.fail(reason, error="timeout", message=f"{reason}. Raise the benchmark's timeout and run it again")
+
+    def _for_a_program(self, task_run_id: str, status: str, remedy: str) -> TaskRun:
+        if self._model:
+            raise SimulatorError("conflict", f"A model plays the tasks of {self.id}. Poll the run until it ends")
+        if (task_run := self.task_runs[task_run_id]).status != status:
+            raise SimulatorError("conflict", f"{task_run_id} is {task_run.status}. {remedy}")
+        return task_run
+
+    def _spawn(self, task_run: TaskRun, work: Coroutine[Any, Any, None]) -> None:
+        def done(job: asyncio.Task[None]) -> None:
+            fault = None if job.cancelled() else job.exception()
+            if isinstance(fault, Exception) and not self._deadline.cancelled():
+                with suppress(sqlite3.Error), self._failing_if_unsaved():
+                    self._settle(task_run, Verdict.error(self._plan.benchmark.setup.rules, explain(fault)))
+
+        task_run.job = asyncio.create_task(work)
+        task_run.job.add_done_callback(done)
+
+    async def _play(self, task_run: TaskRun, model: "ModelAgent", turns: asyncio.Semaphore) -> None:
+        async with turns:
+            started, meter = time.perf_counter(), Meter(model)
+            episode = self._plan.benchmark.start(task_run.planned.task)
+            with self._failing_if_unsaved():
+                self._open(task_run, episode)
+            await play(episode, meter)
+            await self._grade(task_run, episode, started, **meter.measures)
+
+    async def _await_the_end(self, task_run: TaskRun, episode: OutsideEpisode) -> None:
+        """It comes with `complete`, with `finish` over MCP, or with a fault."""
+        started = time.perf_counter()
+        await episode.ended.wait()
+        await self._grade(task_run, episode, started)
+
+    def _open(self, task_run: TaskRun, episode: Episode | OutsideEpisode, **changes: Any) -> None:
+        played = episode.session if isinstance(episode, Episode) else episode
+        with self._store.transaction():
+            playground = self._playgrounds.open(played, self._plan.environment_id, task_run.id)
+            task_run.episode, task_run.playground, self.active[task_run.id] = episode, playground, playground
+            self._move(task_run, "Running", playground_id=playground.id, sandboxes=playground.links, **changes)
+
+    async def _grade(self, task_run: TaskRun, episode: Episode | OutsideEpisode, started: float, **fields: Any) -> None:
+        session = episode.session
+        assert session.status
+        self._playgrounds.shut(self.active.pop(task_run.id))
+        answer = next((readable(event.answer) for event in session.log if isinstance(event, Finish)), None)
+        reason = next((reason.message for reason in unfinished(session.status, session.detail)), None)
+        with self._failing_if_unsaved():
+            self._move(task_run, "Grading", answer=answer, reason=reason, sandboxes=[])
+            saved = await graded(self._plan.benchmark, episode, started, **fields)
+            self._settle(task_run, saved.verdict, saved)
+
+    def _settle(self, task_run: TaskRun, verdict: Verdict, saved: SavedEpisode | None = None) -> None:
+        changes: Json = {"score": verdict.reward, "ended_at": timestamp(), "sandboxes": []}
+        if verdict.reward is None:
+            changes["reason"] = verdict.reasons[0].message
+        else:
+            changes["verdict"] = mark(bool(verdict.passed), verdict.reward)
+        if task_run.episode:
+            changes["transcript"] = task_run.episode.messages
+        with self._store.transaction():
+            if saved:
+                keep_episode(self._store, task_run.id, saved)
+                owner = {"taskRunId": task_run.id, "taskName": task_run.planned.about["name"]}
+                for result in task_run.planned.results_in(saved):
+                    self._store.save(records.EvalRun.model_validate(result | owner | {"id": new_id(EVAL_RUNS.prefix)}))
+            if task_run.playground:
+                self._playgrounds.end(task_run.playground.id)
+            self.active.pop(task_run.id, None)
+            self._move(task_run, "Failed" if verdict.reward is None else "Completed", **changes)
+        task_run.verdict, task_run.playground, task_run.episode = verdict, None, None
+        if not any(self._statuses[status] for status in UNFINISHED):
+            self._conclude()
+
+    def _move(self, task_run: TaskRun, status: str, **changes: Any) -> None:
+        self._statuses.update({task_run.status: -1})
+        self._statuses[status] += 1
+        task_run.status = status
+        live = [link for playground in self.active.values() for link in playground.links]
+        with self._store.transaction():
+            self._store.amend(TASK_RUNS, task_run.id, status=status, **changes)
+            self._store.amend(RUNS, self.id, task_runs=dict(+self._statuses), sandboxes=live)
+
+    def _conclude(self) -> None:
+        verdicts = [(each.planned.about["name"], each.verdict) for each in self.task_runs.values() if each.verdict]
+        if failed := [f"{name}: {verdict.reasons[0].message}" for name, verdict in verdicts if verdict.reward is None]:
+            self.fail(f"{len(failed)} of {len(verdicts)} tasks could not be scored. {failed[0]}")
+            return
+        score = fmean(verdict.reward or 0 for _, verdict in verdicts)
+        outcome = {"score": score, "verdict": mark(all(verdict.passed for _, verdict in verdicts), score)}
+        self._store.amend(RUNS, self.id, status="Completed", **outcome, **_ending())
+        self._release()
+
+    @contextmanager
+    def _failing_if_unsaved(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as fault:
+            if not self._deadline.cancelled():
+                self.fail(f"The database could not be written: {fault}. Make room, and run it again")
+            raise
+
+    def _release(self) -> None:
+        self._deadline.cancel()
+        for playground in self.active.values():
+            self._playgrounds.shut(playground)
+        self.active.clear()
+        self._on_end()
+        for task_run in self.task_runs.values():
+            if task_run.job and task_run.job is not asyncio.current_task():
+                task_run.job.cancel()
 
 
-def fail_run(store: EntityStore, playgrounds: Playgrounds, run_id: str, reason: str, **more: Any) -> None:
-    """Record a run as Failed. Its finished tasks keep their results."""
+def fail_run(
+    store: EntityStore, playgrounds: Playgrounds, run_id: str, reason: str, transcripts: Json, **more: Any
+) -> None:
+    """Record a run as Failed. Its finished tasks keep their results. On a full disk, it is tried until it works."""
+    ending = {"status": "Failed", "reason": reason, **_ending(), **more}
     statuses: Counter[str] = Counter()
-    with store.transaction():
-        for task_run in store.all(TASK_RUNS, run_id):
-            if task_run["status"] in UNFINISHED:
-                ending = {"status": "Failed", "reason": reason, "sandboxes": [], "ended_at": timestamp()}
-                task_run = store.amend(TASK_RUNS, task_run["id"], **ending)
-                if task_run["playgroundId"]:
-                    playgrounds.end(task_run["playgroundId"])
-            statuses[task_run["status"]] += 1
-        store.amend(RUNS, run_id, status="Failed", reason=reason, task_runs=dict(statuses), **_ending() | more)
+    try:
+        with store.transaction():
+            for task_run in store.all(TASK_RUNS, run_id):
+                if task_run["status"] in UNFINISHED:
+                    changes: Json = {
+                        "sandboxes": [],
+                        "ended_at": timestamp(),
+                        "transcript": transcripts.get(task_run["id"]),
+                    }
+                    task_run = store.amend(TASK_RUNS, task_run["id"], status="Failed", reason=reason, **changes)
+                    if task_run["playgroundId"]:
+                        playgrounds.end(task_run["playgroundId"])
+                statuses[task_run["status"]] += 1
+            store.amend(RUNS, run_id, task_runs=dict(statuses), **ending)
+        store.saved(run_id)
+    except sqlite3.OperationalError:
+        store.retry(run_id, ending, lambda: fail_run(store, playgrounds, run_id, reason, {}, **more))
 
 
 def _ending() -> Json:

@@ -1,43 +1,97 @@
-"""The live playgrounds of a workbench, and their records."""
+"""The workbench's live sessions and their records. The API calls a session a playground, and a simulator a sandbox."""
 
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from medagentbench.agents.command import Addresses
+from medagentbench.agents.outside import OutsideEpisode
+from medagentbench.core.session import Session
+from medagentbench.core.simulator import Request, Response, Simulator
 from medagentbench.simulators.exchange import Json, SimulatorError
-from medagentbench.tasks.files.definitions import TaskFields
-from medagentbench.tasks.files.evidence import Event
-from medagentbench.tasks.files.playground import Playground
-from medagentbench.tasks.files.site import Site
-from medagentbench.tasks.files.world import World
+from medagentbench.simulators.fields import new_id
+from medagentbench.simulators.kinds import ROUTES
+from medagentbench.tasks.files.clinic import Clinic
+from medagentbench.tasks.files.events import watch
 from medagentbench.workbench import records
 from medagentbench.workbench.entities import PLAYGROUNDS, SANDBOXES
 from medagentbench.workbench.store import EntityStore
 
+ServeEpisode = Callable[[OutsideEpisode], AbstractContextManager[Addresses]]
+
+
+class Sandbox(NamedTuple):
+    id: str
+    url: str
+    playground_id: str
+    simulator: Simulator
+    through: Callable[[Simulator, Request], Awaitable[Response]]
+
+    @property
+    def route(self) -> str:
+        return ROUTES[self.simulator.name]
+
+    async def send(self, request: Request) -> Response:
+        return await self.through(self.simulator, request)
+
+
+@dataclass(eq=False)
+class Playground:
+    id: str
+    session: Session
+    sandboxes: list[Sandbox]
+    secret_urls: Json = field(default_factory=dict)  # Each is a credential, and so is never stored.
+    serving: ExitStack = field(default_factory=ExitStack)
+
+    @property
+    def links(self) -> list[records.SandboxLink]:
+        return [records.SandboxLink(id=each.id, type=each.simulator.name, url=each.url) for each in self.sandboxes]
+
 
 class Playgrounds:
-    def __init__(self, store: EntityStore, site: Site) -> None:
+    def __init__(self, store: EntityStore) -> None:
+        self.address = ""  # This and `serve` are set by the web server.
+        self.serve: ServeEpisode | None = None
+        self.sandboxes: dict[str, Sandbox] = {}  # Those that take requests.
         self._store = store
-        self._site = site
         self._live: dict[str, Playground] = {}
+        self._settling: set[asyncio.Task[None]] = set()
 
-    def open(
-        self, world: World, environment_id: str, task: TaskFields | None = None, task_run_id: str | None = None
-    ) -> Playground:
-        def keep(event: Event) -> None:
-            self._store.database.add_event(playground.id, event.as_json())
-
-        playground = Playground(world, self._site, keep, task)
+    def open(self, played: Session | OutsideEpisode, environment_id: str | None, task_run_id: str | None) -> Playground:
+        playground_id = new_id(PLAYGROUNDS.prefix)
+        session = played if isinstance(played, Session) else played.session
+        ids = watch(session, lambda event: self._store.database.add_event(playground_id, event))
+        playground = Playground(playground_id, session, [])
+        for simulator in session.simulators:
+            if route := ROUTES.get(simulator.name):
+                url = f"{self.address}/sandboxes/{ids[simulator.name]}/{route}/"
+                playground.sandboxes.append(Sandbox(ids[simulator.name], url, playground_id, simulator, played.send))
         with self._store.transaction():
-            links = links_of(playground)
-            self._store.save(
-                records.Playground(
-                    id=playground.id, environment_id=environment_id, task_run_id=task_run_id, sandboxes=links
-                )
-            )
-            for link in links:
-                self._store.save(records.Sandbox(**dict(link), playground_id=playground.id))
-        self._live[playground.id] = playground
+            owners = {"environment_id": environment_id, "task_run_id": task_run_id}
+            self._store.save(records.Playground(id=playground_id, sandboxes=playground.links, **owners))
+            for link in playground.links:
+                self._store.save(records.Sandbox(**dict(link), playground_id=playground_id))
+        if self.serve and isinstance(played, OutsideEpisode):
+            addresses = playground.serving.enter_context(self.serve(played))
+            playground.secret_urls = {"mcpUrl": addresses.mcp_url, "portalUrl": addresses.portal_url}
+        self._live[playground_id] = playground
+        self.sandboxes |= {each.id: each for each in playground.sandboxes}
         return playground
 
-    def create(self, world: World, environment_id: str) -> Json:
-        return self._store.get(PLAYGROUNDS, self.open(world, environment_id).id)
+    def create(self, clinic: Clinic, environment_id: str) -> Json:
+        """One for authoring, which has no task."""
+        session = clinic.open(clinic.task("playground", ""))
+        playground = self.open(session, environment_id, None)
+        session.listeners.append(lambda _: session.log.clear())  # It may live for days, and nothing grades it.
+        return self._store.get(PLAYGROUNDS, playground.id)
+
+    def sandbox(self, sandbox_id: str) -> Sandbox:
+        if sandbox := self.sandboxes.get(sandbox_id):
+            return sandbox
+        self._store.get(SANDBOXES, sandbox_id)
+        raise SimulatorError("not_found", f"{sandbox_id} has ended. Create a new playground, or read its events")
 
     def teardown(self, playground_id: str) -> Json:
         record = self._store.get(PLAYGROUNDS, playground_id)
@@ -45,9 +99,18 @@ class Playgrounds:
             raise SimulatorError("conflict", f"It belongs to {record['taskRunId']}. Complete that, or cancel its run")
         return self.end(playground_id)
 
+    def shut(self, playground: Playground) -> None:
+        """Take no more requests for it."""
+        playground.serving.close()
+        playground.secret_urls = {}
+        for sandbox in playground.sandboxes:
+            self.sandboxes.pop(sandbox.id, None)
+
     def end(self, playground_id: str) -> Json:
         if playground := self._live.pop(playground_id, None):
-            playground.close()
+            self.shut(playground)
+            self._settling.add(settling := asyncio.create_task(playground.session.settle()))
+            settling.add_done_callback(self._settling.discard)
         with self._store.transaction():
             for sandbox in self._store.all(SANDBOXES, playground_id):
                 self._store.amend(SANDBOXES, sandbox["id"], status="Ended", url=None)
@@ -58,6 +121,5 @@ class Playgrounds:
         for record in self._store.database.with_status(PLAYGROUNDS.prefix, "Running"):
             self.end(record["id"])
 
-
-def links_of(playground: Playground) -> list[records.SandboxLink]:
-    return [records.SandboxLink(id=each.id, type=each.type, url=each.url) for each in playground.sandboxes]
+    async def wait_closed(self) -> None:
+        await asyncio.gather(*self._settling, return_exceptions=True)

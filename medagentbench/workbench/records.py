@@ -4,18 +4,17 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from medagentbench.grading.criteria.evals import EvalResult, Mark
+from medagentbench.grading.criteria.evals import EvalFields, EvalResult, Mark
 from medagentbench.simulators.exchange import Json
 from medagentbench.simulators.fields import Data, Id, timestamp
 from medagentbench.tasks.files.definitions import (
     BenchmarkFields,
     DatasetFields,
     EnvironmentFields,
-    EvalFields,
     SimulatorFields,
     TaskFields,
 )
-from medagentbench.tasks.files.evidence import Event
+from medagentbench.tasks.files.events import Event
 
 Liveness = Literal["Running", "Ended"]
 
@@ -80,7 +79,7 @@ class Sandbox(Stored):
 
 
 class Playground(Stored):
-    environment_id: str
+    environment_id: str | None
     task_run_id: str | None = None
     status: Liveness = "Running"
     sandboxes: list[SandboxLink] = Field(default=[])
@@ -95,13 +94,15 @@ class _Outcome(Stored):
 
 
 class Run(_Outcome):
-    benchmark_id: str
+    benchmark_id: str | None
+    suite: str | None = None
     status: Literal["Running", "Completed", "Failed"] = "Running"
     model: str | None = Field(description="Null if the agent is a program of your own.")
     judge_model: str | None = None
     task_runs: dict[str, int] = Field(default={}, description="How many have each status.")
     urls: dict[str, str] | None = Field(default=None, description="Where a program of your own works.")
     message: str | None = None
+    warnings: list[str] = Field(default=[], description="Evals that look mistaken.")
     error: Literal["timeout"] | None = None
     token: str | None = Field(default=None, description="For that program. Only `create` returns it.")
     snapshot: Json | None = Field(default=None, description="The definitions as they were when it was created.")
@@ -112,18 +113,22 @@ class TaskRun(_Outcome):
     task_id: str
     name: str
     instruction: str
+    prompt: str | None = Field(default=None, description="All that a program of your own is told, once it starts.")
+    mcp_url: str | None = Field(default=None, description="The task's tools, while it runs. It needs no key.")
+    portal_url: str | None = Field(default=None, description="The payer's web pages, likewise.")
     now: str | None = Field(default=None, description="The clinic's time, if the environment sets one.")
     status: Literal["Pending", "Running", "Grading", "Completed", "Failed"] = "Pending"
     playground_id: str | None = None
     answer: Any = None
-    transcript: list[Json] | None = Field(default=None, description="A model's conversation.")
+    transcript: list[Json] | None = Field(default=None, description="What the agent said and was shown.")
     evidence: list[Event] | None = None
     eval_runs: list[Json] | None = None
 
 
 class EvalRun(EvalResult, Stored):
     task_run_id: str
-    eval_id: str
+    task_name: str | None = None
+    eval_id: str | None = Field(default=None, description="Null for a check of a built-in suite.")
     assertion: str | None = Field(default=None, alias="assert")
     criterion: Json | None = None
     evidence: list[Json] | None = Field(default=None, description="The events, and the answer, that it rests on.")

@@ -3,23 +3,17 @@
 Unless it is allowed by name, a key goes only to its own endpoint: the start-up model's, or else OpenAI's.
 """
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from medagentbench.errors import UsageError
-from medagentbench.fhir.codec import loads
 from medagentbench.simulators.exchange import SimulatorError
-from medagentbench.simulators.fields import as_object
 from medagentbench.tasks.files.definitions import AgentFields
 
 if TYPE_CHECKING:
     from medagentbench.agents.model import ModelAgent
-
-JUDGE_KEY_VAR = "MEDAGENTBENCH_JUDGE_API_KEY"
-JUDGE_SAMPLING_VAR = "MEDAGENTBENCH_JUDGE_SAMPLING"
 
 
 @dataclass(frozen=True)
@@ -49,21 +43,15 @@ class Settings:
         if self.judge_model:
             self.judge()
         if self.model:
-            self.player(AgentFields(model=self.model))
+            self.agent(AgentFields(model=self.model))
 
     def judge(self) -> "ModelAgent":
-        from medagentbench.agents.model import Endpoint, ModelAgent  # Slow to import.
+        from medagentbench.agents.judge import connect_judge  # Slow to import, as is all that needs a model.
 
         assert self.judge_model
-        try:
-            sampling = as_object(loads(os.environ.get(JUDGE_SAMPLING_VAR) or '{"temperature": 0}'))
-        except ValueError:
-            raise UsageError(f'{JUDGE_SAMPLING_VAR} must be a JSON object, such as {{"temperature": 1}}.') from None
-        borrowed = None if os.environ.get(JUDGE_KEY_VAR) else self._key_var_of(self.judge_base_url)
-        key_var = borrowed or JUDGE_KEY_VAR
-        return ModelAgent(Endpoint(self.judge_model, self.judge_base_url, None, sampling, default_key_var=key_var))
+        return connect_judge(self.judge_model, self.judge_base_url, self._key_var_of(self.judge_base_url))
 
-    def player(self, agent: AgentFields) -> "ModelAgent":
+    def agent(self, agent: AgentFields) -> "ModelAgent":
         from medagentbench.agents.model import PAPER_SAMPLING, Endpoint, ModelAgent
 
         self.check_allowed(agent)
@@ -87,19 +75,18 @@ class Settings:
 
     def _key_var_of(self, url: str | None) -> str | None:
         """The variable whose key belongs to an endpoint."""
+        from medagentbench.agents.judge import default_key_var
         from medagentbench.agents.model import DEFAULT_KEY_VAR
 
         if _same(url, self.base_url):
             return self.api_key_var or DEFAULT_KEY_VAR
-        return DEFAULT_KEY_VAR if _same(url, None) else None
+        return default_key_var(url)
 
 
 def _same(one: str | None, other: str | None) -> bool:
-    """None stands for the endpoint that a client uses when it is given none."""
-    from medagentbench.agents.model import OPENAI
+    from medagentbench.agents.judge import same_endpoint
 
-    default = os.environ.get("OPENAI_BASE_URL") or OPENAI
-    return len({(url or default).strip().rstrip("/") for url in (one, other)}) == 1
+    return same_endpoint(one, other)
 
 
 def _not_allowed(field: str, flag: str) -> SimulatorError:

@@ -2,7 +2,6 @@ import shutil
 from collections import Counter
 
 import pytest
-from scipy import stats
 
 from medagentbench.runs.reader import read_episodes
 from tests.support.model_server import INPUT_TOKENS, OUTPUT_TOKENS, ModelServer
@@ -56,6 +55,8 @@ def test_repeats_that_agree_do_not_narrow_the_interval(tmp_path):
     outcomes = {"task1_1": "p", "task1_2": "p", "task2_1": "f"}
     once = json_of("report", save_run(tmp_path / "once", outcomes))
     often = json_of("report", save_run(tmp_path / "often", {name: each * 5 for name, each in outcomes.items()}))
+    from scipy import stats
+
     expected = pytest.approx(list(stats.binomtest(2, 3).proportion_ci(method="wilson")))
     assert once["intervals"]["reward"] == expected
     assert often["intervals"]["reward"] == expected

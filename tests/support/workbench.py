@@ -93,7 +93,7 @@ def answer_is(expected, **fields):
 @asynccontextmanager
 async def workbench(folder, **settings):
     async with serving(folder / "workbench.db", Settings(**settings), API_KEY) as bench:
-        client = Client(bench.site.address)
+        client = Client(bench.address)
         try:
             yield client
         finally:

@@ -168,6 +168,7 @@ async def test_a_decimal_keeps_its_precision(api):
     assert '"value": 1.50' in (await api.request("GET", f"{await fhir_url(api, environment)}Observation/o")).text
 
 
+@pytest.mark.slow
 async def test_a_file_that_is_newer_foreign_or_in_use_is_refused_and_left_alone(tmp_path):
     async def refused(message):
         with pytest.raises(UsageError, match=message):

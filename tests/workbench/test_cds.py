@@ -229,19 +229,18 @@ async def test_a_token_reads_one_chart_for_a_while_and_is_never_stored(api, serv
         ("POST", "", bundle),
     ]:
         assert await status(method, chart + path, body) == 403
-    others = [
-        each["url"] for run in (program, neighbour) for each in run.task_run["sandboxes"] if chart not in each["url"]
-    ]
-    assert [await status("GET", f"{url}Patient") for url in others] == [403] * 5
-    assert await status("GET", f"/v1/task-runs/{program.task_run['id']}") == 403
+    others = [each["url"] for run in (program, neighbour) for each in run.task_run["sandboxes"]]
+    assert [await status("GET", f"{url}Patient") for url in others] == [401] * 6
+    assert await status("GET", f"/v1/task-runs/{program.task_run['id']}") == 401
     with monkeypatch.context() as later:
         expiry = time.monotonic() + request["fhirAuthorization"]["expires_in"]
-        later.setattr("medagentbench.tasks.files.site.time", type("Clock", (), {"monotonic": lambda: expiry}))
+        later.setattr("medagentbench.simulators.cds.access.time", type("Clock", (), {"monotonic": lambda: expiry}))
         assert await status("GET", f"{chart}/Patient/p1") == 401
 
     (new_order,) = (await program.post("cds/feedback", **ACCEPT))["changed"]
     assert await program.results() == ["pass", "fail"]  # The service's read is not the agent's.
-    assert await status("GET", f"{chart}/Patient/p1") == 401
+    with pytest.raises(httpx.TransportError):
+        await status("GET", f"{chart}/Patient/p1")
     evidence = program.task_run["evidence"]
     assert [(event["actor"], event["resources"]) for event in evidence] == [
         ("agent", []),

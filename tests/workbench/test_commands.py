@@ -9,13 +9,10 @@ import sys
 from functools import partial
 
 import jsonschema
-import mcp
 import pytest
-from mcp.client.stdio import StdioServerParameters, stdio_client
 from typer.testing import CliRunner
 
 from medagentbench.cli.main import app
-from medagentbench.serve.mcp import mcp_server
 from medagentbench.serve.workbench import serving
 from medagentbench.workbench.settings import Settings
 from tests.support.model_server import HANG, ModelServer
@@ -36,6 +33,10 @@ async def call_tool(client, tool, action, /, **fields):
 
 
 async def test_the_tools_have_plain_schemas_that_admit_the_example(tmp_path):
+    import mcp
+
+    from medagentbench.serve.mcp import mcp_server
+
     async with serving(tmp_path / "w.db", Settings(), API_KEY) as bench, mcp.Client(mcp_server(bench)) as client:
         schemas = {tool.name: tool.input_schema for tool in (await client.list_tools()).tools}
         call = partial(call_tool, client)
@@ -54,7 +55,7 @@ async def test_the_tools_have_plain_schemas_that_admit_the_example(tmp_path):
 
 def test_without_the_extra_the_command_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
-    monkeypatch.delitem(sys.modules, "medagentbench.serve.mcp")
+    monkeypatch.delitem(sys.modules, "medagentbench.serve.mcp", raising=False)
     result = CliRunner().invoke(app, ["mcp", "--db", str(tmp_path / "w.db")])
     assert result.exit_code == 2 and "medagentbench[workbench]" in result.output
 
@@ -74,6 +75,9 @@ def agent_and_judge(request):
 @pytest.mark.slow
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 async def test_the_whole_flow_over_stdio(tmp_path, mode):
+    import mcp
+    from mcp.client.stdio import StdioServerParameters, stdio_client
+
     with ModelServer(agent_and_judge) as model:
         flags = ["--model", "agent", "--base-url", model.url, "--judge-model", "judge", "--judge-base-url", model.url]
         server = StdioServerParameters(

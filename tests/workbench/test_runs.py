@@ -186,6 +186,7 @@ def renamed(number):
     return PATIENT | {"name": [{"family": f"N{number}x"}]}
 
 
+@pytest.mark.slow
 async def test_fifty_programs_at_once_stay_isolated(api):
     run, task_runs = await api.run(await api.benchmark([wrote_only(number) for number in range(50)]))
     program, together = api.holding(run["token"]), asyncio.Barrier(50)
@@ -204,6 +205,7 @@ async def test_fifty_programs_at_once_stay_isolated(api):
     assert len((await api("task-runs", "get", id=task_runs[7]["id"]))["evidence"]) == 2
 
 
+@pytest.mark.slow
 async def test_fifty_model_tasks_at_once_stay_isolated(tmp_path):
     together = asyncio.Barrier(50)
 

@@ -6,7 +6,8 @@ from typing import Any, Literal
 from pydantic import Field, field_validator
 
 from medagentbench.fhir.codec import dumps, loads
-from medagentbench.grading.criteria.criterion import ANSWER, Criterion, Finding, Tolerance, Work, equals
+from medagentbench.grading.criteria.criterion import ANSWER, Criterion, Finding, Tolerance, equals
+from medagentbench.grading.criteria.facts import Attempt
 from medagentbench.grading.values import quoted
 
 
@@ -24,12 +25,12 @@ class AnswerCriterion(Criterion):
             raise ValueError("give the answer to expect")
         return expected
 
-    async def check(self, work: Work) -> Finding:
+    def check(self, attempt: Attempt) -> Finding:
         wanted = f"Expected {dumps(self.expected)}{f' within {self.tolerance:g}' if self.tolerance else ''}"
-        if work.answer is None:
+        if attempt.answer is None:
             return Finding(False, f"{wanted}, and the agent gave no answer.")
-        passed = any(equals(answer, self.expected, self.tolerance) for answer in _readings(work.answer))
-        return Finding(passed, f"{wanted}, and the answer was {quoted(work.answer)}.", [ANSWER])
+        passed = any(equals(answer, self.expected, self.tolerance) for answer in _readings(attempt.answer))
+        return Finding(passed, f"{wanted}, and the answer was {quoted(attempt.answer)}.", [ANSWER])
 
 
 def _readings(answer: Any) -> list[Any]:

@@ -1,16 +1,18 @@
 """What the two criteria on decision support share: how they pick cards, and how they read the evidence."""
 
-from collections.abc import Iterator, Sequence
-from typing import Annotated, Literal
+from collections.abc import Iterator
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
+from medagentbench.core.events import Exchange
+from medagentbench.fhir.codec import loads_rendered
 from medagentbench.grading.criteria.criterion import Count, Criterion
+from medagentbench.grading.criteria.facts import Attempt
 from medagentbench.simulators.cds.config import Hook
 from medagentbench.simulators.cds.operations import in_lower_case
 from medagentbench.simulators.exchange import Json
-from medagentbench.tasks.files.evidence import Event
-from medagentbench.tasks.files.sandboxes.cds import CdsSandbox
+from medagentbench.simulators.kinds import CDS
 
 Words = Annotated[str | None, Field(min_length=1, description="Text that it must contain, in any letter case.")]
 Indicator = Literal["info", "warning", "critical"]
@@ -36,7 +38,7 @@ class CardCriterion(Criterion):
 
     @property
     def needs(self) -> str:
-        return CdsSandbox.type
+        return CDS
 
     def _covers(self, hook: object, patient_id: object) -> bool:
         wanted = self.patient_id and self.patient_id.removeprefix("Patient/")
@@ -53,10 +55,24 @@ class CardCriterion(Criterion):
         )
 
 
-def with_details(events: Sequence[Event], key: str, actor: str) -> Iterator[tuple[Event, Json]]:
-    for event in events:
-        if event.simulator == CdsSandbox.type and event.actor == actor and event.details and key in event.details:
-            yield event, event.details
+class Logged(NamedTuple):
+    """An exchange with the CDS simulator."""
+
+    id: str
+    exchange: Exchange
+    details: Json
+
+    @property
+    def cards(self) -> list[Json]:
+        """Those that a hook returned."""
+        cards: list[Json] = loads_rendered(self.exchange.response)["cards"]
+        return cards
+
+
+def with_details(attempt: Attempt, key: str, actor: str) -> Iterator[Logged]:
+    for name, each in attempt.exchanges.items():
+        if each.simulator == CDS and each.actor == actor and each.details and key in each.details:
+            yield Logged(name, each, each.details)
 
 
 def contains(text: object, words: str | None) -> bool:

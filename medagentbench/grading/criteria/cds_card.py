@@ -5,13 +5,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from medagentbench.fhir.codec import dumps
-from medagentbench.grading.criteria.cards import CardCriterion, with_details
-from medagentbench.grading.criteria.criterion import Finding, Work, counted
+from medagentbench.core.events import AGENT
+from medagentbench.fhir.codec import loads_rendered
+from medagentbench.grading.criteria.cards import CardCriterion, Logged, with_details
+from medagentbench.grading.criteria.criterion import Finding, counted
+from medagentbench.grading.criteria.facts import Attempt
 from medagentbench.simulators.cds.config import Trigger
+from medagentbench.simulators.cds.simulator import TRIGGER
 from medagentbench.simulators.exchange import Json
-from medagentbench.tasks.files.evidence import AGENT, Event
-from medagentbench.tasks.files.sandboxes.cds import TRIGGER
 
 
 class CdsCard(CardCriterion):
@@ -37,12 +38,12 @@ class CdsCard(CardCriterion):
             if self.trigger in (None, trigger.name) and self._covers(trigger.hook, trigger.context.get("patientId"))
         ]
 
-    async def check(self, work: Work) -> Finding:
-        firings = self._firings(work)
-        faults = [fault for event in firings for fault in self._faults(event)]
-        cards = [card for event in firings for card in self._returned(event)]
-        cited = [event.id for event in firings]
-        if not cards and not any(not call.get("error") for event in firings for call in self._calls(event)):
+    def check(self, attempt: Attempt) -> Finding:
+        firings = self._firings(attempt)
+        faults = [fault for firing in firings for fault in self._faults(firing)]
+        cards = [card for firing in firings for card in self._returned(firing)]
+        cited = [firing.id for firing in firings]
+        if not cards and not any(not call.get("error") for firing in firings for call in self._calls(firing)):
             return Finding(False, f"No hook reached a service that answered. {' '.join(faults)}".strip(), cited)
         passed, reasoning = counted(sum(map(self._matches, cards)), self.count, "matching card(s)")
         if faults and self.count is not None:
@@ -52,24 +53,30 @@ class CdsCard(CardCriterion):
             reasoning = " ".join([reasoning, f"Cards returned: {shown or 'none'}.", *faults])
         return Finding(passed, reasoning, cited)
 
-    def _firings(self, work: Work) -> list[Event]:
-        if not (triggers := work.playground.task.triggers if work.playground.task else []):
-            fired = with_details(work.events, "calls", AGENT)
-            return [event for event, at in fired if at["calls"] and self._covers(at["hook"], at.get("patientId"))]
+    def _firings(self, attempt: Attempt) -> list[Logged]:
+        if not attempt.triggers:
+            fired = [each for each in with_details(attempt, "calls", AGENT) if each.details["calls"]]
+            return [each for each in fired if self._covers(each.details["hook"], each.details.get("patientId"))]
         # Each registration fires every trigger again, and a service is judged as it was last registered.
-        fired = with_details(work.events, "calls", TRIGGER)
-        last = {(at["hook"], dumps(event.request["context"])): event for event, at in fired}
-        keys = dict.fromkeys((trigger.hook, dumps(trigger.context)) for trigger in self._chosen(triggers))
-        return [last[key] for key in keys] if last else []
+        latest_first = list(with_details(attempt, "calls", TRIGGER))[::-1]
+        if not latest_first:
+            return []
+        last = (next(each for each in latest_first if _is_of(each, one)) for one in self._chosen(attempt.triggers))
+        return list({firing.id: firing for firing in last}.values())
 
-    def _calls(self, event: Event) -> list[Json]:
-        return [call for call in (event.details or {})["calls"] if self.service in (None, call["service"])]
+    def _calls(self, firing: Logged) -> list[Json]:
+        return [call for call in firing.details["calls"] if self.service in (None, call["service"])]
 
-    def _returned(self, event: Event) -> list[Json]:
-        uuids = {uuid for call in self._calls(event) for uuid in call["cards"]}
-        return [card for card in event.response["cards"] if card["uuid"] in uuids]
+    def _returned(self, firing: Logged) -> list[Json]:
+        uuids = {uuid for call in self._calls(firing) for uuid in call["cards"]}
+        return [card for card in firing.cards if card["uuid"] in uuids]
 
-    def _faults(self, event: Event) -> list[str]:
-        if not (calls := self._calls(event)):
-            return [f"{event.id}: no such service is registered for {event.path.removeprefix('/hooks/')}."]
-        return [f"{event.id}: {call['service']}: {call['error']}." for call in calls if call.get("error")]
+    def _faults(self, firing: Logged) -> list[str]:
+        if not (calls := self._calls(firing)):
+            return [f"{firing.id}: no such service is registered for {firing.details['hook']}."]
+        return [f"{firing.id}: {call['service']}: {call['error']}." for call in calls if call.get("error")]
+
+
+def _is_of(firing: Logged, trigger: Trigger) -> bool:
+    context = loads_rendered(firing.exchange.request)["context"]
+    return bool(firing.details["hook"] == trigger.hook and context == trigger.context)

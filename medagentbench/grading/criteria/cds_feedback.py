@@ -1,16 +1,16 @@
 """The criterion on what an agent did with the cards that it was shown."""
 
 import re
-from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
+from medagentbench.core.events import AGENT
 from medagentbench.grading.criteria.cards import CardCriterion, contains, with_details
-from medagentbench.grading.criteria.criterion import Finding, Work, counted
+from medagentbench.grading.criteria.criterion import Finding, counted
+from medagentbench.grading.criteria.facts import Attempt
 from medagentbench.simulators.cds.operations import Outcome
 from medagentbench.simulators.exchange import Json
-from medagentbench.tasks.files.evidence import AGENT, Event
 
 
 class _Given(NamedTuple):
@@ -49,14 +49,18 @@ class CdsFeedback(CardCriterion):
             raise ValueError("override_reason does not go with the outcome accepted")
         return self
 
-    async def check(self, work: Work) -> Finding:
-        given = _feedback_by_card(work.events)
+    def check(self, attempt: Attempt) -> Finding:
+        given = _feedback_by_card(attempt)
         found = [each for each in given if self._is_met_by(each)]
         passed, reasoning = counted(len(found), self.count, f"matching card(s) {self.outcome}")
         if not passed:
             outcomes = "; ".join(f"{each.last['card']['summary']!r} was {each.last['outcome']}" for each in given)
             reasoning += f" Feedback given: {outcomes or 'none'}."
-        return Finding(passed, reasoning, list(dict.fromkeys(id_ for each in found or given for id_ in each.events)))
+        cited = list(dict.fromkeys(name for each in found or given for name in each.events))
+        # One request may accept several cards, and its changes are then accounted for only if all of them match.
+        shared = {name for each in given if each not in found and each.accepted for name in each.events}
+        own = [attempt.exchanges[name] for each in found for name in each.events if name not in shared]
+        return Finding(passed, reasoning, cited, [reference for each in own for reference in each.resources])
 
     def _is_met_by(self, given: _Given) -> bool:
         feedback, card = given.last, given.last["card"]
@@ -74,13 +78,13 @@ class CdsFeedback(CardCriterion):
         # Whole words, so that a short uuid is not found inside another card's summary.
         return bool(self.card and re.search(rf"(?<!\w){re.escape(self.card)}(?!\w)", card["summary"], re.IGNORECASE))
 
-    def had_a_card(self, events: Sequence[Event]) -> bool:
+    def had_a_card(self, attempt: Attempt) -> bool:
         """Whether the agent was shown any card that this is about."""
         return any(
             self._matches(card) and (self.card in (None, card["uuid"]) or self._names(card))
-            for event, at in with_details(events, "calls", AGENT)
-            if self._covers(at["hook"], at.get("patientId"))
-            for card in event.response["cards"]
+            for firing in with_details(attempt, "calls", AGENT)
+            if self._covers(firing.details["hook"], firing.details.get("patientId"))
+            for card in firing.cards
         )
 
     def _is_the_suggestion(self, suggestion: Json) -> bool:
@@ -93,12 +97,12 @@ class CdsFeedback(CardCriterion):
         return is_the_code or any(contains(text, self.override_reason) for text in texts)
 
 
-def _feedback_by_card(events: Sequence[Event]) -> list[_Given]:
+def _feedback_by_card(attempt: Attempt) -> list[_Given]:
     given: dict[str, _Given] = {}
-    for event, details in with_details(events, "feedback", AGENT):
+    for name, _, details in with_details(attempt, "feedback", AGENT):
         for feedback in details["feedback"]:
             uuid = feedback["card"]["uuid"]
             so_far = given.get(uuid, _Given(feedback, [], []))
             accepted = [suggestion["id"] for suggestion in feedback.get("acceptedSuggestions", ())]
-            given[uuid] = _Given(feedback, so_far.accepted + accepted, [*so_far.events, event.id])
+            given[uuid] = _Given(feedback, so_far.accepted + accepted, [*so_far.events, name])
     return list(given.values())

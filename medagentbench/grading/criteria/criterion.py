@@ -8,10 +8,9 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import AliasChoices, AliasGenerator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from medagentbench.grading.criteria.facts import Attempt, Candidate, EndState
 from medagentbench.grading.values import folded, same_value
 from medagentbench.simulators.fields import Data
-from medagentbench.tasks.files.evidence import Event
-from medagentbench.tasks.files.playground import Playground
 
 ANSWER = "answer"
 """The id under which the agent's answer is cited as evidence."""
@@ -24,18 +23,11 @@ Tolerance = Annotated[
 ]
 
 
-class Work(NamedTuple):
-    """What an agent did. `answer` is JSON, and None if it gave none."""
-
-    playground: Playground
-    events: Sequence[Event]
-    answer: Any = None
-
-
 class Finding(NamedTuple):
     passed: bool
     reasoning: str
-    evidence: Sequence[str] = ()  # Ids of events, or ANSWER.
+    evidence: Sequence[str] = ()  # Ids of exchanges, or ANSWER.
+    calls_for: Sequence[str] = ()  # The changed records that it accounts for, if it passed.
 
 
 class SnakeData(Data):
@@ -54,9 +46,19 @@ class Criterion(SnakeData):
         """The type of simulator without which it can't be checked."""
         return None
 
+    @property
+    def label(self) -> str:
+        """What an eval that has no name is called."""
+        given = self.model_dump(include={"type", "resource_type", "method", "path", "outcome", "trigger"})
+        return " ".join(str(word) for word in given.values() if word)
+
+    def gather(self, state: EndState) -> list[Candidate]:
+        """The records that `check` needs. They are saved with the episode."""
+        return []
+
     @abstractmethod
-    async def check(self, work: Work) -> Finding:
-        """Raising makes the eval an `error`, which is neither a pass nor a zero."""
+    def check(self, attempt: Attempt) -> Finding:
+        """A pure function. Raising makes the eval an `error`, which is neither a pass nor a zero."""
 
 
 def equals(value: Any, expected: Any, tolerance: float) -> bool:

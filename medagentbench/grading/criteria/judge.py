@@ -4,16 +4,16 @@ The instructions and the assert are the system message. The evidence is one JSON
 nothing that the agent wrote can pass for an instruction. It is sent whole or not at all.
 """
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any, Protocol
 
 from medagentbench.chat.reply import parse_reply
+from medagentbench.core.environment import Message
 from medagentbench.errors import ContextLimitError, ProviderError, UsageError
 from medagentbench.fhir.codec import dumps, loads
-from medagentbench.grading.criteria.criterion import ANSWER, Finding, Work
+from medagentbench.grading.criteria.criterion import ANSWER
+from medagentbench.grading.criteria.facts import Judgement
 from medagentbench.simulators.exchange import Json
-
-if TYPE_CHECKING:
-    from medagentbench.agents.model import ModelAgent
 
 _INSTRUCTIONS = """\
 You check one assertion about what an agent did in a simulated clinic.
@@ -35,11 +35,17 @@ _CITED_UNDER = ("evidence", "evidence_ids", "evidenceIds")
 _QUOTED_CHARS = 300
 
 
-async def ask_judge(judge: "ModelAgent", instruction: str, assertion: str, work: Work) -> Finding:
+class Judge(Protocol):
+    async def complete(self, messages: Sequence[Message]) -> Message: ...
+
+    async def close(self) -> None: ...
+
+
+async def ask_judge(judge: Judge, instruction: str, assertion: str, events: Sequence[Json], answer: Any) -> Judgement:
     """Raises `ProviderError` unless the judge gives a clear decision."""
-    items = [event.model_dump(exclude={"sandbox_id", "time"}, exclude_none=True) for event in work.events]
-    if work.answer is not None:
-        items.append({"id": ANSWER, "answer": work.answer})
+    items = [{name: value for name, value in each.items() if name not in ("sandboxId", "time")} for each in events]
+    if answer is not None:
+        items.append({"id": ANSWER, "answer": answer})
     messages = [
         {"role": "system", "content": _INSTRUCTIONS.format(task=dumps(instruction), assertion=dumps(assertion))},
         # Some servers would read a chat template's <markers> in the text as the end of the message.
@@ -56,14 +62,14 @@ async def ask_judge(judge: "ModelAgent", instruction: str, assertion: str, work:
     except (ProviderError, UsageError) as fault:
         raise ProviderError(f"The judge failed: {fault}") from None
     text = parse_reply(reply, use_think=True).text
-    if (finding := _finding_in(text)) is None:
+    if (judgement := _judgement_in(text)) is None:
         raise ProviderError(f"The judge's reply is not the JSON that it was asked for: {dumps(text[:_QUOTED_CHARS])}")
-    if invented := set(finding.evidence) - {item["id"] for item in items} - {ANSWER}:
+    if invented := set(judgement.evidence) - {item["id"] for item in items} - {ANSWER}:
         raise ProviderError(f"The judge cited evidence that does not exist: {min(invented)[:_QUOTED_CHARS]}")
-    return finding
+    return judgement
 
 
-def _finding_in(text: str) -> Finding | None:
+def _judgement_in(text: str) -> Judgement | None:
     """A code fence around the object is allowed. Prose is not, as it may be quoting an object from the evidence."""
     try:
         decision: Any = loads(text.strip().removeprefix("```json").strip("`"))
@@ -75,7 +81,7 @@ def _finding_in(text: str) -> Finding | None:
     cited: Any = next(filter(None, map(decision.get, _CITED_UNDER)), [])
     if passed is None or not isinstance(cited, list) or not all(isinstance(each, str) for each in cited):
         return None
-    return Finding(passed, decision["reasoning"], cited)
+    return Judgement(passed=passed, reasoning=decision["reasoning"], evidence=cited)
 
 
 def _passed(decision: Json) -> bool | None:

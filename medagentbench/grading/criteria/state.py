@@ -1,36 +1,31 @@
 """Criteria on how things stand once the agent is done, whatever way it took."""
 
-import asyncio
+from abc import abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
+from itertools import islice
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 from pydantic.alias_generators import to_camel, to_snake
 
+from medagentbench.ehr.source import Source
+from medagentbench.errors import MedAgentBenchError
 from medagentbench.fhir.codec import dumps
 from medagentbench.fhir.r4_types import ANY, element_type
 from medagentbench.fhir.resource import FhirError, Resource, reference_to
 from medagentbench.fhir.resource_types import RESOURCE_TYPES
 from medagentbench.fhir.search import parse_search
-from medagentbench.grading.criteria.criterion import (
-    Count,
-    Criterion,
-    Finding,
-    SnakeData,
-    Tolerance,
-    Work,
-    counted,
-    equals,
-)
+from medagentbench.grading.criteria.criterion import Count, Criterion, Finding, SnakeData, Tolerance, counted, equals
 from medagentbench.grading.criteria.expected import as_element, as_payer_field
+from medagentbench.grading.criteria.facts import Attempt, Candidate, EndState, find
 from medagentbench.grading.criteria.paths import check_path, values_at
 from medagentbench.grading.values import quoted
 from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.kinds import FHIR, PAYER
 from medagentbench.simulators.payer.operations import RECORD_TYPES
-from medagentbench.tasks.files.sandboxes.fhir import FhirSandbox
-from medagentbench.tasks.files.sandboxes.payer import PayerSandbox
 
 _MISSES_SHOWN = 5
 _LOWER_CASE_CODES = ("status", "intent", "priority", "gender", "clinical-status", "verification-status")
@@ -56,59 +51,87 @@ class Expectation(SnakeData):
             met = equals(values, self.expected, tolerance)
         else:
             met = any(equals(value, self.expected, tolerance) for value in values)
-        found = quoted(values[0] if len(values) == 1 else values) if values else "absent"
-        return None if met else f"{self.path} is {found}, not {dumps(self.expected)}"
+        return None if met else f"{self.path} is {_shown(values)}, not {dumps(self.expected)}"
 
 
-class _State(Criterion):
+class StateCriterion(Criterion):
+    resource_type: str
     fields: list[Expectation] = Field(default=[], description="What one and the same record must have.")
     count: Count = None
     tolerance: Tolerance = 0.0
     written: bool = Field(default=False, description="Look only at what was created or changed in this task run.")
 
-    async def _weigh(
-        self, what: str, records: dict[str, Json], wanted: Sequence[Expectation]
-    ) -> tuple[Finding, set[str]]:
-        """The finding, and the names of the records that it rests on."""
-        matches, misses = [], {}
-        for name, record in records.items():
-            await asyncio.sleep(0)  # FHIRPath is slow, and other task runs are waiting.
-            if missed := [miss for each in wanted if (miss := each.miss(record, self.tolerance))]:
-                misses[name] = missed
-            else:
-                matches.append(name)
-        passed, reasoning = counted(len(matches), self.count, f"matching {what}")
-        nearest = [] if passed else sorted(misses, key=lambda name: len(misses[name]))[:_MISSES_SHOWN]
+    @field_validator("search", mode="before", check_fields=False)
+    @classmethod
+    def _has_values(cls, search: Any) -> Any:
+        for name, given in search.items() if isinstance(search, dict) else ():
+            if any(each is None or isinstance(each, dict) for each in (given if isinstance(given, list) else [given])):
+                raise ValueError(f"give search.{name} a value, as text or a number, or leave it out")
+        return search
+
+    @property
+    def _fewest(self) -> int:
+        return 1 if self.count is None else self.count
+
+    @abstractmethod
+    def wanted(self) -> list[Expectation]:
+        """What a record must have, each value in the type of its field."""
+
+    def check(self, attempt: Attempt) -> Finding:
+        wanted = self.wanted()
+        misses = {each.name: self._misses_now(each, wanted) for each in attempt.candidates}
+        matches = [name for name, missed in misses.items() if not missed]
+        passed, reasoning = counted(len(matches), self.count, f"matching {self.resource_type}")
+        too_few = not passed and len(matches) < self._fewest
+        near = [name for name, missed in misses.items() if missed and too_few]
+        nearest = sorted(near, key=lambda name: len(misses[name]))[:_MISSES_SHOWN]
         if matches:
             more = len(matches) - _MISSES_SHOWN
             reasoning += f" Matched: {', '.join(matches[:_MISSES_SHOWN])}{f' and {more} more' if more > 0 else ''}."
         reasoning += "".join(f" In {name}, {'; '.join(misses[name])}." for name in nearest)
-        return Finding(passed, reasoning), {*matches, *nearest}
+        changed = [each for each in attempt.candidates if each.name in attempt.changes]
+        called_for = [each.name for each in changed if self._calls_for(each, not misses[each.name], wanted)]
+        return Finding(passed, reasoning, attempt.writes_to({*matches, *nearest}), called_for)
+
+    def _misses_now(self, candidate: Candidate, wanted: Sequence[Expectation]) -> list[str]:
+        try:
+            return [*candidate.misses, *self._misses(candidate.record, wanted)]
+        except MedAgentBenchError:
+            if not candidate.misses:
+                raise
+            return candidate.misses  # The search rules it out, so its fields can't leave the eval undecided.
+
+    def _misses(self, record: Json | None, wanted: Sequence[Expectation]) -> list[str]:
+        return [miss for each in wanted if (miss := each.miss(record, self.tolerance))] if record else []
+
+    def _calls_for(self, changed: Candidate, matches: bool, wanted: Sequence[Expectation]) -> bool:
+        """Whether the change made the record match or, where matches are counted, cease to."""
+        matched = changed.before is not None and not self._misses(changed.before, wanted)
+        return matches != matched and (matches or self.count is not None)
 
 
-class FhirResourceState(_State):
+class FhirResourceState(StateCriterion):
     """Some resource of this type that matches the search has every one of the fields."""
 
     type: Literal["fhir-resource-state"]
-    resource_type: str
     search: dict[str, Scalar | list[Scalar]] | str = Field(
         default={}, description="FHIR search parameters, as an object or a query string. A list repeats a parameter."
     )
 
     @property
     def needs(self) -> str:
-        return FhirSandbox.type
+        return FHIR
 
     @model_validator(mode="after")
     def _can_be_checked(self) -> Self:
         if self.resource_type not in RESOURCE_TYPES:
             raise ValueError(f"{self.resource_type[:100]} is no R4 resource type. Spell it as in ServiceRequest")
-        if self._query:
+        if self.query:
             self._check_search()
-        self._wanted()
+        self.wanted()
         return self
 
-    def _wanted(self) -> list[Expectation]:
+    def wanted(self) -> list[Expectation]:
         return [field.model_copy(update={"expected": self._typed(field)}) for field in self.fields]
 
     def _typed(self, field: Expectation) -> Any:
@@ -116,19 +139,19 @@ class FhirResourceState(_State):
 
     def _check_search(self) -> None:
         try:
-            search = parse_search(f"{self.resource_type}?{self._query}")
+            search = parse_search(f"{self.resource_type}?{self.query}")
         except FhirError as refusal:
             raise ValueError(
                 f"search: {str(refusal).rstrip('.')}. What can't be searched for can go in fields"
             ) from None
-        if len(search.criteria) < len(self._query.split("&")):
+        if len(search.criteria) < len(self.query.split("&")):
             raise ValueError("search: every parameter must have a value and narrow the search, unlike _sort or _count")
         for name, value in search.pairs:
             if name.partition(":")[0] in _LOWER_CASE_CODES and "|" not in value and not value.islower():
                 raise ValueError(f"search: no {name} is {value[:60]}. Write the code in lower case")
 
     @property
-    def _query(self) -> str:
+    def query(self) -> str:
         if isinstance(self.search, str):
             return self.search.removeprefix(f"{self.resource_type}?").strip("?&")
         return "&".join(
@@ -137,26 +160,49 @@ class FhirResourceState(_State):
             for value in (given if isinstance(given, list) else [given])
         )
 
-    async def check(self, work: Work) -> Finding:
-        sandbox = work.playground.sandbox(FhirSandbox)
-        assert sandbox
-        records = {reference_to(resource): resource for resource in await self._candidates(sandbox)}
-        finding, names = await self._weigh(self.resource_type, records, self._wanted())
-        writes = (event for event in work.events if event.method != "GET")
-        return finding._replace(evidence=[event.id for event in writes if not names.isdisjoint(event.resources)])
+    def gather(self, state: EndState) -> list[Candidate]:
+        parameters = self.query.split("&") if self.query else []
+        changes = {name: each for name, each in state.changes.items() if each.type == self.resource_type}
+        candidates = {}
+        for name, change in changes.items():
+            before = None if self.written else change.before
+            candidates[name] = Candidate(
+                name=name,
+                record=change.after,
+                misses=self._unmet(parameters, change.after, state.charts) if change.after else ["it was deleted"],
+                before=before if before and not self._unmet(parameters, before, state.charts_before) else None,
+            )
+        if self.written:
+            return list(candidates.values())
+        found = {reference_to(each): each for each in find(state.charts, self.resource_type, parameters)}
+        for name, resource in found.items():
+            candidates.setdefault(name, Candidate(name=name, record=resource if self.fields else None))
+        for resource in self._near(parameters, state.charts) if len(found) < self._fewest else ():
+            misses = self._unmet(parameters, resource, state.charts)
+            candidates.setdefault(name := reference_to(resource), Candidate(name=name, record=resource, misses=misses))
+        return list(candidates.values())
 
-    async def _candidates(self, sandbox: FhirSandbox) -> list[Resource]:
-        target = f"{self.resource_type}?{self._query}"
-        if not self.written:
-            return await sandbox.overlay.find(target)
-        written = [resource for resource in sandbox.overlay.written if resource["resourceType"] == self.resource_type]
-        if not self._query:
-            return written
-        # Asking by id keeps the cost apart from the size of the charts.
-        return [resource for resource in written if await sandbox.overlay.find(f"{target}&_id={resource['id']}")]
+    def _near(self, parameters: Sequence[str], charts: Source) -> list[Resource]:
+        """A few of the records that the search would find with one parameter less."""
+        near: list[Resource] = []
+        for left_out in parameters:
+            with suppress(FhirError):  # A wider search may be too costly, and it only serves to explain.
+                rest = [each for each in parameters if each != left_out]
+                near += islice(find(charts, self.resource_type, rest), _MISSES_SHOWN)
+        return near
+
+    def _unmet(self, parameters: Sequence[str], resource: Resource, charts: Source) -> list[str]:
+        """Asking by id keeps the cost apart from the size of the charts."""
+        misses = []
+        for each in parameters:
+            if not any(find(charts, self.resource_type, [each, f"_id={resource['id']}"])):
+                (criterion,) = parse_search(f"{self.resource_type}?{each}").criteria
+                has = _shown(criterion.parameter.elements(resource))
+                misses.append(f"{criterion.name} is {has}, which does not match {unquote(each)}")
+        return misses
 
 
-class PortalStateMatch(_State):
+class PortalStateMatch(StateCriterion):
     """Some record at the payer that matches the search has every one of the fields."""
 
     type: Literal["portal-state-match"]
@@ -165,9 +211,9 @@ class PortalStateMatch(_State):
 
     @property
     def needs(self) -> str:
-        return PayerSandbox.type
+        return PAYER
 
-    def _wanted(self) -> list[Expectation]:
+    def wanted(self) -> list[Expectation]:
         fields = [*(Expectation(path=name, expected=value) for name, value in self.search.items()), *self.fields]
         return [field.model_copy(update={"expected": self._typed(field)}) for field in fields]
 
@@ -179,19 +225,25 @@ class PortalStateMatch(_State):
 
     @model_validator(mode="after")
     def _can_be_checked(self) -> Self:
-        self._wanted()
+        self.wanted()
         return self
 
-    async def check(self, work: Work) -> Finding:
-        sandbox = work.playground.sandbox(PayerSandbox)
-        assert sandbox
-        records = {
-            record["id"]: record | {to_snake(name): value for name, value in record.items()}
-            for record in sandbox.simulator.records()[self.resource_type]
-        }
-        finding, names = await self._weigh(self.resource_type, records, self._wanted())
-        writes = (event for event in work.events if event.sandbox_id == sandbox.id and event.method != "GET")
-        return finding._replace(evidence=[event.id for event in writes if event.response.get("id") in names])
+    def gather(self, state: EndState) -> list[Candidate]:
+        candidates = []
+        for record in state.payer[self.resource_type]:
+            change = state.changes.get(record["id"])
+            before = _in_both_cases(change.before) if change and change.before and not self.written else None
+            if change or not self.written:
+                candidates.append(Candidate(name=record["id"], record=_in_both_cases(record), before=before))
+        return candidates
+
+
+def _in_both_cases(record: Json) -> Json:
+    return record | {to_snake(name): value for name, value in record.items()}
+
+
+def _shown(values: list[Any]) -> str:
+    return quoted(values[0] if len(values) == 1 else values) if values else "absent"
 
 
 def _payer_field(record_type: str, parent: str, name: str) -> str | None:

@@ -8,7 +8,6 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from medagentbench.ehr.embedded import LocalEhr
 from medagentbench.ehr.importer.bundles import Unpacker, rewrite_references
 from medagentbench.ehr.memory_source import MemorySource
 from medagentbench.ehr.query import Query
@@ -28,7 +27,7 @@ from medagentbench.tasks.files.definitions import DatasetFields, Generated
 
 
 class Charts(NamedTuple):
-    ehr: LocalEhr
+    source: Source
     members: Sequence[Member]
 
 
@@ -65,7 +64,7 @@ def charts_of(datasets: Sequence[DatasetFields], folders: Sequence[Path]) -> Cha
         _resolve_searches(inline, sources)
         sources.append(MemorySource(inline))
     members = [parse(Member, member) for each in datasets for member in each.members or ()]
-    return Charts(LocalEhr(sources[0] if len(sources) == 1 else _Together(sources)), members)
+    return Charts(sources[0] if len(sources) == 1 else _Together(sources), members)
 
 
 def _inline(datasets: Sequence[DatasetFields]) -> list[Resource]:

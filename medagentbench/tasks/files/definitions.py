@@ -1,55 +1,46 @@
 """What an author writes. The MCP tools, the REST routes and benchmark files all take their fields from here."""
 
-from typing import Annotated, Any, Self, Union
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidationInfo, model_validator
 
 from medagentbench.fhir.r4_types import ANY, well_typed, with_typed_resources
-from medagentbench.grading.criteria.kinds import CRITERIA, criterion_from
-from medagentbench.simulators.cds.config import Trigger
-from medagentbench.simulators.exchange import Json, SimulatorError, parse
-from medagentbench.simulators.fields import Data, Instant, Name, as_object
-from medagentbench.simulators.payer.config import Member
-from medagentbench.tasks.files.sandboxes.kinds import KINDS, type_named
-
-ESSENTIAL_ABOVE = 0.5
+from medagentbench.simulators.cds.config import CdsConfig, Trigger
+from medagentbench.simulators.exchange import Fields, Json, parse
+from medagentbench.simulators.fields import Data, Described, Instant, Name, any_of, checked
+from medagentbench.simulators.kinds import CDS, FHIR, PAYER, ROUTES, type_named
+from medagentbench.simulators.payer.config import Member, PayerConfig
 
 
-def _checked(check: Any, value: Any) -> Json:
-    """Validate an object, yet keep it as its author wrote it."""
-    try:
-        check(as_object(value))
-    except SimulatorError as refusal:
-        raise ValueError(str(refusal)) from None
-    return dict(value)
+class FhirConfig(Fields):
+    """Its records come from the environment's datasets."""
+
+    version: Annotated[Literal["R4", "4.0.1"], BeforeValidator(lambda name: str(name).upper())] = "R4"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _holds_no_records(cls, given: Any) -> Any:
+        if isinstance(given, dict) and not given.keys().isdisjoint(["resources", "bundle", "patients"]):
+            raise ValueError("a FHIR simulator holds no records. Put them in a dataset, and link that with addDataset")
+        return given
+
+
+_CONFIGS: dict[str, type[Fields]] = {FHIR: FhirConfig, PAYER: PayerConfig, CDS: CdsConfig}
 
 
 def _config(value: Any, info: ValidationInfo) -> Json:
-    kind = KINDS.get(info.data.get("type", ""))
-    return _checked(lambda data: kind and parse(kind.config_model, data), value)
+    model = _CONFIGS.get(info.data.get("type", ""))
+    return checked(lambda data: model and parse(model, data), value)
 
 
-def _any_of(models: Any) -> Any:
-    return Union[tuple(models)]  # noqa: UP007
+def _member(value: Any) -> Json:
+    return checked(lambda data: parse(Member, data), value)
 
 
-SimulatorType = Annotated[str, BeforeValidator(type_named), Field(description=f"{', '.join(KINDS)}, in any case.")]
-Config = Annotated[
-    Json, PlainValidator(_config, json_schema_input_type=_any_of(kind.config_model for kind in KINDS.values()))
-]
-CriterionJson = Annotated[
-    Json,
-    PlainValidator(lambda value: _checked(criterion_from, value), json_schema_input_type=_any_of(CRITERIA.values())),
-]
-MemberJson = Annotated[
-    Json,
-    PlainValidator(lambda value: _checked(lambda data: parse(Member, data), value), json_schema_input_type=Member),
-]
-
-
-class Described(Data):
-    name: Name
-    description: str | None = Field(default=None, description="A note for people. No agent sees it.")
+Seconds = Annotated[float, Field(gt=0, le=7 * 86_400)]
+SimulatorType = Annotated[str, BeforeValidator(type_named), Field(description=f"{', '.join(ROUTES)}, in any case.")]
+Config = Annotated[Json, PlainValidator(_config, json_schema_input_type=any_of(_CONFIGS.values()))]
+MemberJson = Annotated[Json, PlainValidator(_member, json_schema_input_type=Member)]
 
 
 class SimulatorFields(Described):
@@ -103,7 +94,7 @@ class AgentFields(Data):
 
 
 class BenchmarkFields(Described):
-    timeout: float = Field(default=600, gt=0, le=7 * 86_400, description="Seconds that a whole run may take.")
+    timeout: Seconds = Field(default=600, description="Seconds that a whole run may take.")
     agent: AgentFields | None = Field(default=None, description="The model to run, if not the one named at start-up.")
     max_turns: int = Field(default=20, ge=1, le=1000, description="Replies that a model may give in one task.")
     concurrency: int = Field(default=8, ge=1, le=256, description="Tasks that a model works on at once.")
@@ -120,26 +111,3 @@ class TaskFields(Described):
     triggers: list[Annotated[Trigger, AfterValidator(_with_typed_orders)]] = Field(
         default=[], max_length=100, description="Hooks to fire at a CDS service under test, once it is registered."
     )
-
-
-class EvalFields(Described):
-    weight: float = Field(default=1.0, ge=0, le=1e6, description="Its share of the task's score.")
-    required: bool | None = Field(
-        default=None, description=f"Whether the verdict needs it. If left out: whether weight > {ESSENTIAL_ABOVE}."
-    )
-    assertion: str | None = Field(
-        default=None, alias="assert", min_length=1, description="One specific, observable fact, for the judge to check."
-    )
-    criterion: CriterionJson | None = Field(default=None, description="A check that needs no judge.")
-
-    @model_validator(mode="after")
-    def _has_one_check(self) -> Self:
-        if (self.assertion is None) == (self.criterion is None):
-            raise ValueError(
-                "Give either assert or criterion. To change from one to the other, set the old one to null"
-            )
-        return self
-
-    @property
-    def essential(self) -> bool:
-        return self.weight > ESSENTIAL_ABOVE if self.required is None else self.required

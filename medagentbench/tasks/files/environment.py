@@ -1,4 +1,4 @@
-"""A benchmark file as an environment for the runner and the harnesses, with each task's score as its reward.
+"""An authored benchmark as a source of tasks, with each task's score as its reward.
 
 benchmark = Benchmark(Options(benchmark="examples/prior-auth.yaml"))
 """
@@ -7,89 +7,84 @@ import asyncio
 import hashlib
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
+from medagentbench.connections import Connections
 from medagentbench.core.environment import ChatRules, Environment, Message, Setup
 from medagentbench.core.session import Session
 from medagentbench.core.task import Task
-from medagentbench.core.verdict import Reason, Verdict, unfinished
 from medagentbench.errors import UsageError
 from medagentbench.fhir.codec import dumps
-from medagentbench.grading.criteria.criterion import Work
-from medagentbench.grading.criteria.evals import Grade, explain, grade
+from medagentbench.grading.criteria.facts import Judgement
+from medagentbench.grading.criteria.judge import Judge, ask_judge
 from medagentbench.options import Options
-from medagentbench.simulators.exchange import SimulatorError
-from medagentbench.tasks.files.conversation import MAX_OBSERVATION_CHARS, PlaygroundSession, opening, task_for
+from medagentbench.simulators.exchange import Json, SimulatorError
+from medagentbench.tasks.files.clinic import Clinic, ClinicSession
 from medagentbench.tasks.files.datasets import charts_of
-from medagentbench.tasks.files.evidence import Event
-from medagentbench.tasks.files.playground import Playground, check_startable
-from medagentbench.tasks.files.site import Site
+from medagentbench.tasks.files.events import watch
+from medagentbench.tasks.files.evidence import RULES, FileEvidence
 from medagentbench.tasks.files.snapshot import BenchmarkSnapshot, TaskSnapshot
-from medagentbench.tasks.files.world import World
-from medagentbench.tasks.files.yaml_file import MAX_FILE_CHARS, from_yaml
-from medagentbench.workbench.settings import Settings
+from medagentbench.tasks.files.yaml_file import read_file
 
-if TYPE_CHECKING:
-    from medagentbench.agents.model import ModelAgent
+ConnectJudge = Callable[[], Judge]
 
-RULES = "workbench"
-EVIDENCE_FORMAT = 1
-_FOR_SUITES = ("suite", "rules", "ehr", "fhir_api_base", "funcs_path", "test_data_path")
+_FOR_SUITES = ("suite", "suite_version", "level", "rules", "ehr", "fhir_api_base", "funcs_path", "test_data_path")
+_SYSTEM = (
+    "You work in a clinic's computer systems, through the tools that you are given. Do what the request asks, and "
+    "nothing more. Nobody can answer questions. When you are done, call finish."
+)
+_MANY_RECORDS = 20_000  # Characters of facts, past which FHIRPath would hold up other episodes.
 
 
-class _FileSession(PlaygroundSession):
-    events: list[Event]
-    graded: Grade | None = None
+def open_file(options: Options, connect_judge: ConnectJudge | None) -> "FileEnvironment":
+    if clashing := [name for name in _FOR_SUITES if getattr(options, name) is not None]:
+        raise UsageError(f"A benchmark file has its own tasks, charts and checks. Leave out {', '.join(clashing)}.")
+    if options.judge_base_url and not options.judge_model:
+        raise UsageError("A judge needs a model as well as an endpoint. Give judge_model.")
+    path = Path(str(options.benchmark)).expanduser()
+    snapshot, clinic = load_file(path)
+    try:
+        return FileEnvironment(options, snapshot, clinic, connect_judge)
+    except SimulatorError as refusal:
+        raise UsageError(f"{path}: {refusal}.") from None
+
+
+def load_file(path: Path) -> tuple[BenchmarkSnapshot, Clinic]:
+    """Raises `UsageError`."""
+    hosts = os.environ.get("MEDAGENTBENCH_ALLOWED_HOSTS", "").replace(",", " ").split()
+    try:
+        snapshot = read_file(path)
+        return snapshot, Clinic(snapshot.environment, charts_of(snapshot.environment.datasets, [path.parent]), hosts)
+    except SimulatorError as refusal:
+        raise UsageError(f"{path}: {refusal}.") from None
 
 
 class FileEnvironment(Environment):
     rule_sets = (RULES,)
 
-    def __init__(self, options: Options) -> None:
-        if not options.benchmark:
-            raise UsageError("Name a benchmark file with the option benchmark.")
-        if clashing := [name for name in _FOR_SUITES if getattr(options, name) is not None]:
-            raise UsageError(f"A benchmark file has its own tasks, charts and checks. Leave out {', '.join(clashing)}.")
-        if options.judge_base_url and not options.judge_model:
-            raise UsageError("A judge needs a model as well as an endpoint. Give judge_model.")
+    def __init__(
+        self, options: Options, snapshot: BenchmarkSnapshot, clinic: Clinic, connect_judge: ConnectJudge | None
+    ) -> None:
+        """Raises `SimulatorError` if the selected tasks could not be scored."""
         self.options = options.model_copy(update={"protocol": "tools"})
-        path = Path(options.benchmark).expanduser()
-        self._settings = Settings(
-            judge_model=options.judge_model,
-            judge_base_url=options.judge_base_url,
-            data_folders=(path.parent,),
-            allowed_hosts=os.environ.get("MEDAGENTBENCH_ALLOWED_HOSTS", "").replace(",", " ").split(),
-        )
-        self._site = Site(self._settings.allowed_hosts)
-        self._judges: dict[asyncio.AbstractEventLoop, ModelAgent] = {}
-        try:
-            self._load(from_yaml(_read(path)))
-        except SimulatorError as refusal:
-            raise UsageError(f"{path}: {refusal}.") from None
-
-    def _load(self, blueprint: BenchmarkSnapshot) -> None:
-        self._max_turns = self.options.max_turns or blueprint.max_turns
-        self._plans = _selected(_by_id(blueprint.tasks), self.options.tasks)
-        selection = blueprint.model_copy(update={"tasks": list(self._plans.values())})
-        selection.check_runnable(has_judge=bool(self.options.judge_model))
-        self._needs_judge = any(task.needs_judge for task in selection.tasks)
-        if self._needs_judge:
-            self._settings.judge()  # Its key and settings are checked now, not at the first grade.
-        environment = blueprint.environment
-        self._world = World.of(environment, charts_of(environment.datasets, self._settings.data_folders))
-        check_startable(self._world, self._site)
-        self._tasks = {name: task_for(name, plan.instruction, self._world.now) for name, plan in self._plans.items()}
-        scored = blueprint.model_dump(include={"environment", "tasks", "max_turns"}, exclude_defaults=True)
-        self.setup = Setup(
-            suite=f"file:{blueprint.name}",
-            suite_version=hashlib.sha256(dumps(scored).encode()).hexdigest()[:12],
-            rules=RULES,
-            charts="the file's own data",
-            not_comparable_because=("the tasks come from a benchmark file",),
-        )
+        self.definitions = _selected(tasks_by_id(snapshot.tasks), options.tasks)
+        selection = snapshot.model_copy(update={"tasks": list(self.definitions.values())})
+        selection.check_runnable(has_judge=connect_judge is not None)
+        self.needs_judge = any(task.needs_judge for task in selection.tasks)
+        self._judges = None
+        if connect_judge and self.needs_judge:
+            connect_judge()  # Its key and settings are checked now, not at the first grade.
+            self._judges = Connections(connect_judge, lambda judge: judge.close())
+        self._clinic = clinic
+        self._checksum = snapshot.environment.checksum
+        self._max_turns = options.max_turns or snapshot.max_turns
+        self._tasks = {name: clinic.task(name, each.instruction) for name, each in self.definitions.items()}
+        self._events: WeakKeyDictionary[Session, list[Json]] = WeakKeyDictionary()
+        self._evidence: WeakKeyDictionary[Session, FileEvidence] = WeakKeyDictionary()
+        scored = snapshot.model_dump(include={"environment", "tasks", "max_turns"}, exclude_defaults=True)
+        self.setup = file_setup(snapshot.name, hashlib.sha256(dumps(scored).encode()).hexdigest())
 
     @property
     def tasks(self) -> Sequence[Task]:
@@ -101,117 +96,77 @@ class FileEnvironment(Environment):
         return self._tasks[task_id]
 
     def prompt(self, task: Task) -> list[Message]:
-        return opening(task)
+        return [
+            {"role": "system", "content": f"{_SYSTEM} {task.context}".strip()},
+            {"role": "user", "content": task.instruction},
+        ]
 
     def chat_rules(self, task: Task) -> ChatRules:
         return ChatRules(self._max_turns, prose_finishes=True)
 
     def open(self, task: Task) -> Session:
-        events: list[Event] = []
-        playground = Playground(self._world, self._site, events.append, self._plans[task.id])
-        limit = self.options.max_observation_chars
-        session = _FileSession(task, playground, MAX_OBSERVATION_CHARS if limit is None else limit)
-        session.events = events
+        session = self._clinic.open(task, self.definitions[task.id].triggers, self.options.max_observation_chars)
+        watch(session, self._events.setdefault(session, []).append)
         return session
 
-    async def evidence(self, session: Session) -> "FileEvidence":
-        assert isinstance(session, _FileSession)
-        graded = await self._graded(session)
-        if graded.fault:
-            session.end("error", graded.fault)
-        return FileEvidence(session, graded)
+    async def evidence(self, session: Session) -> FileEvidence:
+        """It is gathered once, so that the judge is asked once."""
+        if session not in self._evidence:
+            assert isinstance(session, ClinicSession)
+            self._evidence[session] = evidence = await self._gather(session)
+            if len(evidence.facts or "") > _MANY_RECORDS:
+                await asyncio.to_thread(lambda: evidence.results)
+            if evidence.fault:
+                session.end("error", evidence.fault)
+        return self._evidence[session]
 
     async def close(self) -> None:
-        await self._site.close()
-        if judge := self._judges.pop(asyncio.get_running_loop(), None):
-            await judge.close()
+        if self._judges:
+            await self._judges.close()
 
-    async def _graded(self, episode: _FileSession) -> Grade:
-        if episode.graded is None:
-            try:
-                episode.graded = await self._grade(episode)
-            except Exception as fault:
-                episode.graded = Grade(fault=explain(fault))
-            finally:
-                episode.playground.close()
-        return episode.graded
-
-    async def _grade(self, episode: _FileSession) -> Grade:
-        if episode.status == "error":
-            return Grade(fault=episode.detail or "The episode could not be played")
-        await episode.playground.finish()
-        work = Work(episode.playground, episode.events, episode.answer)
-        return await grade(self._plans[episode.task.id], work, self._judge() if self._needs_judge else None)
-
-    def _judge(self) -> "ModelAgent":
-        # A client belongs to the loop that first used it, and some trainers start a loop for each batch.
-        if (loop := asyncio.get_running_loop()) not in self._judges:
-            self._judges = {each: judge for each, judge in self._judges.items() if not each.is_closed()}
-            self._judges[loop] = self._settings.judge()
-        return self._judges[loop]
-
-
-@dataclass(frozen=True)
-class FileEvidence:
-    session: _FileSession
-    graded: Grade
-
-    def verdict(self, rules: str | None = None) -> Verdict:
-        """An episode that ran out of turns still earns what its work so far has earned."""
-        episode = self.session
-        assert episode.status
-        results, score, verdict, fault = self.graded
-        if fault:
-            return Verdict.error(RULES, fault)
-        failed = [Reason("eval_failed", f"{each.name}: {each.reasoning}") for each in results if each.result == "fail"]
-        return Verdict(
-            episode.status,
-            RULES,
-            passed=verdict == "Pass",
-            reward=score,
-            reasons=(*unfinished(episode.status, episode.detail), *failed) if failed else (),
-            expected=tuple(f"{each.name} (weight {each.weight:g})" for each in results),
-            actual=tuple(f"{each.name}: {each.result}" for each in results),
+    async def _gather(self, session: ClinicSession) -> FileEvidence:
+        assert session.status
+        played = FileEvidence(
+            task=session.task.to_json(),
+            status=session.status,
+            detail=session.detail,
+            answer=session.answer,
+            events=self._events[session],
+            environment=self._checksum,
         )
+        if session.status == "error":
+            return played
 
-    def idle(self) -> None:
-        return None
+        async def ask(assertion: str) -> Judgement:
+            assert self._judges
+            judge = await self._judges.current()
+            return await ask_judge(judge, session.task.instruction, assertion, played.events, played.answer)
 
-    def to_json(self) -> dict[str, Any]:
-        episode, graded = self.session, self.graded
-        return {
-            "format": EVIDENCE_FORMAT,
-            "rules": RULES,
-            "task": episode.task.to_json(),
-            "status": episode.status,
-            "answer": episode.answer,
-            "events": [event.as_json() for event in episode.events],
-            "evals": [each.as_json() for each in graded.results],
-        }
+        facts = self._clinic.facts_of(session)
+        return await played.with_facts(self.definitions[session.task.id], facts, self._clinic, ask)
 
 
-def _read(path: Path) -> str:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            return file.read(MAX_FILE_CHARS + 1)
-    except OSError as error:
-        raise UsageError(f"Can't read the benchmark file {path}: {error.strerror}. Check the path.") from None
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+def file_setup(name: str, digest: str) -> Setup:
+    reason = "the tasks come from a benchmark file"
+    return Setup(f"file:{name}", digest[:12], RULES, "the file's own data", not_comparable_because=(reason,))
 
 
 def _slug(name: str) -> str:
     return re.sub(r"\W+", "-", name.casefold()).strip("-") or "task"
 
 
-def _by_id(tasks: list[TaskSnapshot]) -> dict[str, TaskSnapshot]:
-    by_id: dict[str, TaskSnapshot] = {}
-    for position, task in enumerate(tasks, 1):
-        task_id = _slug(task.name)
-        while task_id in by_id:
+def task_ids(names: Sequence[str]) -> list[str]:
+    ids: dict[str, None] = {}
+    for position, name in enumerate(names, 1):
+        task_id = _slug(name)
+        while task_id in ids:
             task_id += f"-{position}"
-        by_id[task_id] = task
-    return by_id
+        ids[task_id] = None
+    return list(ids)
+
+
+def tasks_by_id(tasks: Sequence[TaskSnapshot]) -> dict[str, TaskSnapshot]:
+    return dict(zip(task_ids([task.name for task in tasks]), tasks, strict=True))
 
 
 def _selected(tasks: dict[str, TaskSnapshot], names: list[str] | None) -> dict[str, TaskSnapshot]:

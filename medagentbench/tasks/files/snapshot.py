@@ -1,19 +1,21 @@
 """A benchmark with all that it needs, as one tree: what a YAML file holds, and what a run takes as its snapshot."""
 
+import hashlib
+import json
 from collections import Counter
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from medagentbench.grading.criteria.cds_card import CdsCard
-from medagentbench.grading.criteria.kinds import criterion_from
+from medagentbench.grading.criteria.evals import EvalFields
 from medagentbench.simulators.cds.config import CdsConfig
 from medagentbench.simulators.exchange import SimulatorError, parse
+from medagentbench.simulators.kinds import CDS
 from medagentbench.tasks.files.definitions import (
     BenchmarkFields,
     DatasetFields,
     EnvironmentFields,
-    EvalFields,
     SimulatorFields,
     TaskFields,
 )
@@ -26,12 +28,6 @@ class TaskSnapshot(TaskFields):
     def needs_judge(self) -> bool:
         return any(each.assertion for each in self.evals)
 
-    @property
-    def tests_a_service(self) -> bool:
-        """Whether a CDS service is the agent, and not something that the agent relies on."""
-        criteria = (criterion_from(each.criterion) for each in self.evals if each.criterion)
-        return bool(self.triggers) or any(isinstance(criterion, CdsCard) for criterion in criteria)
-
 
 class EnvironmentSnapshot(EnvironmentFields):
     simulators: list[SimulatorFields] = Field(default=[])
@@ -43,6 +39,13 @@ class EnvironmentSnapshot(EnvironmentFields):
             if times > 1:
                 raise ValueError(f"it has {times} simulators of type {name}. Keep one")
         return self
+
+    @property
+    def checksum(self) -> str:
+        """Of all that an agent could notice, and so of no name or description. A store counts by its path."""
+        parts = [each.model_dump(exclude={"name", "description"}, exclude_defaults=True) for each in self.datasets]
+        configs = {each.type: each.config for each in self.simulators}
+        return hashlib.sha256(json.dumps([self.now, configs, parts], sort_keys=True).encode()).hexdigest()[:16]
 
 
 class BenchmarkSnapshot(BenchmarkFields):
@@ -63,22 +66,21 @@ class BenchmarkSnapshot(BenchmarkFields):
                 raise SimulatorError("validation_error", f"The task {task.name} has triggers. {problem}")
             for each in task.evals:
                 if remedy := _lack(each, task, types, has_judge):
-                    raise SimulatorError("validation_error", f"The eval {each.name} of the task {task.name} {remedy}")
+                    raise SimulatorError("validation_error", f"The eval {each.label} of the task {task.name} {remedy}")
 
 
 def _trigger_problem(task: TaskFields, environment: EnvironmentSnapshot) -> str | None:
     if not task.triggers:
         return None
-    if not (configs := [each.config for each in environment.simulators if each.type == "CDS"]):
+    if not (configs := [each.config for each in environment.simulators if each.type == CDS]):
         return "Add a CDS simulator to the environment"
     config = parse(CdsConfig, configs[0])
     return next(filter(None, (config.problem_with(each.hook, each.context) for each in task.triggers)), None)
 
 
 def _lack(check: EvalFields, task: TaskFields, types: set[str], has_judge: bool) -> str | None:
-    if check.criterion is None:
+    if (criterion := check.parsed) is None:
         return None if has_judge else "needs a judge. Start with --judge-model and --judge-base-url, or use a criterion"
-    criterion = criterion_from(check.criterion)
     if isinstance(criterion, CdsCard) and (problem := criterion.problem_with(task.triggers)):
         return problem
     needed = criterion.needs

@@ -6,10 +6,12 @@ precision and a date its spelling. Only what JSON reads as a number, a boolean o
 
 import re
 from collections.abc import Hashable
+from pathlib import Path
 from typing import Any, ClassVar, NoReturn
 
 import yaml
 
+from medagentbench.errors import UsageError
 from medagentbench.fhir.codec import MAX_DEPTH, WrittenDecimal, dumps, loads
 from medagentbench.simulators.exchange import SimulatorError, parse
 from medagentbench.tasks.files.snapshot import BenchmarkSnapshot
@@ -71,11 +73,21 @@ _Dumper.add_representer(WrittenDecimal, lambda dumper, number: dumper.represent_
 _Dumper.add_representer(str, _represent_text)
 
 
-def to_yaml(blueprint: BenchmarkSnapshot) -> str:
-    data = {"format": FORMAT, **blueprint.model_dump(exclude_defaults=True)}
+def to_yaml(snapshot: BenchmarkSnapshot) -> str:
+    data = {"format": FORMAT, **snapshot.model_dump(exclude_defaults=True)}
     text = yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
     _check_size(text)
     return text
+
+
+def read_file(path: Path) -> BenchmarkSnapshot:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            return from_yaml(file.read(MAX_FILE_CHARS + 1))
+    except OSError as error:
+        raise UsageError(f"Can't read the benchmark file {path}: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def from_yaml(text: str) -> BenchmarkSnapshot:

@@ -1,3 +1,0 @@
-"""Live simulators: one file for each kind."""
-
-__all__: list[str] = []
