@@ -13,6 +13,7 @@ from medagentbench.errors import UsageError
 from medagentbench.options import Options, Rules
 from medagentbench.runs.harness_files import HarnessRun
 from medagentbench.runs.harness_layouts import LAYOUTS, V0_METADATA
+from medagentbench.runs.inspect_logs import INSPECT_LOGS, is_inspect_log
 from medagentbench.runs.reader import EPISODES_FILE, RUN_FILE, read_episodes, read_run
 from medagentbench.runs.records import RunInfo, SavedEpisode
 from medagentbench.runs.regrading import regraded, verdicts_by_file, with_verdict
@@ -63,6 +64,8 @@ def _find(path: Path) -> Path:
     try:
         if not path.exists():
             raise UsageError(f"{path} does not exist. Give the folder that a run was saved in.")
+        if path.is_file() and is_inspect_log(path):
+            return path
         if path.name in (*_MARKERS, EPISODES_FILE, V0_METADATA):
             path = path.parent
         found = _markers_under(path)
@@ -70,11 +73,13 @@ def _find(path: Path) -> Path:
         raise UsageError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     if not found:
         raise UsageError(
-            f"{path} holds no saved run: there is no {', '.join(_MARKERS[:-1])} or {_MARKERS[-1]} in it. "
+            f"{path} holds no saved run: there is no {', '.join(_MARKERS)} or log of Inspect in it. "
             "Give the folder that `run --out`, or a harness (with -s, where it has that flag), wrote."
         )
     if len(found) > 1:
-        listed = "".join(f"\n  {marker.parent}" for marker in found[:_MOST_LISTED])
+        listed = "".join(
+            f"\n  {marker if is_inspect_log(marker) else marker.parent}" for marker in found[:_MOST_LISTED]
+        )
         rest = "\n  ..." if len(found) > _MOST_LISTED else ""
         raise UsageError(f"{path} holds {len(found)} runs. Give one of them:{listed}{rest}")
     return found[0]
@@ -84,6 +89,8 @@ def _markers_under(path: Path, depth: int = 0) -> list[Path]:
     for name in _MARKERS:
         if (path / name).is_file():
             return [path / name]
+    if logs := sorted(log for pattern in INSPECT_LOGS for log in path.glob(pattern)):
+        return logs
     if depth == _DEEPEST:
         return []
     folders = sorted(folder for folder in path.glob("[!.]*/") if not folder.is_symlink())

@@ -14,7 +14,7 @@ from medagentbench.core.session import FinishTool, Session
 from medagentbench.core.simulator import Simulator, ToolResult, ToolSpec
 from medagentbench.core.task import Task
 from medagentbench.ehr.embedded import LocalEhr
-from medagentbench.ehr.layer import Layer
+from medagentbench.ehr.overlay_source import OverlaySource
 from medagentbench.fhir.codec import dumps, loads_rendered
 from medagentbench.fhir.record import Record
 from medagentbench.fhir.resource import reference_to
@@ -76,7 +76,7 @@ class Clinic:
         return Facts(changes=self._chart_changes(session) | _payer_changes(session, payer), payer=payer)
 
     def end_state(self, facts: Facts) -> EndState:
-        charts = Layer(self.charts)
+        charts = OverlaySource(self.charts)
         for name, change in facts.changes.items():
             if change.type in facts.payer:
                 continue
