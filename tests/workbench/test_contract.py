@@ -10,7 +10,9 @@ from medagentbench.simulators.ehr.simulator import EhrSimulator
 
 def order_for(patient, **more):
     subject = {"reference": f"Patient/{patient}"}
-    return {"resourceType": "ServiceRequest", "status": "active", "intent": "order", "subject": subject, **more}
+    code = {"coding": [{"system": "http://loinc.org", "code": "2823-3"}]}
+    order = {"status": "active", "intent": "order", "subject": subject, "code": code}
+    return {"resourceType": "ServiceRequest", **order, **more}
 
 
 async def acts(session, patient):
