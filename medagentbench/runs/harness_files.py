@@ -1,4 +1,4 @@
-"""Read what `medarc-eval`, `prime eval` and `vf-eval` saved, as if `run` had saved it.
+"""Read what `medarc-eval`, `prime eval`, `vf-eval` and `inspect eval` saved, as if `run` had saved it.
 
 Scores come from the record that each rollout left, not from the harness's `reward`, which is 0 for an error under v0.
 """
@@ -16,6 +16,7 @@ from medagentbench.core.verdict import Verdict
 from medagentbench.errors import UsageError
 from medagentbench.options import Options
 from medagentbench.runs.harness_layouts import LAYOUTS, V0_METADATA, Json, Rollout
+from medagentbench.runs.inspect_logs import inspect_rollouts, is_inspect_log
 from medagentbench.runs.reader import checked, json_lines
 from medagentbench.runs.records import AgentInfo, RunInfo, SavedEpisode, replies_in, task_fields
 
@@ -83,6 +84,9 @@ class HarnessRun:
         return checked(RunInfo, described, str(self._path.parent)), played.total()
 
     def _rollouts(self) -> Iterator[tuple[str, Rollout]]:
+        if is_inspect_log(self._path):
+            yield from inspect_rollouts(self._path)
+            return
         for number, line in json_lines(self._path, may_be_torn=True):
             where = f"{self._path}, line {number}"
             try:

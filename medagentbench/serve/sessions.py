@@ -5,33 +5,42 @@ async with session_server() as routes:
         await agent(episode.prompt, addresses.mcp_url)
 """
 
+import logging
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 from secrets import token_hex
 
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from starlette.types import Receive, Scope, Send
 
 from medagentbench.agents.command import Addresses
 from medagentbench.agents.outside import OutsideEpisode
+from medagentbench.chat.reply import encodable
 from medagentbench.core.simulator import Request, Response, Simulator
 from medagentbench.fhir.codec import dumps, loads
-from medagentbench.serve.listener import Listener
+from medagentbench.serve.portal.app import Portal
 from medagentbench.serve.session_mcp import answer_mcp
 from medagentbench.simulators.ehr.rest.reply import FHIR_JSON
 from medagentbench.simulators.ehr.simulator import EhrSimulator
+from medagentbench.simulators.payer.simulator import PayerSimulator
 
 ROOT = "/sessions"
 MAX_BODY_BYTES = 2**20
 _ADDRESS = re.compile(rf"({ROOT}/\w+/\w+)(?:/+(.*))?", re.ASCII)
+_MAX_URL_BYTES = 2**15
 _JSON = {"Content-Type": "application/json"}
+_logger = logging.getLogger(__name__)
+# A request that is not HTTP gets a 400. It is the agent's slip, and needs no traceback in the runner's output.
+_logger.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError)))
 
 Front = Callable[[Request], Awaitable[Response]]
 
 
 class SessionRoutes:
-    """An ASGI application for the paths under `ROOT`. `origin` is the address at which it is served."""
+    """The paths under `ROOT`, served at `origin`. It is also an ASGI application, for another server to mount."""
 
     def __init__(self, origin: str = "") -> None:
         self.origin = origin
@@ -47,55 +56,75 @@ class SessionRoutes:
             self._fronts[root] = front
             return self.origin + root
 
-        ehr = episode.session.simulator(EhrSimulator)
+        ehr, payer = episode.session.simulator(EhrSimulator), episode.session.simulator(PayerSimulator)
         try:
             yield Addresses(
                 mcp_url=add("mcp", partial(answer_mcp, tools=episode.session.tools, call=episode.call)),
                 fhir_url=f"{add('fhir', partial(_fhir, episode, ehr))}/" if ehr else None,
                 finish_url=add("finish", partial(_finish, episode)),
-                portal_url=None,
+                portal_url=f"{add('portal', Portal(payer, partial(episode.send, payer)))}/" if payer else None,
             )
         finally:
             for root in roots:
                 del self._fronts[root]
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        response = await self._respond(scope, receive)
-        body = response.text.encode(errors="replace")
-        headers = [(name.lower().encode(), value.encode()) for name, value in response.headers.items()]
-        headers.append((b"content-length", b"%d" % len(body)))
-        await send({"type": "http.response.start", "status": response.status, "headers": headers})
-        await send({"type": "http.response.body", "body": body})
-
-    async def _respond(self, scope: Scope, receive: Receive) -> Response:
-        address = _ADDRESS.fullmatch(scope["raw_path"].decode(errors="replace"))
-        if not address or (front := self._fronts.get(address[1])) is None:
+    async def respond(self, request: Request) -> Response:
+        """`request.target` is the whole path and query."""
+        path, mark, query = request.target.partition("?")
+        if not (address := _ADDRESS.fullmatch(path)) or (front := self._fronts.get(address[1])) is None:
             return _refusal(404, "There is no session at this address, or it has ended.")
+        if len(request.body) > MAX_BODY_BYTES:
+            return _refusal(413, f"The body is over the limit of {MAX_BODY_BYTES:,} bytes.")
+        target = (address[2] or "") + (mark + query if query else "")
+        return await front(request._replace(target=target, base=f"{self.origin}{address[1]}/"))
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         body = bytearray()
-        while (message := await receive())["type"] == "http.request":
+        while True:
+            if (message := await receive())["type"] != "http.request":
+                return
             body += message.get("body", b"")
-            if len(body) > MAX_BODY_BYTES:
-                return _refusal(413, f"The body is over the limit of {MAX_BODY_BYTES:,} bytes.")
-            if not message.get("more_body"):
+            if len(body) > MAX_BODY_BYTES or not message.get("more_body"):
                 break
-        else:
-            return _refusal(400, "The request was cut short.")
-        query = scope["query_string"].decode(errors="replace")
-        target = (address[2] or "") + (f"?{query}" if query else "")
-        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
-        return await front(Request(scope["method"], target, bytes(body), headers, f"{self.origin}{address[1]}/"))
+        target = b"?".join((scope["raw_path"], scope["query_string"])).decode(errors="replace")
+        given = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+        response = await self.respond(Request(scope["method"], target, bytes(body), given))
+        text = response.text.encode(errors="replace")
+        headers = [(name.lower().encode(), value.encode()) for name, value in response.headers.items()]
+        headers.append((b"content-length", b"%d" % len(text)))
+        await send({"type": "http.response.start", "status": response.status, "headers": headers})
+        await send({"type": "http.response.body", "body": text})
 
 
 @asynccontextmanager
 async def session_server() -> AsyncIterator[SessionRoutes]:
-    """On a free port of loopback, in the running event loop."""
+    """On a free port of loopback, in the running event loop. It is aiohttp's server, which costs less than uvicorn."""
     routes = SessionRoutes()
-    listener = Listener(routes, 0)
-    routes.origin = listener.address
+
+    async def handle(request: web.BaseRequest) -> web.Response:
+        body = bytearray()
+        try:
+            if request.headers.get("expect", "").lower() == "100-continue":
+                await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+            while len(body) <= MAX_BODY_BYTES and (part := await request.content.readany()):
+                body += part
+        except (ConnectionError, web.RequestPayloadError):
+            return web.Response(status=400)
+        headers = {name.lower(): encodable(value) for name, value in request.headers.items()}
+        status, text, sent, *_ = await routes.respond(
+            Request(request.method, encodable(request.raw_path), bytes(body), headers)
+        )
+        return web.Response(status=status, body=text.encode(errors="replace"), headers=sent)
+
+    server = web.Server(handle, access_log=None, logger=_logger, max_line_size=_MAX_URL_BYTES)
+    runner = web.ServerRunner(server, shutdown_timeout=0.1)
+    await runner.setup()
     try:
+        await web.TCPSite(runner, "127.0.0.1", 0, backlog=2048).start()
+        routes.origin = "http://{}:{}".format(*runner.addresses[0])
         yield routes
     finally:
-        await listener.close()
+        await runner.cleanup()
 
 
 async def _fhir(episode: OutsideEpisode, ehr: Simulator, request: Request) -> Response:

@@ -4,6 +4,7 @@ import pytest
 
 from medagentbench.runs.reader import read_episodes
 from tests.support.commands import invoke, lines_of
+from tests.support.saved_runs import json_of, save_run
 
 
 def replay_of(tmp_path, text, *flags):
@@ -91,6 +92,22 @@ def test_a_selection_that_picks_no_line_is_refused(tmp_path):
     result = replay_of(tmp_path, line(), "--tasks", "task2")
     assert result.exit_code == 2
     assert "is for task2" in result.stderr
+
+
+def test_refusals_are_counted_in_a_replay_a_saved_line_and_the_summary(tmp_path):
+    unknown = {"resourceType": "Observation", "status": "final", "code": {}, "subject": {"reference": "Patient/nobody"}}
+    write = f"POST http://localhost:8080/fhir/Observation\n{json.dumps(unknown)}"
+    out = save_run(tmp_path, {"task3_1": "pf"}, failing_reply=write, max_turns=3)
+    assert [saved.refused for saved in read_episodes(out)] == [0, 3]
+    assert [got["refused"] for got in lines_of(invoke("replay", out).stdout)] == [0, 3]
+    assert json_of("report", out)["refused"] == 1.5
+
+
+@pytest.mark.slow
+def test_a_line_past_the_limit_is_refused_without_being_read_whole(tmp_path):
+    with (path := tmp_path / "replies.jsonl").open("wb") as file:
+        file.truncate(2**32)
+    assert "line 1: over the limit of 256 MB" in invoke("replay", path).stderr
 
 
 def test_a_missing_file_is_named(tmp_path):

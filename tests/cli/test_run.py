@@ -63,7 +63,7 @@ def wait_for(condition):
         time.sleep(0.005)
 
 
-def test_with_no_player_the_reference_agent_runs_and_says_so(tmp_path):
+def test_with_no_agent_the_reference_agent_runs_and_says_so(tmp_path):
     result = invoke("run", "-n", 2)
     assert result.exit_code == 0
     assert "the reference agent runs" in result.stderr
@@ -307,9 +307,21 @@ def test_a_full_disk_is_a_clear_error_that_loses_nothing(out):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("player", ["model", "agent"])
-def test_ctrl_c_stops_and_says_how_to_resume(server, out, player):
-    command = against(server) if player == "model" else ("run",)
+@pytest.mark.parametrize("command", [("report", "run", "--html"), ("export", "-n", 3, "--out")])
+def test_a_full_disk_leaves_an_earlier_file_whole_and_exits_1(out, command):
+    invoke("run", "-n", 3, "--out", out)
+    (earlier := out / "earlier").write_text("Good")
+    before = set(out.iterdir())
+    process = spawn(*command, earlier, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000)))
+    _, said = process.communicate(timeout=120)
+    assert (process.returncode, earlier.read_text(), set(out.iterdir())) == (1, "Good", before)
+    assert "Make room" in said
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("agent", ["model", "agent"])
+def test_ctrl_c_stops_and_says_how_to_resume(server, out, agent):
+    command = against(server) if agent == "model" else ("run",)
     process = spawn(*command, "-r", 1000, "--out", out, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     wait_for(lambda: count_lines(out))
     process.send_signal(signal.SIGINT)

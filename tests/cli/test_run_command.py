@@ -67,7 +67,7 @@ def test_it_works_on_a_benchmark_file(tmp_path, out):
 
     command = repeating("mcp", tmp_path, 1, agent, benchmark=EXAMPLE)
     assert json_of("run", "--benchmark", EXAMPLE, "-n", 1, "--out", out, "--agent-command", command)["reward"] == 1
-    assert json.loads(invoke("replay", out).stdout)["reward"] == 1
+    assert json.loads(invoke("replay", out, "--tasks", "Lumbar MRI").stdout)["reward"] == 1
 
 
 @pytest.mark.parametrize(
