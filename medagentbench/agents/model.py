@@ -7,11 +7,10 @@ async with ModelAgent(Endpoint("my-model", "http://localhost:8000/v1")) as agent
 import asyncio
 import math
 import os
-import random
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from types import MappingProxyType
 from typing import Any, Self
 from urllib.parse import urlsplit
@@ -20,8 +19,8 @@ import openai
 
 from medagentbench.agents.provider_faults import MORE_CONTEXT, Cause, Fault, read_answer, remedy_for
 from medagentbench.agents.provider_faults import message_in as message_in
+from medagentbench.agents.retries import Retries
 from medagentbench.chat.episode import Episode
-from medagentbench.chat.reply import sendable
 from medagentbench.core.environment import Message
 from medagentbench.errors import ContextLimitError, FilteredError, ProviderError, UsageError
 from medagentbench.printable import printable
@@ -35,7 +34,6 @@ _CONNECT_SECONDS = 30
 _CALLS_TO_REACH_IT = 50
 _NOT_SAMPLING = ("model", "messages", "tools", "stream", "n", "api_key")
 _QUOTED_CHARS = 400
-_LONGEST_PAUSE = 120
 _TIMED_OUT, _UNREACHED = 0, -1  # In place of a status, for a call that got none.
 _OUTGREW = "The conversation outgrew the model's context: "
 
@@ -72,7 +70,7 @@ class ModelAgent:
         self.base_url = str(self._client.base_url).rstrip("/")
         self._has_answered = False
         self._unreached = 0
-        self._refused_fields: set[str] = set()
+        self._retries = Retries(endpoint.max_retries)
 
     async def __call__(self, episode: Episode) -> Message:
         try:
@@ -85,20 +83,11 @@ class ModelAgent:
 
     async def complete(self, messages: Sequence[Message], tools: Sequence[Mapping[str, Any]] | None = None) -> Message:
         """The assistant's message, with the call's `usage` and `finish_reason` added to it."""
-        retries = 0
-        while True:
-            history = [self._as_sent(message) for message in messages]
-            answer, headers = await self._ask(history, tools)
-            if not isinstance(answer, Fault):
-                self._has_answered = True
-                return answer | ({"cut_by_server": True} if self._is_cut_short(answer) else {})
-            if refused := _fields_refused(answer, history):
-                self._refused_fields |= refused
-            elif answer.cause in (Cause.PASSING, Cause.CACHE_FULL) and retries < self.endpoint.max_retries:
-                await asyncio.sleep(_pause(retries, headers))
-                retries += 1
-            else:
-                raise self._explain(answer)
+        answer = await self._retries.answer(messages, partial(self._ask, tools=tools))
+        if isinstance(answer, Fault):
+            raise self._explain(answer)
+        self._has_answered = True
+        return answer | ({"cut_by_server": True} if self._is_cut_short(answer) else {})
 
     async def close(self) -> None:
         await self._client.close()
@@ -108,9 +97,6 @@ class ModelAgent:
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
-
-    def _as_sent(self, message: Message) -> Message:
-        return {name: value for name, value in sendable(message).items() if name not in self._refused_fields}
 
     async def _ask(
         self, history: list[Message], tools: Sequence[Mapping[str, Any]] | None
@@ -171,23 +157,6 @@ class ModelAgent:
     def _without_key(self, text: str) -> str:
         # Replacing a stand-in such as "x" would only garble the text.
         return text.replace(key, "[key]") if len(key := self._client.api_key) > 3 else text
-
-
-def _fields_refused(fault: Fault, history: list[Message]) -> set[str]:
-    """Those of its own messages' fields that the provider names as unwanted."""
-    if fault.cause is not Cause.FIELD_REFUSED:
-        return set()
-    added = {name for message in history if message["role"] == "assistant" for name in message}
-    return (added - {"role", "content", "tool_calls"}) & set(re.findall(r"\w+", fault.details))
-
-
-def _pause(retries: int, headers: Mapping[str, str]) -> float:
-    """As long as the server asks, or else twice as long each time."""
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        with suppress(ValueError):
-            if 0 < (asked := float(headers.get(name, "")) * unit) <= _LONGEST_PAUSE:
-                return asked
-    return min(0.5 * 2.0 ** min(retries, 4), _LONGEST_PAUSE) * random.uniform(0.75, 1)
 
 
 def _client_for(endpoint: Endpoint) -> openai.AsyncOpenAI:

@@ -112,14 +112,14 @@ def test_sampling_settings_are_sent_and_recorded(server, out, flags, sent):
 @pytest.mark.parametrize(
     ("reply", "status"),
     [
-        ({"content": None, "reasoning_content": "FINISH([])"}, "invalid_action"),
+        ({"content": None, "reasoning_content": "FINISH([])"}, "turn_limit"),
         ({"content": [{"type": "text", "text": "FINISH([])"}]}, "completed"),
-        ({"content": "<think>Let me \ud83d", "finish_reason": "length"}, "invalid_action"),
+        ({"content": "<think>Let me \ud83d", "finish_reason": "length"}, "turn_limit"),
     ],
 )
 def test_what_models_really_send_is_scored_and_replays_the_same(out, reply, status):
     with ModelServer(lambda request: reply) as server:
-        result = invoke(*against(server, "-n", 1, "--out", out))
+        result = invoke(*against(server, "-n", 1, "--max-turns", 2, "--out", out))
     assert (result.exit_code, json.loads(result.stdout)["statuses"]) == (0, {status: 1})
     assert ("cut off" in result.stderr) == ("length'" in str(reply))
     assert json.loads(invoke("replay", out).stdout)["status"] == status
