@@ -8,7 +8,11 @@ _BLOOD = "blood serum plasma"
 _VACCINE = "vaccine vaccination immunization immunisation shot virus intramuscular im injection"
 _PLAIN_CT = ("without contrast", "without iv contrast", "non contrast", "noncontrast", "w o contrast")
 _CONTRAST_CT = ("with contrast", "with iv contrast")
-_BOTH_CT = ("without and with contrast", "with and without contrast", "with and without iv contrast")
+_BOTH_CT = [
+    f"{both} {contrast}"
+    for both in ("without and with", "with and without", "w o and w", "w and w o")
+    for contrast in ("contrast", "iv contrast")
+]
 _CT = "ct computed tomography material imaging diagnostic"
 
 _DRUGS = {
@@ -37,9 +41,8 @@ _DRUGS = {
 _ECG = Named("ECG", ["EKG", "electrocardiogram", "electrocardiography"], "12 lead leads complete standard")
 _PRESSURE = Named(
     "blood pressure",
-    ["BP", "NIBP"],
-    "panel all children optional systolic diastolic non invasive noninvasive arterial reading cuff manual arm vital "
-    "signs",
+    ["BP", "NIBP", "with all children optional"],
+    "panel systolic diastolic non invasive noninvasive arterial reading cuff manual arm vital signs",
 )
 _TESTS = {
     "2823-3": Named("serum potassium", ["potassium"], f"k {_BLOOD}"),
@@ -57,7 +60,7 @@ _TESTS = {
     "6301-6": Named("INR", ["international normalized ratio"], f"platelet poor coagulation {_BLOOD}"),
     "3040-3": Named("lipase", [], f"enzymatic activity {_BLOOD}"),
     "11524-6": _ECG,
-    "85354-9 55284-4 35094-2 18684-1 8480-6 8462-4": _PRESSURE,
+    "85354-9 55284-4 35094-2 18684-1": _PRESSURE,
 }
 _PROCEDURES = {
     "71250": Named("CT chest without contrast", _PLAIN_CT, f"{_CT} thorax lung"),
@@ -82,7 +85,7 @@ _SERVICES = {
     "306201000 183548008": Named("referral to urology", ["urology", "urologist"]),
     "55449009": Named("removal of urethral catheter", [], "remove urinary indwelling foley bladder"),
     "268400002": _ECG,
-    "75367002 271649006 271650006": _PRESSURE,
+    "75367002": _PRESSURE,
 }
 # What no family orders, so that no code here goes by it.
 _OTHERS = (

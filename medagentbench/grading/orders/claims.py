@@ -5,7 +5,7 @@ Each test gives True if they do, False if they say otherwise, and None if that c
 
 import re
 from collections.abc import Callable
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 from medagentbench.fhir.clock import parse_instant, parse_start
 from medagentbench.fhir.units import Amount, canonical, dimension
@@ -115,6 +115,10 @@ def duration(text: str, order: Stated) -> bool:
     return text.startswith(("for", "x")) and all(map(_course_hours(order).__contains__, hours))
 
 
+def maybe_duration(text: str, order: Stated) -> bool | None:
+    return duration(text, order) or None
+
+
 def _course_hours(order: Stated) -> list[float]:
     start, end = parse_start(order.starts or order.authored), parse_start(order.ends)
     by_dates = [(end - start) / timedelta(hours=1)] if start and end else []
@@ -153,6 +157,11 @@ def route(text: str, order: Stated) -> bool | None:
 
 def by_route(routes: set[str]) -> Test:
     return lambda text, order: order.route in routes if order.is_drug else None
+
+
+def injected(text: str, order: Stated) -> bool | None:
+    """An infusion goes into a vein too, but is not injected."""
+    return None if order.rate else by_route({"IV", "IM", "subcutaneous"})(text, order)
 
 
 def another_route(text: str, order: Stated) -> bool | None:
@@ -200,13 +209,19 @@ def tomorrow(text: str, order: Stated) -> bool | None:
     return morning(text, order) if text.endswith(("morning", " am")) else True
 
 
+def _local(time: str | None, order: Stated) -> datetime | None:
+    """In the zone that the order was written in."""
+    instant, authored = parse_instant(time), parse_instant(order.authored)
+    return instant.astimezone(authored.tzinfo) if instant and authored else instant
+
+
 def morning(text: str, order: Stated) -> bool | None:
-    start = parse_instant(order.starts)
+    start = _local(order.starts, order)
     return True if start and start.hour < 12 and order.is_single else None
 
 
 def moment(text: str, order: Stated) -> bool | None:
-    instant = parse_instant(order.starts or order.authored)
+    instant = _local(order.starts or order.authored, order)
     found = list(mentions(text.upper(), instant.tzinfo)) if instant else []
     return True if instant and found and all(names_moment(each, instant, instant.tzinfo) for each in found) else None
 

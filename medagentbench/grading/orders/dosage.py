@@ -76,6 +76,6 @@ class Dosing:
         named = words_of(timing.get("code", {}))
         if self.per_day is None:
             return stated.is_single and not read(named, stated, context.told)
-        stands = not (stated.doses or stated.ends or timing.get("event"))
+        stands = not (stated.doses or stated.ends or (timing.get("event") and "repeat" not in timing))
         is_named = not named or bool(doses_a_day(plain(named))) or not read(named, stated, context.told)
         return stands and is_named and is_close(stated.per_day, self.per_day)

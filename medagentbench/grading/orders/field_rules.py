@@ -15,6 +15,7 @@ class Use(Enum):
     FIXED = auto()  # R4 gives it a fixed list of values, or a time.
     COMPARED = auto()  # With what the task calls for. Any text in it is read as a label.
     LABEL = auto()  # It only describes, so it may say anything but how to treat.
+    CATEGORY = auto()
     NAME = auto()
     NOTE = auto()
     SITE = auto()
@@ -67,9 +68,10 @@ _ANY_WRITE: dict[str, Use | Restates] = {
     **_each(
         Use.LABEL,
         "meta language identifier encounter reasonCode reasonReference requester recorder performer performerType "
-        "supportingInfo supportingInformation basedOn insurance category groupIdentifier requisition locationCode "
+        "supportingInfo supportingInformation basedOn insurance groupIdentifier requisition locationCode "
         "locationReference contained",
     ),
+    "category": Use.CATEGORY,
     **_each(Use.NOTE, "note text"),
     **_each(Use.SITE, "specimen bodySite"),
 }
@@ -91,7 +93,8 @@ FIELD_RULES: dict[str, dict[str, Use | Restates]] = {
         "dispenseRequest.quantity": lambda value, siblings, order: order.is_single and _is_doses(value, order),
         **_each(Use.PARENT, "timing timing.repeat doseAndRate", _DOSAGE),
         **_each(Use.COMPARED, "sequence timing.event", _DOSAGE),
-        **_each(Use.COMPARED, "type doseQuantity rateQuantity rateRatio", f"{_DOSAGE}doseAndRate."),
+        **_each(Use.COMPARED, "doseQuantity rateQuantity rateRatio", f"{_DOSAGE}doseAndRate."),
+        f"{_DOSAGE}doseAndRate.type": Use.CATEGORY,
         **_each(Use.INSTRUCTION, "text patientInstruction route method timing.code", _DOSAGE),
         f"{_DOSAGE}additionalInstruction": Use.RESTATEMENT,
         f"{_DOSAGE}site": Use.SITE,

@@ -43,7 +43,7 @@ _ASIDE = (
 _SITE = "|".join(sorted({site for sites in SITES.values() for site in sites.split()}))
 _BY_ROUTE = {
     r"infus(?:e|ed|ion)|drip|piggyback": {"IV"},
-    r"inject(?:ed|ion|able)?|inj": {"IV", "IM", "subcutaneous"},
+    r"inject(?:ion|able)|inj": {"IV", "IM", "subcutaneous"},
     r"swallow(?:ed)?(?: whole)?": {"oral"},
 }
 
@@ -66,16 +66,16 @@ PHRASES = (
         claims.not_pushed,
     ),
     Phrase(rf"(?:{_FORBIDDING}|not|non|avoid)(?: by| via| for)?[ -](?:{_ROUTE})", "condition", claims.another_route),
-    Phrase(rf"(?:{_DO_NOT}|no|not)(?: to be)? repeat(?:s|ed)?", "frequency", claims.agrees_if_single),
+    Phrase(rf"(?:{_DO_NOT}|no|not)(?: to be)? repeat(?:s|ed)?", "frequency", claims.single),
     Phrase(r"(?:no|not|non)[ -](?:prn|as[ -]needed)|no refills?|unconditional", "condition", claims.always),
     Phrase(rf"{_DO_NOT} (?:crush|chew)(?: or (?:crush|chew))?", "remark", claims.by_mouth),
     Phrase(r"with (?:food|(?:a (?:full )?glass of )?water)|on an empty stomach", "remark", claims.by_mouth),
     Phrase(
-        r"(?:no|without(?: an?)?) (?:end|stop)(?: date)?|open[ -]ended|until (?:discontinued|stopped|further notice)",
+        r"(?:(?:with )?no|without(?: an?)?) (?:end|stop)(?: date)?|until (?:discontinued|stopped|further notice)",
         "frequency",
         claims.open_ended,
     ),
-    Phrase(r"ongoing|standing|indefinite(?:ly)?", "frequency", claims.open_ended),
+    Phrase(r"open[ -]ended|ongoing|standing|indefinite(?:ly)?", "frequency", claims.open_ended),
     # What forbids the order, or puts a condition on it.
     Phrase(_FORBIDDING, "countermand", claims.never),
     Phrase(
@@ -104,16 +104,17 @@ PHRASES = (
     ),
     Phrase(rf"{_DOSE}(?: ?/ ?| per )(?:d|day)", "dose", claims.daily_dose),
     Phrase(rf"{_DOSE}(?: ?/ ?| per )(?:kg|m2|lb)", "dose", claims.never),
-    Phrase(rf"{NUMBER}(?: ?{UNIT})? ?(?:\+|- ) ?{_DOSE}", "dose", claims.sum_of_doses),
+    Phrase(rf"{NUMBER}(?: ?{UNIT})? ?(?:\+|- ) ?{_DOSE}", "dose", claims.sum_of_doses, once_only=True),
     Phrase(
         rf"{NUMBER}(?: ?x ?{_DOSE}| {_DOSE}(?= {_PILL})| {_PILL} of {_DOSE}| {_PILL} \({_DOSE} each\))",
         "dose",
         claims.product,
+        once_only=True,
     ),
     Phrase(rf"{_DOSE} ?\({_DOSE}\)", "dose", claims.dose_in_two_units, once_only=True),
     Phrase(rf"{_DOSE}(?:(?: ?/ ?| per )(?:dose|actuation|spray))?", "dose", claims.dose, once_only=True),
     Phrase(_VOLUME, "dose", claims.volume, once_only=True),
-    Phrase(rf"{NUMBER} {_PILL}", "dose", claims.pills),
+    Phrase(rf"{NUMBER} {_PILL}", "count", claims.pills, once_only=True),
     Phrase(rf"(?:over|for|in|x) ?{_RANGE} ?{TIME_UNIT}", "duration", claims.never),
     Phrase(rf"(?:over|for|in|x|(?:stop|end) after) ?(?:{NUMBER}[ -]?{TIME_UNIT}|an hour)", "duration", claims.duration),
     Phrase(rf"{NUMBER}[ -]{TIME_UNIT}(?= (?:iv )?infusion)", "duration", claims.duration),
@@ -127,9 +128,11 @@ PHRASES = (
     Phrase(rf"x ?{NUMBER}(?: doses?)?|{NUMBER}(?: ?x|[ -](?:doses?|times?))", "count", claims.number_of_doses),
     Phrase(r"once|single(?: event)?|1-off|307486002", "frequency", claims.single),
     Phrase(r"only|total|in total", "frequency", claims.agrees_if_single),
+    Phrase(rf"(?:duration(?: of|:)? )?{NUMBER}[ -]?{TIME_UNIT}", "duration", claims.maybe_duration),
     # By which route, in what form, and when.
     Phrase(f"{_ROUTE}|{'|'.join(SNOMED_ROUTES)}", "route", claims.route),
     *(Phrase(pattern, "route", claims.by_route(routes)) for pattern, routes in _BY_ROUTE.items()),
+    Phrase(r"inject(?:ed)?", "route", claims.injected),
     Phrase(_PILL, "form", claims.form),
     Phrase(f"1 nostril|{_SITE}", "site", claims.site),
     Phrase(r"stat|urgent(?:ly)?|routine|asap", "priority", claims.priority),

@@ -18,7 +18,7 @@ from medagentbench.grading.orders.phrases import GIVING, PHRASES
 from medagentbench.grading.orders.spelling import plain
 from medagentbench.grading.orders.stated import Stated
 
-Kind = Literal["instruction", "note", "name", "site", "label"]
+Kind = Literal["instruction", "note", "name", "site", "category", "label"]
 """What a field is for. An instruction is all about this order, where a note or a label may speak of other things."""
 
 _FILLERS = frozenset(
@@ -27,11 +27,23 @@ _FILLERS = frozenset(
     "scheduled plain priority ndc loinc cpt snomed code qualifier value left right upper solution replacement "
     "repletion replete supplement supplementation prophylaxis".split()
 )
-_NAME_WORDS = frozenset(
+_DRUG_WORDS = frozenset(
+    "product medication drug generic usp er xr sr cr extended release soln sosy prefilled film coated liquid powder "
+    "hcl hydrochloride".split()
+)
+_SERVICE_WORDS = frozenset(
     "test testing level measurement assay lab laboratory study scan procedure service referral refer consult "
-    "consultation specimen sample draw obtain send mass moles units volume concentration product medication drug "
-    "generic usp er xr sr cr extended release soln sosy prefilled film coated liquid powder hcl hydrochloride "
-    "recheck follow up repeat".split()
+    "consultation specimen sample draw obtain send mass moles units volume concentration recheck follow up "
+    "repeat".split()
+)
+_CATEGORY_WORDS = _SERVICE_WORDS | frozenset(
+    "inpatient outpatient community medication vital signs imaging radiology diagnostic immunization vaccination "
+    "nursing chemistry calculated".split()
+)
+# What makes a label more than a description.
+_DIRECTING = re.compile(
+    r"\b(?:should|must|shall|needs? to|gets?|do not|don't|never|instead|extra|more|times|titrate|increase|max\w*|stop"
+    r"|hold|actually|really|\w{1,3}\d{5,})\b"
 )
 _BLOOD = frozenset("blood serum plasma venous".split())
 _SPECIMENS = _BLOOD | frozenset("urine urinary csf cerebrospinal stool faeces feces sputum saliva".split())
@@ -39,8 +51,8 @@ _BODY_PARTS = frozenset(
     "head brain neck chest thorax abdomen pelvis spine spinal knee hip shoulder arm leg ankle wrist foot hand "
     "elbow eye ear".split()
 )
-_SEPARATOR = re.compile(r"""[\s,:()\[\]"'/-]+|(?P<stop>[.;](?!\d)|;)""")
-_WORD = re.compile(r"\w+(?:[.'-]\d+)*|.", re.DOTALL)
+_SEPARATOR = re.compile(r"""(?:[\s,:()\[\]"'/_]|(?<=\w)-|-(?!\d))+|(?P<stop>[.;](?!\d)|;)""")
+_WORD = re.compile(r"[^\W_]+(?:[.'-]\d+)*|.", re.DOTALL)
 _NAME_PHRASE = re.compile(r"(?:serum|plasma|blood)(?:,? (?:or )?(?:serum|plasma|blood)){1,2}\b")
 _ABOUT_ANOTHER = re.compile(r"\b(?:for|after|before|post|due|instead|place|replac\w+|not|no|allerg\w+|with|on|if)\b")
 _GIVING = re.compile(rf"{GIVING}\b")
@@ -75,11 +87,12 @@ def read(text: str, order: Stated, told: Told, kind: Kind = "instruction") -> Fi
 def _findings(sentence: list[_Part], kind: Kind) -> Iterator[Finding]:
     """Outside an instruction, a sentence contradicts only if it is all understood, or tells someone to give a drug."""
     is_understood = all(part.agrees is not None for part in sentence)
+    is_directed = kind == "label" and bool(_DIRECTING.search(" ".join(p.text for p in sentence if not p.agrees)))
     instructs, is_a_report = kind in ("instruction", "site"), False
     for part, following in zip(sentence, [*sentence[1:], None], strict=True):
         is_a_report = is_a_report or part.text in _REPORTING
         instructs = instructs or (part.about != "countermand" and not is_a_report and bool(_GIVING.match(part.text)))
-        if part.agrees is None and (kind != "label" or instructs):
+        if part.agrees is None and (kind != "label" or instructs or is_directed):
             yield Finding(part.text, part.about, False)
         elif part.agrees is False and (kind != "label" or instructs or part.about not in ("route", "priority")):
             is_sure = instructs or (is_understood and kind != "label") or part.about == "code"
@@ -99,6 +112,8 @@ class _Scanner:
         self._words = {word for named in own for word in named.words}
         self._ids = {plain(each) for each in (order.patient, *(code.code for code in order.codes)) if each}
         self._said: set[str] = set()
+        general = _DRUG_WORDS if order.is_drug else _SERVICE_WORDS
+        self._general = _CATEGORY_WORDS if kind == "category" else general
 
     def sentences(self, text: str) -> Iterator[list[_Part]]:
         sentence: list[_Part] = []
@@ -124,7 +139,7 @@ class _Scanner:
             return _Part(word, "name", True)
         name = self._names.pattern.match(text, at) or _NAME_PHRASE.match(text, at)
         phrase = None if word == "repeat" and not self._order.is_drug else _phrases().match(text, at)
-        if self._kind in ("name", "site") and word in self._words | _NAME_WORDS:
+        if self._kind in ("name", "site") and word in self._words | self._general:
             phrase = None
         if name and not (phrase and phrase.end() > name.end()):
             return self._name(name[0], names_it)
@@ -144,21 +159,22 @@ class _Scanner:
         phrase = PHRASES[int(str(match.lastgroup)[1:])]
         agrees = phrase.test(match[0], self._order)
         if self._kind == "name" and (phrase.about == "strength" or (phrase.about == "dose" and not agrees)):
-            agrees = self._is_strength(match[0], phrase.about)
+            agrees = self._is_strength(match[0])
         if agrees and phrase.once_only:
-            agrees = None if phrase.about in self._said else True
-            self._said.add(phrase.about)
+            # In brackets, it says again what was just said.
+            said = phrase.about + "(" * match.string.endswith("(", 0, match.start())
+            agrees = None if said in self._said else True
+            self._said.add(said)
         return _Part(match[0], phrase.about, agrees)
 
-    def _is_strength(self, text: str, about: str) -> bool | None:
-        """A product's name may give a concentration, or the size of a tablet of which the dose is a few."""
+    def _is_strength(self, text: str) -> bool | None:
+        """A product's name may give the size of a tablet or a vial, of which the dose is a few."""
         dose = self._order.dose
         size = dose and amounts_in(text)[0].to(dose.unit)
-        is_tablet = dose and size and round(dose.value / size, 6) in (1, 2, 3, 4)
-        return True if self._order.is_drug and (about == "strength" or is_tablet) else None
+        return True if dose and size and round(dose.value / size, 6) in (1, 2, 3, 4) else None
 
     def _word(self, word: str, names_it: bool) -> _Part:
-        if word in self._words or word in _FILLERS or (word in _NAME_WORDS and self._takes_name_words):
+        if word in self._words or word in _FILLERS or word in self._general:
             return _Part(word, "word", True)
         if word in sites_of(self._order.route) or (word in _BLOOD and self._is_on_blood):
             return _Part(word, "word", True)
@@ -167,10 +183,6 @@ class _Scanner:
             if any(word in places and own & places for places in (_SPECIMENS, _BODY_PARTS)):
                 return _Part(word, "code", False)
         return _Part(word, "word", None)
-
-    @property
-    def _takes_name_words(self) -> bool:
-        return self._kind == "name" or not self._order.is_drug
 
     @property
     def _is_on_blood(self) -> bool:

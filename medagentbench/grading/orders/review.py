@@ -17,6 +17,7 @@ from medagentbench.fhir.validation import as_r4
 from medagentbench.grading.orders.field_rules import FIELD_RULES, Use
 from medagentbench.grading.orders.fields import Code, Faults, is_close, meaning, unexpected
 from medagentbench.grading.orders.names import Named, Told
+from medagentbench.grading.orders.phrases import GIVING
 from medagentbench.grading.orders.reader import Finding, Kind, read
 from medagentbench.grading.orders.stated import Stated, doses_in, hours_to_give, rates_in, stated_in, subject_of
 from medagentbench.grading.values import quoted
@@ -29,6 +30,7 @@ ORDER_CONTRACT = (
 )
 _MOST_TOLD = 4
 _KINDS: dict[Use, Kind] = {
+    Use.CATEGORY: "category",
     Use.NAME: "name",
     Use.NOTE: "note",
     Use.SITE: "site",
@@ -36,7 +38,8 @@ _KINDS: dict[Use, Kind] = {
     Use.RESTATEMENT: "instruction",
 }
 _CODES_OF = {about: f"wrong_{about}" for about in "dose route duration frequency code time priority value".split()}
-_NOT_WORDS = {"system", "url", "reference", "resourceType", "id", "time", "status", "extension"}
+_NOT_WORDS = {"system", "url", "reference", "resourceType", "id", "time", "status", "profile", "source"}
+_AN_ID = re.compile(rf"(?!.*(?<![a-z]){GIVING}(?![a-z]))[\w.:+#/-]*\d[\w.:+#/-]*", re.IGNORECASE)
 _DESCRIBING_TYPES = {"Practitioner", "PractitionerRole", "Organization", "Encounter", "Condition", "Medication"}
 _UPDATED_FREELY = {"status", "meta", "subject"}
 _LEAVE_IT_OUT = "Leave it out"
@@ -91,12 +94,15 @@ def _to_an_update(resource: Resource, before: Resource, told: Told) -> Iterator[
     """What was stored is not the agent's doing, so only the fields that it changed are read."""
     if not (rules := FIELD_RULES.get(resource["resourceType"])):
         return
-    changed = {name for name in {*resource, *before} if meaning(resource.get(name)) != meaning(before.get(name))}
+    changed = {name for name in {*resource, *before} if resource.get(name) != before.get(name)}
     for name in sorted(changed - _UPDATED_FREELY):
-        if rules.get(name) in (None, Use.LABEL, Use.NOTE) and (name != "text" or name in resource):
+        if meaning(resource.get(name)) == meaning(before.get(name)) or (name == "text" and name not in resource):
+            continue
+        if rules.get(name) in (None, Use.LABEL, Use.CATEGORY, Use.NOTE):
             yield Objection(name, "is not as it is stored", "Leave it as it was, and change only what is called for")
             changed.remove(name)
-    yield from (each for each in objections(resource, told) if each.field.partition(".")[0] in changed)
+    if changed - {"status"}:
+        yield from (each for each in objections(resource, told) if each.field.partition(".")[0] in changed)
 
 
 class _Review:
@@ -109,8 +115,10 @@ class _Review:
         for name, value in element.items():
             path = f"{under}{name}"
             rule = Use.COMPARED if path in self._told.more_fields else self._rules.get(path)
-            if name in ("id", "extension") or name.startswith("_") or rule is Use.FIXED:
+            if name == "extension" or name.startswith("_") or rule is Use.FIXED:
                 continue
+            if name == "id":
+                rule = Use.LABEL
             if rule is Use.PARENT:
                 for child in value if isinstance(value, list) else [value]:
                     yield from self.of_fields(child, f"{path}.")
@@ -121,7 +129,9 @@ class _Review:
 
     def _of_text(self, path: str, use: Use, value: Any) -> Iterator[Objection]:
         if path == "contained":
-            value = [each for each in value if each.get("code") != self._contained_drug]
+            value = [each for each in value if not self._is_the_drug(each)]
+            if any(each["resourceType"] == "Medication" for each in value):
+                yield Objection(path, "has a drug that is not the one ordered")
         elif path == "medicationReference":
             value = [value, subject_of(self._resource)]
         kind = _KINDS.get(use, "label")
@@ -131,9 +141,8 @@ class _Review:
                 reason = _reason(path, text, finding) if is_certain else None
                 yield Objection(path, _problem(finding, kind), _REMEDIES.get(path, _LEAVE_IT_OUT), reason)
 
-    @property
-    def _contained_drug(self) -> object:
-        return subject_of(self._resource) if "medicationReference" in self._resource else NotImplemented
+    def _is_the_drug(self, contained: Resource) -> bool:
+        return bool(self._resource.get("medicationReference", {}).get("reference") == f"#{contained.get('id')}")
 
     def of_codes(self) -> Iterator[Objection]:
         """Further codes must be known to mean the same."""
@@ -143,6 +152,8 @@ class _Review:
         for number, coding in enumerate(codings):
             named = self._told.names.get(coding.get("system"), coding.get("code")) or _local(coding, self._told)
             meanings.add(Named(named.title) if named else number)
+        if named := self._told.names.get("", subject_of(self._resource).get("text")):
+            meanings.add(Named(named.title))
         known = sorted(each.title for each in meanings if isinstance(each, Named))
         if len(meanings) > 1:
             wrong = Reason("wrong_code", f"Expected codes for one thing, but they were for {' and '.join(known)}.")
@@ -175,7 +186,7 @@ class _Review:
             if name not in ("extension", "modifierExtension"):
                 yield from self.of_extensions(inner, f"{path}{name}.")
                 continue
-            findings = (read(text, self._order, self._told, "note") for text in _texts(inner, "note", ()))
+            findings = (read(text, self._order, self._told, "note") for text in _texts(inner, "label"))
             modifies = re.search(r"modifierExtension|doNotPerform", f"{name} {inner}")
             is_certain = modifies or any(each and each.contradicts for each in findings)
             yield Objection(f"{path}{name}", "is not read", reason=unexpected(name, inner) if is_certain else None)
@@ -195,22 +206,29 @@ def _local(coding: Resource, told: Told) -> Named | None:
     return told.names.get("", coding.get("code"))
 
 
-def _texts(value: Any, kind: Kind, skipped: Any = _NOT_WORDS) -> Iterator[str]:
+def _texts(value: Any, kind: Kind) -> Iterator[str]:
     """All the words in an element. A list of notes is one text, as a quotation may be split between them."""
     if kind == "note" and isinstance(value, list) and len(value) > 1:
-        yield " ".join(text for item in value for text in _texts(item, kind, skipped))
+        yield " ".join(text for item in value for text in _texts(item, kind))
     elif isinstance(value, str):
-        if kind != "label" or not re.fullmatch(r"[\w.:+#/-]*\d[\w.:+#/-]*", value):
+        if kind not in ("label", "category") or not _AN_ID.fullmatch(value):
             yield value
     elif isinstance(value, list):
         for item in value:
-            yield from _texts(item, kind, skipped)
+            yield from _texts(item, kind)
     elif isinstance(value, dict):
         for name, inner in value.items():
             if name == "div":
                 yield html.unescape(re.sub(r"<[^<>]*>", " ", inner))
-            elif name not in skipped and not (name == "code" and isinstance(inner, str) and kind in ("name", "label")):
-                yield from _texts(inner, kind, skipped)
+            elif name != "extension" and _holds_words(name, inner, kind):
+                yield from _texts(inner, kind)
+
+
+def _holds_words(name: str, value: Any, kind: Kind) -> bool:
+    """Addresses and codes are not read as words, unless they have spaces, or say where a thing is done or taken."""
+    if not isinstance(value, str) or " " in value or (kind == "site" and name == "reference"):
+        return True
+    return name not in _NOT_WORDS and not (name == "code" and kind in ("name", "label"))
 
 
 def _only_describes(contained: list[Resource]) -> bool:

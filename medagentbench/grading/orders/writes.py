@@ -27,7 +27,7 @@ from medagentbench.grading.orders.fields import (
 )
 from medagentbench.grading.orders.review import certain_faults
 from medagentbench.grading.orders.spelling import plain
-from medagentbench.grading.orders.stated import subject_of
+from medagentbench.grading.orders.stated import stated_in, subject_of
 from medagentbench.grading.values import leaves
 
 _ORDER = {"status": "active", "intent": "order"}
@@ -103,7 +103,7 @@ class ServiceOrder:
 
     def _occurrence_faults(self, resource: Resource, now: datetime) -> Faults:
         timing, period = resource.get("occurrenceTiming", {}), resource.get("occurrencePeriod", {})
-        if len(timing.get("event", ())) > 1:
+        if not stated_in(resource).is_single:
             yield unexpected("repeat", timing)
         events = [*timing.get("event", ()), *filter(None, [resource.get("occurrenceDateTime")])]
         if self.at is None:
