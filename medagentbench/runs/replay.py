@@ -102,7 +102,7 @@ def with_tasks(benchmark: Benchmark, recordings: dict[int, Recording]) -> Iterat
 
 async def replay_one(benchmark: Benchmark, task: Task, recording: Recording) -> dict[str, Any]:
     episode: Episode | OutsideEpisode
-    if recording.front == "chat":
+    if recording.front == "chat" and not any(getattr(reply, "request", None) for reply in recording.replies):
         await _play_back(episode := benchmark.start(task), recording)
     else:
         await _send_again(episode := OutsideEpisode(benchmark.open(task), benchmark.prompt(task)), recording)
