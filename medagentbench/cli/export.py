@@ -35,7 +35,9 @@ async def _export(options: "Options", limit: int | None, out: Path) -> None:
     async with closing(benchmark):
         announce(benchmark.setup)
         if not benchmark.setup.suite.endswith("train"):
-            note("Warning: these tasks are for evaluation. For data to train on, give --suite train or workflows-train.")
+            note(
+                "Warning: these tasks are for evaluation. For data to train on, give --suite train or workflows-train."
+            )
         count = count_tasks(benchmark, limit)
         await export_transcripts(benchmark, islice(benchmark.stream(), count), out)
     note(f"Wrote {count:,} transcripts to {out}.")

@@ -43,6 +43,7 @@ class HarnessRun:
                 "status": verdict.status,
                 "verdict": verdict.to_json(),
                 "refused": record and record.refused,
+                "notices": record.notices if record else {},
                 "tokens": rollout.tokens,
                 "cost": rollout.cost,
                 "cut_off": rollout.cut_off,

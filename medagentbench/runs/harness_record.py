@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -27,6 +27,7 @@ class HarnessRecord:
     evidence: dict[str, Any] | None = None
     temperature: float | None = None
     refused: int | None = None
+    notices: dict[str, int] = field(default_factory=dict)
 
     def to_info(self) -> dict[str, Any]:
         parts = {"task": self.task.to_json(), "verdict": self.verdict.to_json(), "setup": vars(self.setup)}

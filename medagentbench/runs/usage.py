@@ -15,11 +15,10 @@ _MOST_CHARS_A_TOKEN = 8  # Tokenizers get 2 to 5 on prose and on FHIR's JSON.
 _CALL_AS_TEXT = re.compile(r'<\|?tool_calls?\b|\[TOOL_CALLS\]|<function[=>]|<\|python_tag\|>|^\W*(json\W*)?"name"\s*:')
 
 
-class Meter:
-    """An agent that adds up the `usage` and `finish_reason` on another's replies, for one episode."""
+class Usage:
+    """Adds up the `usage` and `finish_reason` on the replies of one episode."""
 
-    def __init__(self, agent: Agent) -> None:
-        self._agent = agent
+    def __init__(self) -> None:
         self._tokens: Tokens | None = None
         self._cost: float | None = None
         self._cut_off = 0
@@ -32,12 +31,8 @@ class Meter:
         """As fields of a `SavedEpisode`."""
         return {"tokens": self._tokens, "cost": self._cost, "cut_off": self._cut_off, "notices": dict(+self._notices)}
 
-    async def __call__(self, episode: Episode) -> Reply:
-        try:
-            reply = await self._agent(episode)
-        except FilteredError:
-            self._notices["filtered"] += 1
-            raise
+    def note(self, episode: Episode, reply: Reply) -> None:
+        """Call it before the episode takes the reply."""
         if isinstance(reply, Mapping) and "finish_reason" in reply:
             self._cut_off += reply["finish_reason"] == "length"
             self._notices["server_limit"] += bool(reply.get("cut_by_server"))
@@ -46,7 +41,6 @@ class Meter:
         if isinstance(reply, Mapping) and isinstance(usage := reply.get("usage"), Mapping):
             self._add(usage)
             self._note_prompt(episode, _count(usage, "prompt_tokens") or 0)
-        return reply
 
     def _add(self, usage: Mapping[str, Any]) -> None:
         prompt, completion = _count(usage, "prompt_tokens") or 0, _count(usage, "completion_tokens") or 0
@@ -80,6 +74,23 @@ class Meter:
         elif isinstance(text := reply.get("content"), str) and _CALL_AS_TEXT.search(text):
             self._notices["call_as_text"] += 1
         self._notices["no_calls"] = int(not self._has_called)
+
+
+class Meter(Usage):
+    """An agent that notes another's replies."""
+
+    def __init__(self, agent: Agent) -> None:
+        super().__init__()
+        self._agent = agent
+
+    async def __call__(self, episode: Episode) -> Reply:
+        try:
+            reply = await self._agent(episode)
+        except FilteredError:
+            self._notices["filtered"] += 1
+            raise
+        self.note(episode, reply)
+        return reply
 
 
 def _count(usage: Mapping[str, Any], *paths: str) -> int | None:

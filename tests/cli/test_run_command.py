@@ -70,6 +70,32 @@ def test_it_works_on_a_benchmark_file(tmp_path, out):
     assert json.loads(invoke("replay", out, "--tasks", "Lumbar MRI").stdout)["reward"] == 1
 
 
+THROUGH_THE_PORTAL = """
+import os, re, requests
+
+fhir, portal, finish = (os.environ[f"MEDAGENTBENCH_{name}_URL"] for name in ("FHIR", "PORTAL", "FINISH"))
+browser = requests.Session()
+
+def fill_in(page, **typed):
+    hidden = dict(re.findall(r'type="hidden" name="(\\w+)" value="([^"]*)"', browser.get(portal + page).text))
+    browser.post(portal + page, hidden | typed).raise_for_status()
+
+coverage = browser.get(fhir + "Coverage?patient=okafor-1974").json()["entry"][0]["resource"]
+study = {"memberId": coverage["subscriberId"], "cptCode": "72148"}
+fill_in("sign-in", username="clerk", password="any")
+fill_in("eligibility", **study)
+fill_in("new-request", **study, diagnosisCodes="M54.5, M54.16")
+browser.post(finish, json={"answer": ["Requested"]})
+"""
+
+
+def test_work_in_the_payers_pages_is_graded_and_replayed(out):
+    command = shlex.join([sys.executable, "-c", THROUGH_THE_PORTAL])
+    assert json_of("run", "--benchmark", EXAMPLE, "-n", 1, "--out", out, "--agent-command", command)["reward"] == 1
+    assert json.loads(invoke("replay", out).stdout)["reward"] == 1
+    assert json_of("report", out, "--benchmark", EXAMPLE)["reward"] == 1
+
+
 @pytest.mark.parametrize(
     ("command", "flags", "status", "said"),
     [
