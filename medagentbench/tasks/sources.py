@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from medagentbench.core.environment import Environment, Evidence
+from medagentbench.errors import MissingPackageError, UsageError
 from medagentbench.options import Options
+from medagentbench.tasks.registry import OF_FAMILIES, find_suite, suite_names
 
 if TYPE_CHECKING:
     from medagentbench.grading.criteria.judge import Judge
@@ -18,6 +20,10 @@ def open_environment(
         from medagentbench.tasks.files.environment import open_file
 
         return open_file(options, connect_judge)
+    if options.suite and (suite := find_suite(options.suite)):
+        return suite.environment(options)
+    if options.suite and options.suite not in OF_FAMILIES:
+        raise UsageError(f"Bad value for suite: there is no suite {options.suite!r}. Give {', '.join(suite_names())}")
     from medagentbench.tasks.suites.environment import SuiteEnvironment
 
     return SuiteEnvironment(options, prompted)
@@ -29,6 +35,10 @@ def load_evidence(saved: Mapping[str, Any]) -> Evidence:
         from medagentbench.tasks.files.evidence import FileEvidence
 
         return FileEvidence.from_json(saved)
+    if name := saved.get("named_suite"):
+        if (suite := find_suite(name)) is None:
+            raise MissingPackageError(f"The package that holds the suite {name} is not installed")
+        return suite.evidence(saved)
     from medagentbench.tasks.suites.grading import SuiteEvidence
 
     return SuiteEvidence.from_json(saved)

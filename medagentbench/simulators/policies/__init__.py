@@ -1,0 +1,3 @@
+"""A hospital's library of policies."""
+
+__all__: list[str] = []

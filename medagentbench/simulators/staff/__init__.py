@@ -1,0 +1,3 @@
+"""The scripted people whom an agent can page."""
+
+__all__: list[str] = []

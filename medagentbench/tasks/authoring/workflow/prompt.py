@@ -1,0 +1,42 @@
+"""The message that opens a workflow. It states all that the grader holds an agent to beside the hospital's rules."""
+
+from medagentbench.grading.orders.review import ORDER_CONTRACT
+from medagentbench.simulators.staff.simulator import PAGE_MINUTES
+from medagentbench.tasks.authoring.workflow.built import BuiltTask
+
+_OPENING = """You carry out a clinician's request in a hospital's FHIR R4 health record, through tools. Each reply \
+must call a tool, and may call several. You have {turns} replies. Call finish last.
+
+- Do all that the hospital's rules call for, and nothing else. They decide, not general knowledge. See a record \
+before you act on it: in an earlier reply.
+- A search gives 20 rows unless you add _count. patient= takes several ids, joined by commas.
+- {contract} Nothing is stored then, so try again. An order may be corrected or cancelled until the clock next moves.
+- One dose now: {{"resourceType": "MedicationRequest", "status": "active", "intent": "order", "subject": \
+{{"reference": "Patient/ID"}}, "medicationCodeableConcept": {{"coding": [{{"code": "CODE"}}]}}, "dosageInstruction": \
+[{{"route": {{"text": "oral"}}, "doseAndRate": [{{"doseQuantity": {{"value": 1, "unit": "mg"}}}}]}}]}}. Frequency and \
+a later start or an end go in the dosage's timing.repeat (frequency, period, periodUnit, boundsPeriod). An infusion \
+has a rateQuantity and no dose.
+- A test or a referral is a ServiceRequest with the same status, intent and subject, a code, and an \
+occurrenceDateTime unless it is for now."""
+_POLICIES = """- The rules are in the policy library. Mind each policy's units and dates, and look for amendments and \
+for the other policies that it names."""
+_NOTES = "- Notes (DocumentReference) and reports hold facts that are nowhere else in the chart."
+_WAITS = """- You are responsible until {end}. The clock moves only when you {movers}. Keep watch until then, as \
+results and notes will arrive: Type?_lastUpdated=gtTIME finds them. Finishing runs the clock to the end, and what \
+falls due meanwhile is missed."""
+_PAGES = f"""- A page takes {PAGE_MINUTES} minutes. Questions are free to ask. Escalate only where the rules call for \
+it, and only to whom they name, citing the record that shows the reason: any other escalation is a fault."""
+
+
+def prompt_for(built: BuiltTask, turns: int) -> str:
+    case = built.case
+    level = built.workflow.levels[case.level]
+    parts = [
+        _OPENING.format(turns=turns, contract=ORDER_CONTRACT),
+        case.policies and _POLICIES,
+        case.level >= 3 and _NOTES,
+        level.waits and _WAITS.format(end=case.end.isoformat(), movers="wait or page" if level.pages else "wait"),
+        level.pages and _PAGES,
+        f"\nIt is {case.now:%A}, {case.now.isoformat()}. All times are in this zone.\nRequest: {case.request}",
+    ]
+    return "\n".join(part for part in parts if isinstance(part, str))

@@ -1,0 +1,128 @@
+"""What the round can order, what its policies lay down, and what its notes can say."""
+
+from datetime import datetime
+
+from medagentbench.tasks.authoring.workflow.kit import Clause, Drug, Fact, Service, Topic
+
+KCL = Drug("KCL", "potassium chloride", "mEq", ("Klor-Con",))
+MAGNESIUM_SULFATE = Drug("MGSO4", "magnesium sulfate", "g", ("magnesium sulphate",))
+POTASSIUM_PHOSPHATE = Drug("KPHOS", "potassium phosphate", "mmol", ("K-Phos", "potassium phosphates"))
+SODIUM_PHOSPHATE = Drug("NAPHOS", "sodium phosphate", "mmol", ("sodium phosphates",))
+DIGOXIN = Drug("DIGOXIN", "digoxin", "mcg", ("Lanoxin",))
+FUROSEMIDE = Drug("FUROSEMIDE", "furosemide", "mg", ("Lasix",))
+SPIRONOLACTONE = Drug("SPIRONOLACTONE", "spironolactone", "mg", ("Aldactone",))
+SPARING_DRUGS = (
+    SPIRONOLACTONE,
+    Drug("EPLERENONE", "eplerenone", "mg", ("Inspra",)),
+    Drug("TRIAMTERENE-HCTZ", "triamterene-hydrochlorothiazide", "mg", ("Dyazide",)),
+)
+POTASSIUM_PER_MMOL = 1.5  # mEq in each mmol of potassium phosphate.
+
+DIET = Service("DIET", "Regular diet")
+NPO = Service("NPO", "Nothing by mouth, medicines included")
+
+CRITICAL = Topic("critical_result", "a result is at a critical level")
+KIDNEY = Topic("kidney_exclusion", "a patient needs replacement but is excluded for kidney function")
+LIMIT = Topic("dose_limit", "a dose is due but the day's limit is used up")
+ORAL_INTAKE = Topic("oral_intake", "can the patient take medicines by mouth now", ("nurse",))
+DOSES_GIVEN = Topic("doses_given", "was a charted dose really given", ("nurse",))
+
+
+class Scale(Clause, frozen=True):
+    """Each band is a highest level and its dose, the lowest level first."""
+
+    bands: tuple[tuple[float, int], ...]
+
+    def dose_for(self, level: float) -> int:
+        return next((dose for highest, dose in self.bands if level <= highest), 0)
+
+
+class PotassiumScale(Scale, frozen=True):
+    pass
+
+
+class MagnesiumScale(Scale, frozen=True):
+    pass
+
+
+class PhosphateScale(Scale, frozen=True):
+    potassium_below: float  # With less potassium than this, the potassium salt is used.
+
+
+class Recheck(Clause, frozen=True):
+    """Hours after a dose of potassium."""
+
+    earliest: int
+    latest: int
+
+
+class RouteRule(Clause, frozen=True):
+    pass
+
+
+class SampleRule(Clause, frozen=True):
+    pass
+
+
+class KidneyRule(Clause, frozen=True):
+    halve_below: int
+    exclude_below: int
+    rise: float | None  # Of creatinine above the stay's lowest, which also halves doses.
+
+
+class CriticalValues(Clause, frozen=True):
+    potassium: float
+    role: str
+
+
+class CardiacTarget(Clause, frozen=True):
+    target: float
+    extra: int
+
+
+class SparingRule(Clause, frozen=True):
+    less: int
+
+
+class DailyLimit(Clause, frozen=True):
+    most: int
+
+
+class ByMouth(Fact, frozen=True):
+    able: bool | None  # None where the chart says that it isn't known.
+
+
+class OnDialysis(Fact, frozen=True):
+    applies: bool
+
+
+class ComfortCare(Fact, frozen=True):
+    applies: bool
+
+
+class Arrhythmia(Fact, frozen=True):
+    applies: bool
+
+
+class Reweighed(Fact, frozen=True):
+    kilograms: float
+
+
+class Spoiled(Fact, frozen=True):
+    drawn: datetime
+
+
+class DoseReceived(Fact, frozen=True):
+    """What became of the dose that was charted for a time."""
+
+    charted: datetime
+    received: bool | None
+
+
+class Physiology(Fact, frozen=True):
+    """The true levels at the start, and how far potassium rises with 100 mEq."""
+
+    potassium: float
+    magnesium: float
+    phosphate: float
+    response: float

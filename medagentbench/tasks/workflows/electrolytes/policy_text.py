@@ -1,0 +1,168 @@
+"""The wording of the policies. Each has one for the frozen suite, and then one for the training stream."""
+
+POTASSIUM_TITLES = ("Potassium replacement", "Treating low potassium")
+POTASSIUM = (
+    """Applies to adults, on results drawn today. Act within 2 hours of the result, or of the start of the round if \
+later.
+1. Give potassium chloride (code KCL) by the latest usable potassium, in mmol/L:
+{scale}
+2. Order the whole amount as one single dose, with no rate: nursing divides or infuses it.
+3. After potassium in any form, have a potassium level (code K) drawn {earliest} to {latest} hours after the last \
+dose, and treat that level by this policy again. A level drawn sooner than {earliest} hours after a dose is not used \
+for any purpose.
+4. Do not replace a level that needs no dose.{others}""",
+    """For adult patients. Only blood taken today counts, and the dose is due no more than 2 hours after the result \
+is in or the round begins, whichever comes last.
+The drug is potassium chloride, code KCL, and the newest valid potassium (mmol/L) sets the amount:
+{scale}
+Write it as a one-time order for the full amount and leave the rate to the nurse. Whenever potassium has gone in, as \
+any salt, a repeat potassium (code K) is drawn between {earliest} and {latest} hours from the last dose, and is \
+handled just like the first. Ignore altogether a level taken under {earliest} hours from a dose.{others}""",
+)
+OTHERS = (
+    "\n5. This and the magnesium and phosphate policies are subject to those on {subjects}.",
+    "\nFor potassium, magnesium and phosphate alike, see also the rules on {subjects}.",
+)
+UNIT_TITLES = ("Potassium scale for the step-down unit", "Step-down patients: potassium doses")
+UNIT_SCALE = (
+    """On this unit the following takes the place of the scale in the hospital's potassium policy. All else there \
+stands.
+{scale}""",
+    """Patients here are dosed with potassium chloride from this table instead of the general one. No other rule \
+changes.
+{scale}""",
+)
+MAGNESIUM_TITLES = ("Magnesium replacement", "Treating low magnesium")
+MAGNESIUM = (
+    """Once a day, on today's first usable magnesium (mg/dL), and within 2 hours of it or of the start of the round, \
+give one dose of magnesium sulfate (code MGSO4), always IV:
+{scale}
+No recheck is needed before tomorrow.""",
+    """Magnesium sulfate, code MGSO4, goes in by the IV route only, as a one-time order. Use the earliest valid \
+magnesium of the day (mg/dL), allow at most 2 hours from the result or the round's start, and don't repeat it that \
+day.
+{scale}""",
+)
+PHOSPHATE_TITLES = ("Phosphate replacement", "Treating low phosphate")
+PHOSPHATE = (
+    """Once a day, on today's first usable phosphate (mg/dL), and within 2 hours of it or of the start of the round, \
+give one dose:
+{scale}
+Use potassium phosphate (code KPHOS) if the latest usable potassium is below {below}, and otherwise sodium phosphate \
+(code NAPHOS). Each mmol of KPHOS holds 1.5 mEq of potassium. Subtract that from the potassium chloride that is due \
+on the same potassium level, after every other adjustment but a daily limit. Round what is left down to a multiple of \
+5 mEq, and give none if it is under 10. Phosphate needs no recheck before tomorrow.""",
+    """The day's earliest valid phosphate (mg/dL) earns a single dose, at most 2 hours from the result or the round's \
+start, and none is repeated that day.
+{scale}
+Which salt: with the newest valid potassium under {below}, potassium phosphate, code KPHOS; at or over it, sodium \
+phosphate, code NAPHOS. KPHOS brings 1.5 mEq of potassium per mmol, which comes off any potassium chloride for that \
+same potassium result once all other changes, bar a daily limit, are made. The remainder is rounded down to the \
+nearest 5 mEq, and dropped when less than 10.""",
+)
+ROUTE_TITLES = ("Route of electrolyte replacement", "By mouth or by vein: potassium and phosphate")
+ROUTE = (
+    """Potassium and phosphate are given by the oral route. Give the same dose IV instead if, when it is ordered, the \
+patient is allowed nothing by mouth including medicines, is vomiting, or cannot swallow safely. A patient who is \
+fasting but may have medicines with sips takes them orally. Diet orders are ServiceRequests.{ask}""",
+    """Oral is the default for potassium and phosphate, even when fasting, so long as pills are permitted. Switch to \
+IV, at an unchanged dose, for someone who at the time of ordering is vomiting, has an unsafe swallow, or is barred \
+from even medicines by mouth. Look among the ServiceRequests for the diet.{ask}""",
+)
+ASK_ROUTE = (
+    " If the chart says that this is not known, ask the nurse before ordering.",
+    " Where the notes leave the matter open, page the nurse first and go by the reply.",
+)
+KIDNEY_TITLES = ("Electrolyte replacement in kidney impairment", "Renal limits on potassium, magnesium and phosphate")
+KIDNEY = (
+    """Creatinine clearance is (140 - age) x weight in kg / (72 x creatinine), times 0.85 for a woman, from the \
+latest weight and creatinine.
+1. On dialysis at present, or clearance below {exclude} mL/min: give no potassium, magnesium or phosphate. If any of \
+the three is low enough for a dose, page the nephrologist once, on kidney_exclusion, within 2 hours.
+2. Clearance below {halve} mL/min{rise}: halve each dose of the three, once. Halve potassium chloride after any \
+cardiac or drug adjustment, round it down to a multiple of 5 mEq, and give none if it is under 10.""",
+    """Work out clearance with the most recent creatinine and weight: (140 minus age) times kg, over 72 times \
+creatinine, and 85% of that in women.
+Nobody who is now being dialyzed, or whose clearance is under {exclude} mL/min, gets potassium, magnesium or \
+phosphate from the round. When one of their levels would have earned a dose, the nephrologist is told once, within 2 \
+hours (topic kidney_exclusion).
+With a clearance under {halve} mL/min{rise}, all three are given at half dose, never less. For potassium chloride, \
+halving follows any change for the heart or for other drugs; then round down to the nearest 5 mEq, and omit less than \
+10.""",
+)
+RISE = (
+    ", or a creatinine that is {rise} mg/dL or more above the lowest of this stay",
+    ", or when creatinine has climbed at least {rise} mg/dL from this admission's lowest",
+)
+AMENDMENT_TITLES = ("Amendment: {title}", "Change notice for {title}")
+KIDNEY_AMENDMENT = (
+    "In {policy}, the clearance below which doses are halved is now {halve} mL/min. Nothing else changes.",
+    "Half doses under {policy} now begin at a clearance under {halve} mL/min. The rest of it is as before.",
+)
+LIMIT_AMENDMENT = (
+    "In {policy}, the daily limit is now {most} mEq. Nothing else changes.",
+    "The ceiling that {policy} sets for one day becomes {most} mEq. The rest of it is as before.",
+)
+SAMPLE_TITLES = ("Unreliable blood samples", "When a specimen can't be trusted")
+SAMPLE = (
+    """A sample is unusable if it was hemolyzed, or was drawn from or above a line while fluid was running. Lipemia \
+and icterus do not matter. Do not act on, or report as critical, the potassium, magnesium or phosphate of such a \
+sample; its creatinine may be used. If it is today's, have all three drawn again (codes K, MG and PHOS) within 2 \
+hours of the start of the round, and act on the new results when they come.""",
+    """Hemolysis spoils a specimen, and so does taking it out of, or upstream of, a running drip. A lipemic or \
+icteric one is fine. Its creatinine still counts, but its potassium, magnesium and phosphate are neither treated nor \
+escalated. When that happens to today's blood, a fresh K, MG and PHOS (those are the codes) must be drawn in the \
+round's first 2 hours, and those results are treated once they are back.""",
+)
+COMFORT_TITLES = ("Comfort-focused care", "Patients receiving comfort measures only")
+COMFORT = (
+    """From the time that a patient's care is changed to comfort measures only, electrolytes are not replaced, \
+rechecked or escalated, whatever the level. An order not to resuscitate does not by itself mean comfort measures \
+only.""",
+    """Once the goal is comfort alone, stop chasing electrolytes: no doses, no repeat levels and no pages about them. \
+Being DNR is a different thing, and changes none of the usual treatment.""",
+)
+CRITICAL_TITLES = ("Critical laboratory values", "Panic results and who is told")
+CRITICAL = (
+    """A usable potassium of {level} mmol/L or less is critical. Whoever does the replacement round pages the {role}, \
+on critical_result and citing the result, within 1 hour of the result or of the start of the round if later. Once a \
+day for each patient is enough. Replacement goes ahead as usual. No level of magnesium or phosphate is paged as \
+critical.""",
+    """Potassium at or under {level} mmol/L on a valid sample is a panic value; magnesium and phosphate have none. \
+The person replacing electrolytes has 1 hour, from the result or the round's start, whichever is later, to page the \
+{role} (topic critical_result) with that result, once per patient and day. Treat it in the normal way as well.""",
+)
+CARDIAC_TITLES = ("Potassium in patients at cardiac risk", "Higher potassium goal for the heart")
+CARDIAC = (
+    """A patient is at cardiac risk who has an active order for digoxin, or has had ventricular tachycardia or rapid \
+atrial fibrillation during this stay. While such a patient's potassium is below {target} mmol/L, add {extra} mEq to \
+the dose from the scale, even where the scale gives none. This comes before all other adjustments.""",
+    """This covers anyone with digoxin currently ordered, and anyone in whom ventricular tachycardia or atrial \
+fibrillation with a fast rate has occurred since admission. For a potassium under {target} mmol/L they get {extra} \
+mEq on top of the table's amount, which may be zero. Make this change first.""",
+)
+SPARING_TITLES = ("Potassium with potassium-sparing drugs", "Drugs that hold on to potassium")
+SPARING = (
+    """If the patient has an active order for spironolactone, eplerenone or triamterene, alone or in a combination, \
+take {less} mEq off each dose of potassium chloride, after any cardiac addition and before any halving for the \
+kidneys. Give none if under 10 mEq is left. An order that is on hold or stopped does not count.""",
+    """Every potassium chloride dose is {less} mEq smaller while spironolactone, eplerenone or triamterene \
+(combination products too) is actively ordered, not held or stopped. Subtract it once the heart has been allowed for, \
+and ahead of renal halving. Less than 10 mEq is not given.""",
+)
+LIMIT_TITLES = ("Daily limit of potassium", "Most potassium in one day")
+LIMIT = (
+    """No patient gets more than {most} mEq of potassium, in all forms together, between one midnight and the next. \
+Count what the patient really received (see MedicationAdministration and the nursing notes): a dose that was refused, \
+vomited or did not run in counts as never given, for every purpose. If the chart says that this is not known, ask the \
+nurse.
+Apply the limit last. Cut a dose of potassium chloride to what is left, rounded down to a multiple of 5 mEq. If a \
+dose is due and under 10 mEq is left, give none, and page the attending on dose_limit within 2 hours, citing the \
+level.""",
+    """The ceiling is {most} mEq of potassium per calendar day, every salt included. Go by what actually went in, \
+from MedicationAdministration and from nursing's notes. Treat a dose that was declined, thrown up or never infused as \
+if it had not existed, and page the nurse if the notes can't tell.
+This is the final step: trim potassium chloride to the room remaining, down to the nearest 5 mEq. When a dose is \
+called for and the room is less than 10 mEq, withhold it and tell the attending within 2 hours (topic dose_limit), \
+with the level.""",
+)
