@@ -115,7 +115,7 @@ async def _started(line: str, folder: str, variables: Mapping[str, str], text: s
     try:
         transport, process = await asyncio.get_running_loop().subprocess_exec(
             _Process,
-            *(sys.executable, "-I", "-S", _SUPERVISOR, str(watched), line),
+            *(sys.executable, "-I", "-S", _SUPERVISOR, str(watched), folder, line),
             stdin=PIPE,
             cwd=folder,
             env=_environment() | dict(variables),

@@ -1,38 +1,45 @@
 """Run a shell command, and leave none of its processes behind. It is a program, and imports nothing of the package.
 
-    python -I -S supervisor.py FD COMMAND
+    python -I -S supervisor.py FD FOLDER COMMAND
 
-It stops the command when the pipe FD is closed, which the system does if the runner dies. It exits as a shell would.
+When the pipe FD is closed, as it is if the runner dies, it stops the command and removes FOLDER, the command's
+temporary one. It exits as a shell would.
 """
 
 import ctypes
 import os
 import signal
 import sys
-from _thread import start_new_thread
+from _thread import LockType, allocate_lock, start_new_thread
 from contextlib import suppress
 
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def main(stop_pipe: int, command: str) -> int:
+def main(stop_pipe: int, folder: str, command: str) -> int:
     if sys.platform == "linux":
         # An orphan becomes our child, even one that has left the command's process group.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     os.set_inheritable(stop_pipe, False)
     ignored_by_python = (signal.SIGPIPE, signal.SIGXFSZ)
     shell = os.posix_spawn("/bin/sh", ["sh", "-c", command], os.environ, setpgroup=0, setsigdef=ignored_by_python)
-    start_new_thread(_kill_when_closed, (stop_pipe, shell))
+    stopped = allocate_lock()
+    start_new_thread(_kill_when_closed, (stop_pipe, shell, stopped))
     while (ended := os.wait())[0] != shell:
         pass
     _kill_group(shell)
     _kill_orphans()
+    if stopped.locked():
+        import shutil  # Slow to import.
+
+        shutil.rmtree(folder, ignore_errors=True)
     code = os.waitstatus_to_exitcode(ended[1])
     return code if code >= 0 else 128 - code
 
 
-def _kill_when_closed(pipe: int, shell: int) -> None:
+def _kill_when_closed(pipe: int, shell: int, stopped: LockType) -> None:
     os.read(pipe, 1)
+    stopped.acquire()
     _kill_group(shell)
 
 
@@ -60,4 +67,4 @@ def _is_our_child(process: str) -> bool:
 
 
 if __name__ == "__main__":
-    os._exit(main(int(sys.argv[1]), sys.argv[2]))
+    os._exit(main(int(sys.argv[1]), *sys.argv[2:]))

@@ -145,7 +145,7 @@ def test_no_process_outlives_its_episode(tmp_path, out):
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc")
-def test_no_process_outlives_a_runner_that_is_killed(tmp_path, out):
+def test_no_process_or_folder_outlives_a_runner_that_is_killed(tmp_path, out, monkeypatch):
     def wait_for(condition):
         deadline = time.monotonic() + 60
         while not condition():
@@ -153,12 +153,14 @@ def test_no_process_outlives_a_runner_that_is_killed(tmp_path, out):
             time.sleep(0.02)
 
     (pids := tmp_path / "pids").touch()
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
     runner = spawn("run", "-n", 2, "--out", out, "--agent-command", f"{LEAVING_CHILDREN.format(pids)}; wait")
     wait_for(lambda: len(pids.read_text().split()) == 4)
-    assert all(map(is_running, pids.read_text().split()))
+    assert all(map(is_running, pids.read_text().split())) and any(temporary.iterdir())
     runner.kill()
     runner.communicate()
-    wait_for(lambda: not any(map(is_running, pids.read_text().split())))
+    wait_for(lambda: not any(map(is_running, pids.read_text().split())) and not any(temporary.iterdir()))
 
 
 @pytest.mark.slow
