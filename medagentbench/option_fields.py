@@ -22,7 +22,8 @@ class OptionFields:
     tasks: Annotated[list[str] | None, About("Families (task1) or single tasks (task1_7) to run.", "NAME")] = None
     use_think: Annotated[bool, About("Drop <think> reasoning before a reply is parsed.")] = True
     suite: Annotated[
-        str | None, About("Which tasks to run: builtin (the default), official, extended or train.", "NAME")
+        str | None,
+        About("builtin (the default), official, extended, train, workflows, workflows-train, or a package's.", "NAME"),
     ] = None
     rules: Annotated[Rules | None, About("The paper's grader, or the clinical rules. Each suite has a default.")] = None
     ehr: Annotated[list[str] | None, About("A store, or NDJSON or Bundle files, to use as charts.", "PATH")] = None

@@ -11,6 +11,7 @@ from medagentbench.cli.export import export
 from medagentbench.cli.fetch import fetch
 from medagentbench.cli.importing import import_charts
 from medagentbench.cli.openenv import openenv
+from medagentbench.cli.play import play
 from medagentbench.cli.replay import replay
 from medagentbench.cli.report import compare, report
 from medagentbench.cli.run import run
@@ -39,6 +40,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 app.command()(run)
+app.command()(play)
 app.command()(report)
 app.command()(compare)
 app.command()(replay)
