@@ -96,4 +96,6 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     if name.startswith("MedAgentBench"):
         import_module(f"{__name__}.adapters.versions").require_v1(name)
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    value = getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    globals()[name] = value  # Verifiers v1 asks for every name in each rollout.
+    return value
