@@ -7,7 +7,7 @@ import re
 
 from medagentbench.fhir.clock import time_text
 from medagentbench.fhir.resource import Resource, reference_to
-from medagentbench.fhir.units import Amount
+from medagentbench.grading.orders.fields import amount_in
 from medagentbench.grading.orders.names import CodeNames
 from medagentbench.grading.orders.stated import Stated, stated_in, subject_of
 from medagentbench.grading.reads import Absent, AnyOf, RecordRead, RequiredRead
@@ -64,8 +64,8 @@ def _record(record: Resource, names: CodeNames) -> str:
         name: Resource = next(iter(record.get("name", ())), {})
         what = f"details of {' '.join([*name.get('given', ()), name.get('family', '')]).strip() or 'the patient'}"
     elif kind in _NOUNS:
-        quantity = record.get("valueQuantity", {})
-        value = f", {Amount(float(quantity['value']), quantity.get('unit', ''))}," if "value" in quantity else ""
+        amount = amount_in(record.get("valueQuantity"))
+        value = f", {amount}," if amount else ""
         what = f"{_NOUNS[kind]} {_name(record, names)}{value}"
     else:
         what = "hospital stay" if kind == "Encounter" else "record"

@@ -5,7 +5,7 @@ Each test gives True if they do, False if they say otherwise, and None if that c
 
 import re
 from collections.abc import Callable
-from datetime import date, datetime, timedelta
+from datetime import MAXYEAR, MINYEAR, datetime, timedelta
 
 from medagentbench.fhir.clock import parse_instant, parse_start
 from medagentbench.fhir.units import Amount, canonical, dimension
@@ -17,7 +17,7 @@ from medagentbench.grading.prose import mentions, names_moment
 
 Test = Callable[[str, Stated], bool | None]
 
-UNIT = r"(?:[mk]?g|gm|grams?|milligrams?|mcg|ug|micrograms?|meq|milliequivalents?|mmol|(?:usp )?units?|iu|u)(?![a-z])"
+UNIT = r"(?:[mk]?g|gm|grams?|milligrams?|mcg|ug|micrograms?|meq|milliequivalents?|m?mol|(?:usp )?units?|iu|u)(?![a-z])"
 SITES = {
     "IV": "arm forearm hand vein antecubital peripheral line catheter foot neck",
     "subcutaneous": "arm abdomen abdominal wall thigh",
@@ -49,7 +49,6 @@ def cannot_tell(text: str, order: Stated) -> None:
 
 
 def _is_dose(amount: Amount, order: Stated, doses: float = 1.0) -> bool | None:
-    """Beside a dose in mEq, its weight can't be told from another dose."""
     if order.dose is None:
         return False
     return None if (given := amount.to(order.dose.unit)) is None else is_close(given, order.dose.value * doses)
@@ -59,12 +58,9 @@ def dose(text: str, order: Stated) -> bool:
     return bool(_is_dose(amounts_in(text)[0], order))
 
 
-def dose_in_two_units(text: str, order: Stated) -> bool | None:
-    first, second = amounts_in(text)[:2]
-    found = [_is_dose(first, order), _is_dose(second, order)]
-    if False in found or True not in found:
-        return False
-    return None if None in found else True
+def cannot_compare(text: str, order: Stated) -> bool:
+    """Whether it is a plain amount in a unit that doesn't convert to the dose's."""
+    return bool(re.fullmatch(rf"{NUMBER} ?{UNIT}", text)) and _is_dose(amounts_in(text)[0], order) is None
 
 
 def volume(text: str, order: Stated) -> bool | None:
@@ -147,7 +143,11 @@ def open_ended(text: str, order: Stated) -> bool:
 
 
 def continuous(text: str, order: Stated) -> bool:
-    return bool(order.is_continuous or order.hours)
+    return order.is_continuous
+
+
+def infused(text: str, order: Stated) -> bool:
+    return order.hours is not None
 
 
 def route(text: str, order: Stated) -> bool | None:
@@ -190,11 +190,8 @@ def priority(text: str, order: Stated) -> bool | None:
 
 def _days_ahead(order: Stated) -> int | None:
     authored = parse_start(order.authored)
-    start = parse_start(order.starts, authored.tzinfo) if authored and order.starts else authored
-    if not (authored and start):
-        return None
-    day: date = (start.astimezone(authored.tzinfo) if parse_instant(order.authored) else start).date()
-    return (day - authored.date()).days
+    start = _local(order.starts, order) or parse_start(order.starts or order.authored)
+    return (start.date() - authored.date()).days if authored and start else None
 
 
 def at_once(text: str, order: Stated) -> bool | None:
@@ -212,7 +209,8 @@ def tomorrow(text: str, order: Stated) -> bool | None:
 def _local(time: str | None, order: Stated) -> datetime | None:
     """In the zone that the order was written in."""
     instant, authored = parse_instant(time), parse_instant(order.authored)
-    return instant.astimezone(authored.tzinfo) if instant and authored else instant
+    is_convertible = instant and MINYEAR < instant.year < MAXYEAR
+    return (instant.astimezone(authored.tzinfo) if authored else instant) if instant and is_convertible else None
 
 
 def morning(text: str, order: Stated) -> bool | None:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Literal, NamedTuple
 
-from medagentbench.grading.orders.claims import amounts_in, sites_of
+from medagentbench.grading.orders.claims import amounts_in, cannot_compare, sites_of
 from medagentbench.grading.orders.names import Told, term_of
 from medagentbench.grading.orders.phrases import GIVING, PHRASES
 from medagentbench.grading.orders.spelling import plain
@@ -79,9 +79,16 @@ def read(text: str, order: Stated, told: Told, kind: Kind = "instruction") -> Fi
     text = plain(text)
     for note in told.notes:
         text = text.replace(plain(note).removesuffix(".") or "\0", " ; ", 1)
-    scanner = _Scanner(order, told, kind)
-    findings = [each for sentence in scanner.sentences(text) for each in _findings(sentence, kind)]
+    sentences = list(_Scanner(order, told, kind).sentences(text))
+    if any(part.about == "dose" and part.agrees for sentence in sentences for part in sentence):
+        # Beside the right dose in mEq, its weight can't be told from a second dose.
+        sentences = [[_in_doubt(part, order) for part in sentence] for sentence in sentences]
+    findings = [each for sentence in sentences for each in _findings(sentence, kind)]
     return next((each for each in findings if each.contradicts), findings[0] if findings else None)
+
+
+def _in_doubt(part: _Part, order: Stated) -> _Part:
+    return part._replace(agrees=None) if part.about == "dose" and cannot_compare(part.text, order) else part
 
 
 def _findings(sentence: list[_Part], kind: Kind) -> Iterator[Finding]:

@@ -12,6 +12,8 @@ from medagentbench.grading.orders.frequencies import UNLIKE_ANY, doses_a_day
 from medagentbench.grading.orders.routes import routes_in_concept, words_of
 from medagentbench.grading.orders.spelling import plain
 
+_MOST = 10**9  # JSON allows numbers too large for a float.
+
 
 class Stated(NamedTuple):
     """A field is None if it is not stated, or is stated in two ways that differ. Times are as written."""
@@ -54,6 +56,7 @@ def stated_in(resource: Resource) -> Stated:
         resource.get("dispenseRequest", {}).get("validityPeriod", {}),
     )
     starts = (resource.get("occurrenceDateTime"), *timing.get("event", ()), *(each.get("start") for each in periods))
+    events = len(timing.get("event", ()))
     routes = routes_in_concept(dosage.get("route", {}))
     dose = next(iter(doses_in(dosage)), None)
     rate, hours = _rate_and_hours(dose, rates_in(dosage))
@@ -70,7 +73,7 @@ def stated_in(resource: Resource) -> Stated:
         rate=rate,
         hours=hours,
         per_day=_per_day(timing),
-        doses=repeat.get("count") or (len(timing["event"]) if len(timing.get("event", ())) > 1 else None),
+        doses=min(repeat.get("count", 0), _MOST) or (events if events > 1 else None),
         value=resource.get("valueString") or _components(resource),
     )
 
@@ -122,11 +125,11 @@ def _rate_and_hours(dose: Amount | None, stated: list[Amount | None]) -> tuple[A
 
 def _per_day(timing: Resource) -> float | None:
     repeat = timing.get("repeat", {})
-    frequency = min(repeat.get("frequency", 1), 10**9)
+    frequency = min(repeat.get("frequency", 1), _MOST)
     if repeat.get("count") == 1 and frequency == 1:
         return None
     if "period" in repeat or frequency != 1:
-        hours = Amount(float(min(repeat.get("period", 0), 1e9)), repeat.get("periodUnit", "")).to("h")
+        hours = Amount(float(min(repeat.get("period", 0), _MOST)), repeat.get("periodUnit", "")).to("h")
         return 24 * frequency / hours if hours else UNLIKE_ANY
     return next(iter(doses_a_day(plain(words_of(timing.get("code", {}))))), None)
 
