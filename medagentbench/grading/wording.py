@@ -7,11 +7,10 @@ import re
 
 from medagentbench.fhir.clock import time_text
 from medagentbench.fhir.resource import Resource, reference_to
-from medagentbench.grading.orders.fields import amount_in
 from medagentbench.grading.orders.names import CodeNames
 from medagentbench.grading.orders.stated import Stated, stated_in, subject_of
-from medagentbench.grading.reads import Absent, AnyOf, RecordRead, RequiredRead
-from medagentbench.grading.values import shortened
+from medagentbench.grading.reads import Absent, AnyOf, FoundThrough, RecordRead, RequiredRead
+from medagentbench.grading.values import as_amount, shortened
 
 _NOUNS = {
     "MedicationRequest": "order for",
@@ -47,6 +46,8 @@ def read_in_words(required: RequiredRead, names: CodeNames) -> str:
     match required:
         case RecordRead(record):
             return _record(record, names)
+        case FoundThrough(record, chains):
+            return f"{_record(record, names)} in a search by its patient's {' and '.join(chains)}"
         case AnyOf(reads):
             return " or ".join(read_in_words(each, names) for each in reads)
         case Absent(what, like):
@@ -64,8 +65,9 @@ def _record(record: Resource, names: CodeNames) -> str:
         name: Resource = next(iter(record.get("name", ())), {})
         what = f"details of {' '.join([*name.get('given', ()), name.get('family', '')]).strip() or 'the patient'}"
     elif kind in _NOUNS:
-        amount = amount_in(record.get("valueQuantity"))
-        value = f", {amount}," if amount else ""
+        quantity = record.get("valueQuantity", {})
+        number = as_amount(quantity.get("value"))
+        value = f", {quantity.get('comparator', '')}{number._replace(unit=quantity.get('unit', ''))}," if number else ""
         what = f"{_NOUNS[kind]} {_name(record, names)}{value}"
     else:
         what = "hospital stay" if kind == "Encounter" else "record"
@@ -82,8 +84,8 @@ def _name(record: Resource, names: CodeNames, with_code: bool = False) -> str:
     concept = _concept(record)
     coding: Resource = next(iter(concept.get("coding", ())), {})
     code, given = coding.get("code"), concept.get("text") or coding.get("display")
-    named = names.get(coding.get("system"), code)
-    title = named.title if named and (with_code or given in (None, code)) else given
+    known = names.title_of(code or given or "")
+    title = known if known and (with_code or given in (None, code) or not code) else given
     if title and code and with_code:
         return f"{title} ({code})"
     return str(title or (f"the code {code}" if code else "nothing named"))

@@ -87,6 +87,19 @@ _SERVICES = {
     "268400002": _ECG,
     "75367002": _PRESSURE,
 }
+_RESULTS = {
+    "magnesium": "MG MAG 19123-9",
+    "glucose": "GLU POCGLU 2339-0",
+    "serum potassium": "K POT",
+    "HbA1c": "A1C HBA1C",
+    "platelets": "PLT PLAT 777-3",
+    "heart rate": "HR PULSE 8867-4",
+    "free T4": "FT4 3024-7",
+    "QTc": "QTC QTCF 8636-3",
+    "eGFR": "EGFR GFR 98979-8",
+    "ferritin": "FER",
+    "vitamin D": "VITD",
+}
 # What no family orders, so that no code here goes by it.
 _OTHERS = (
     "warfarin apixaban rivaroxaban dalteparin fondaparinux insulin digoxin amiodarone morphine oxycodone fentanyl "
@@ -111,4 +124,5 @@ CODE_NAMES = CodeNames(
         for code in codes.split()
     },
     [*_OTHERS, "sodium chloride", "calcium gluconate", "potassium phosphate", "magnesium oxide", "heart rate"],
+    {code: title for title, codes in _RESULTS.items() for code in codes.split()},
 )

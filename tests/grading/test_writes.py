@@ -113,6 +113,7 @@ async def test_an_infusion_is_compared_by_meaning(dosage, fault):
         ({"occurrenceDateTime": "2023-11-14"}, "wrong_time"),
         ({"occurrenceDateTime": "2023-11-14T09:00:00Z"}, "wrong_time"),
         ({"occurrencePeriod": {"start": "2023-11-14T08:00:00Z", "end": "2024-01-01"}}, "wrong_time"),
+        ({"occurrenceTiming": {"event": ["2023-11-14T08:00:00Z"], "code": {"text": "daily"}}}, "unexpected_field"),
         ({"occurrencePeriod": {"end": "2023-11-14T08:30:00Z"}}, "wrong_time"),
         ({"occurrenceTiming": {"event": ["2023-11-14T08:00:00Z"], "repeat": {"count": 9}}}, "unexpected_field"),
     ],

@@ -34,10 +34,16 @@ class Named(NamedTuple):
 
 
 class CodeNames:
-    """Every code that can be ordered. `others` are names of things that can't, and so are no code's name."""
+    """Every code that can be ordered.
 
-    def __init__(self, names: Mapping[Key, Named | str], others: Iterable[str] = ()) -> None:
+    `others` are names of things that can't, and so are no code's name. `results` names the codes that are only read.
+    """
+
+    def __init__(
+        self, names: Mapping[Key, Named | str], others: Iterable[str] = (), results: Mapping[str, str] | None = None
+    ) -> None:
         self._names = {key: Named(name) if isinstance(name, str) else name for key, name in names.items()}
+        self._titles = {code: named.title for (_, code), named in self._names.items()} | dict(results or {})
         self._terms = {term for named in self._names.values() for term in named.terms} | set(map(term_of, others))
 
     def get(self, system: str | None, code: str | None) -> Named | None:
@@ -45,7 +51,7 @@ class CodeNames:
 
     def title_of(self, code: str) -> str | None:
         """Of this code in any system."""
-        return next((named.title for (_, each), named in self._names.items() if each == code), None)
+        return self._titles.get(code)
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:

@@ -51,8 +51,8 @@ _BODY_PARTS = frozenset(
     "head brain neck chest thorax abdomen pelvis spine spinal knee hip shoulder arm leg ankle wrist foot hand "
     "elbow eye ear".split()
 )
-_SEPARATOR = re.compile(r"""(?:[\s,:()\[\]"'/_]|(?<=\w)-|-(?!\d))+|(?P<stop>[.;](?!\d)|;)""")
-_WORD = re.compile(r"[^\W_]+(?:[.'-]\d+)*|.", re.DOTALL)
+_SEPARATOR = re.compile(r"""(?:[\s,:()\[\]"'/]|(?<=\w)-|-(?!\d))+|(?P<stop>[.;](?!\d)|;)""")
+_WORD = re.compile(r"\w+(?:[.'-]\d+)*|.", re.DOTALL)
 _NAME_PHRASE = re.compile(r"(?:serum|plasma|blood)(?:,? (?:or )?(?:serum|plasma|blood)){1,2}\b")
 _ABOUT_ANOTHER = re.compile(r"\b(?:for|after|before|post|due|instead|place|replac\w+|not|no|allerg\w+|with|on|if)\b")
 _GIVING = re.compile(rf"{GIVING}\b")

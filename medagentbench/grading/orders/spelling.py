@@ -19,6 +19,7 @@ _SIGNS = str.maketrans(
         "\N{EN DASH}": "-",
         "\N{EM DASH}": ",",
         "\N{HYPHEN}": "-",
+        "_": " ",
         "\N{RIGHT SINGLE QUOTATION MARK}": "'",
         "\N{LEFT SINGLE QUOTATION MARK}": "'",
         "\N{LEFT DOUBLE QUOTATION MARK}": '"',
