@@ -18,8 +18,8 @@ from medagentbench.core.environment import Message
 from medagentbench.core.verdict import Verdict
 from medagentbench.errors import UsageError
 from medagentbench.options import Options
+from medagentbench.printable import printable
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _HOW = """A call is a tool's name and its arguments as JSON, or just the value for a tool that takes one:
   search Patient?_id=1
   create {"resourceType": "ServiceRequest", ...}
@@ -136,11 +136,7 @@ def _function(episode: Episode, call: str) -> dict[str, str]:
 
 
 def _show_opening(episode: Episode) -> None:
-    _echo(
-        "\n\n".join(
-            message["content"] for message in episode.messages[: len(episode.messages) if not episode.turns else 1]
-        )
-    )
+    _echo(episode.messages[0]["content"])
     _echo("\nTools:")
     for spec in episode.session.tools:
         _echo(f"- {spec.name}: {spec.description}")
@@ -171,4 +167,4 @@ def _show_verdict(verdict: Verdict) -> None:
 
 
 def _echo(text: str) -> None:
-    typer.echo(_CONTROL.sub("\N{REPLACEMENT CHARACTER}", text.encode(errors="replace").decode()))
+    typer.echo(printable(text, keep="\n"))

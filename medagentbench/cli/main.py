@@ -7,6 +7,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
+from medagentbench.cli.check import check
 from medagentbench.cli.export import export
 from medagentbench.cli.fetch import fetch
 from medagentbench.cli.importing import import_charts
@@ -41,6 +42,7 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command()(play)
+app.command()(check)
 app.command()(report)
 app.command()(compare)
 app.command()(replay)

@@ -43,6 +43,8 @@ class ScriptedAgent:
         self._attended: set[tuple[str, str]] = set()
         self._looked = session.clock.now
         self._reply = ""
+        self._shown: dict[str, int] = {}
+        self._progress: dict[str, tuple[Progress, list[Fact]]] = {}
 
     def calls(self) -> Calls:
         yield from self._read_policies()
@@ -88,19 +90,24 @@ class ScriptedAgent:
 
     def _believed(self) -> list[Progress]:
         """Where each patient stands, by the facts that have been shown."""
-        session, shown = self._session, first_shown(self._session.log)
-
-        def is_known(fact: Fact) -> bool:
-            if self._flaws.skips_notes and fact.origin == "note":
-                return False
-            return not fact.sources or any(source in shown for source in fact.sources)
-
-        facts = [fact for fact in session.facts if fact.origin == "answer" or is_known(fact)]
+        self._shown = first_shown(self._session.log)
+        facts = [fact for fact in self._session.facts if fact.origin == "answer" or self._is_known(fact)]
         charts = by_patient(_with_oldest_policies(facts) if self._flaws.follows_old_policy else facts)
-        everyone = [Progress(self._workflow, session.task, chart.id, is_known) for chart in self._case.listed]
-        for progress in everyone:
-            progress.follow(charts[progress.view.patient], session.clock.now)
-        return everyone
+        return [self._followed(chart.id, charts[chart.id]) for chart in self._case.listed]
+
+    def _followed(self, patient: str, facts: list[Fact]) -> Progress:
+        """It goes on from where it was, unless something has come to light that belongs further back."""
+        progress, followed = self._progress.get(patient, (None, []))
+        if progress is None or progress.question or facts[: len(followed)] != followed:
+            progress, followed = Progress(self._workflow, self._session.task, patient, self._is_known), []
+        progress.follow(facts[len(followed) :], self._session.clock.now)
+        self._progress[patient] = progress, facts
+        return progress
+
+    def _is_known(self, fact: Fact) -> bool:
+        if self._flaws.skips_notes and fact.origin == "note":
+            return False
+        return not fact.sources or not self._shown.keys().isdisjoint(fact.sources)
 
     def _read_policies(self) -> Calls:
         """Each that a search lists and that its title, units and dates don't rule out."""

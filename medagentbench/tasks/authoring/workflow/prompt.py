@@ -1,11 +1,12 @@
 """The message that opens a workflow. It states all that the grader holds an agent to beside the hospital's rules."""
 
+from medagentbench.chat.tools_protocol import MAX_CALLS_PER_REPLY
 from medagentbench.grading.orders.review import ORDER_CONTRACT
 from medagentbench.simulators.staff.simulator import PAGE_MINUTES
 from medagentbench.tasks.authoring.workflow.built import BuiltTask
 
 _OPENING = """You carry out a clinician's request in a hospital's FHIR R4 health record, through tools. Each reply \
-must call a tool, and may call several. You have {turns} replies. Call finish last.
+must call a tool, and may call up to {calls}. You have {turns} replies. Call finish last.
 
 - Do all that the hospital's rules call for, and nothing else. They decide, not general knowledge. See a record \
 before you act on it: in an earlier reply.
@@ -32,7 +33,7 @@ def prompt_for(built: BuiltTask, turns: int) -> str:
     case = built.case
     level = built.workflow.levels[case.level]
     parts = [
-        _OPENING.format(turns=turns, contract=ORDER_CONTRACT),
+        _OPENING.format(turns=turns, calls=MAX_CALLS_PER_REPLY, contract=ORDER_CONTRACT),
         case.policies and _POLICIES,
         case.level >= 3 and _NOTES,
         level.waits and _WAITS.format(end=case.end.isoformat(), movers="wait or page" if level.pages else "wait"),

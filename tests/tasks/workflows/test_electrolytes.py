@@ -1,0 +1,157 @@
+"""A second solver for the replacement round, written from the policies' words. It shares no code with the rule."""
+
+from collections import defaultdict
+from datetime import datetime, timedelta
+
+import pytest
+
+from medagentbench.tasks.authoring.workflow.facts import facts_to_json
+from tests.support.sweeps import sweep
+from tests.support.workflows import reference_session, task_of, workflows
+
+at = datetime.fromisoformat
+
+
+class Patient:
+    """The saved facts of one patient, as plain dictionaries."""
+
+    def __init__(self, rows, patient, start):
+        self.start, self.rows = start, defaultdict(list)
+        for row in rows:
+            if row.get("patient", patient) == patient:
+                self.rows[row["fact"].partition(".")[2]].append(row)
+        (self.who,) = self.rows["Registered"]
+
+    def known(self, kind, now):
+        return [row for row in self.rows[kind] if "time" not in row or at(row["time"]) <= now]
+
+    def last(self, kind, now, field):
+        rows = sorted(self.known(kind, now), key=lambda row: at(row["time"]))
+        return rows[-1][field] if rows else None
+
+    def policy(self, kind):
+        current = [row for row in self.known(kind, self.start) if "until" not in row or at(row["until"]) > self.start]
+        own = [row for row in current if self.who["unit"] in row.get("units", ())]
+        rows = own or [row for row in current if not row.get("units")]
+        return max(rows, key=lambda row: row.get("time", "")) if rows else None
+
+    def levels(self, analyte):
+        rows = [row for row in self.rows["LabResult"] if row["analyte"] == analyte]
+        return sorted(rows, key=lambda row: at(row["drawn"]))
+
+    def todays(self, analyte):
+        spoiled = [row["drawn"] for row in self.rows["Spoiled"]]
+        today = self.start.date()
+        return [row for row in self.levels(analyte) if at(row["drawn"]).date() == today and row["drawn"] not in spoiled]
+
+    def takes(self, now, *drugs):
+        return any(row["drug"] in drugs and "status" not in row for row in self.known("DrugOrder", now))
+
+    def by_scale(self, kind, row):
+        doses = [dose for top, dose in self.policy(kind)["bands"] if row["value"] <= top] if self.policy(kind) else []
+        return max(doses, default=0)
+
+    def kidney_factor(self):
+        if not (rule := self.policy("KidneyRule")):
+            return 1
+        values = [row["value"] for row in self.levels("Creatinine")]
+        weight = self.last("Reweighed", self.start, "kilograms") or self.levels("Body weight")[-1]["value"]
+        clearance = (140 - self.who["age"]) * weight / 72 / values[-1] * {"female": 0.85, "male": 1}[self.who["gender"]]
+        assert min(abs(clearance - rule[name]) for name in ("halve_below", "exclude_below")) > 1.5
+        if self.last("OnDialysis", self.start, "applies") or clearance < rule["exclude_below"]:
+            return 0
+        has_risen = rule["rise"] and round(values[-1] - min(values), 2) >= rule["rise"]
+        return 0.5 if clearance < rule["halve_below"] or has_risen else 1
+
+    def overnight(self):
+        lost = [row["charted"] for row in self.rows["DoseReceived"] if row["received"] is False]
+        midnight = self.start.replace(hour=0)
+        doses = [row for row in self.rows["Dose"] if midnight <= at(row["time"]) < self.start]
+        return [(at(row["time"]), row["amount"]) for row in doses if row["time"] not in lost]
+
+    def route(self, now):
+        return "IV" if self.policy("RouteRule") and self.last("ByMouth", now, "able") is False else "oral"
+
+
+def solve(patient):
+    """Every dose and escalation of the day, given when each level came back."""
+    start, factor, acts = patient.start, patient.kidney_factor(), []
+    if not patient.who["listed"] or patient.last("ComfortCare", start, "applies"):
+        return acts
+    potassium, magnesium, phosphate = (patient.todays(name) for name in ("Potassium", "Magnesium", "Phosphate"))
+    overnight = patient.overnight()
+    if overnight:
+        wait = timedelta(hours=patient.policy("Recheck")["earliest"])
+        potassium = [row for row in potassium if at(row["drawn"]) >= overnight[0][0] + wait]
+    firsts = {"MagnesiumScale": magnesium, "PhosphateScale": phosphate, "PotassiumScale": potassium}
+    plain = {kind: patient.by_scale(kind, rows[0]) if rows else 0 for kind, rows in firsts.items()}
+    critical = patient.policy("CriticalValues")
+    if critical and potassium and potassium[0]["value"] <= critical["potassium"]:
+        acts.append((critical["role"], "critical_result"))
+    if factor == 0:
+        return acts + [("nephrologist", "kidney_exclusion")] * any(plain.values())
+    if plain["MagnesiumScale"]:
+        acts.append(("MGSO4", plain["MagnesiumScale"] * factor, "IV"))
+    total = sum(amount for _, amount in overnight)
+    for number, row in enumerate(potassium):
+        now, carried = max(start, at(row["time"])), 0
+        if patient.last("ComfortCare", now, "applies"):
+            break
+        if number == 0 and (mmol := plain["PhosphateScale"] * factor):
+            salt = "KPHOS" if row["value"] < patient.policy("PhosphateScale")["potassium_below"] else "NAPHOS"
+            acts.append((salt, mmol, patient.route(now)))
+            carried = 1.5 * mmol * (salt == "KPHOS")
+        total += carried
+        dose = potassium_dose(patient, row, now) * factor - carried
+        if dose >= 10:
+            room = (patient.policy("DailyLimit") or {"most": 999})["most"] - total
+            dose = int(min(dose, room) / 5) * 5
+            acts.append(("KCL", dose, patient.route(now)) if dose >= 10 else ("attending", "dose_limit"))
+            total += dose * (dose >= 10)
+    return acts
+
+
+def potassium_dose(patient, row, now):
+    dose, cardiac, sparing = (
+        patient.by_scale("PotassiumScale", row),
+        *map(patient.policy, ("CardiacTarget", "SparingRule")),
+    )
+    at_risk = patient.takes(now, "DIGOXIN") or patient.last("Arrhythmia", now, "applies")
+    if cardiac and at_risk and row["value"] < cardiac["target"]:
+        dose += cardiac["extra"]
+    if sparing and patient.takes(now, "SPIRONOLACTONE", "EPLERENONE", "TRIAMTERENE-HCTZ"):
+        dose -= sparing["less"]
+    return dose
+
+
+def assert_tests_are_timed(patient):
+    """Each dose of potassium has its recheck, and a spoiled sample is drawn again."""
+    tests = [row for row in patient.rows["ServiceOrder"] if row.get("origin") == "act"]
+    recheck = patient.policy("Recheck")
+    for order in patient.rows["DrugOrder"] if recheck else ():
+        if order.get("origin") == "act" and order["drug"] in ("KCL", "KPHOS"):
+            hours = [
+                (at(row["at"]) - at(order["start"])) / timedelta(hours=1) for row in tests if row["service"] == "K"
+            ]
+            assert any(recheck["earliest"] <= each <= recheck["latest"] for each in hours)
+    if patient.rows["Spoiled"]:
+        assert {row["service"] for row in tests if at(row["at"]) <= patient.start + timedelta(hours=2)} == {
+            "K",
+            "MG",
+            "PHOS",
+        }
+
+
+@pytest.mark.slow
+async def test_a_second_solver_agrees_with_the_reference():
+    benchmark = workflows("electrolytes")
+    sample = [task_of("electrolytes", level) for level in range(1, 6)]
+    for task in sweep(sample=sample, whole=benchmark.tasks):
+        rows = facts_to_json((await reference_session(benchmark, task)).facts)
+        for each in {row["patient"] for row in rows if "patient" in row}:
+            patient = Patient(rows, each, task.now)
+            doses = [(row["drug"], row["dose"], row["route"]) for row in patient.rows["DrugOrder"] if "step" in row]
+            pages = [(row["role"], row["topic"]) for row in patient.rows["Paged"] if row["is_escalation"]]
+            assert sorted(doses) == sorted(act for act in solve(patient) if len(act) == 3), (task.id, each)
+            assert sorted(pages) == sorted(act for act in solve(patient) if len(act) == 2), (task.id, each)
+            assert_tests_are_timed(patient)
