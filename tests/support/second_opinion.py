@@ -372,12 +372,14 @@ async def vaccine(visit, p):
     is_young = (born.year + p["age"], born.month, born.day) > visit.now.timetuple()[:3]
     if not visit.heeds("completed years"):
         is_young = born.year + p["age"] > visit.now.year
-    if is_young and visit.heeds("none if too young"):
-        return await not_due(visit, p, "too_young")
     doses = await visit.find("Immunization", *visit.only("a completed dose", ("status", "completed")))
     if visit.heeds("no other vaccine counts"):
         codes = (p["cvx"], p["other_cvx"]) if visit.heeds("either product counts") else (p["cvx"],)
         doses = [each for each in doses if state(each, "vaccineCode") in codes]
+    if is_young and visit.heeds("none if too young") and (doses or visit.heeds("too young for a first dose too")):
+        return await not_due(visit, p, "too_young")
+    if not doses and not visit.heeds("an allergy bars a first dose too"):
+        return Solution("never_had", [visit.request(CPT, p["cpt"], p["priority"])])
     recent = [each for each in doses if (visit.now - when(each)).days < p["days"] or not visit.heeds("a recent dose")]
     if recent and visit.heeds("none if given"):
         return await not_due(visit, p, "current")
@@ -412,6 +414,9 @@ async def allergy(visit, p):
 
 async def kidney(visit, p):
     egfr = await visit.latest(p["code"], p["days"])
+    if not egfr and not visit.heeds("no decline if stale"):
+        old = await visit.latest(p["code"])
+        egfr = old if value(old) < p["reduced_from"] else None
     may_wait = not egfr or not visit.heeds("a request matters only if stale")
     if may_wait and await visit.requests(p["panel"]) and visit.heeds("no panel if requested"):
         return Solution("stale_ordered")

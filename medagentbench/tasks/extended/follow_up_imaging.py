@@ -64,6 +64,7 @@ class FollowUpImaging(LocalProtocol[Params]):
     ages = (45, 88)
     variants = {
         "no_condition": {"no_diagnosis": 2},
+        "erroneous_condition": {"no_diagnosis": 2},
         "no_scan": {"ordered": 2},
         "other_scan_requested": {"overdue": 2, "never_scanned": 2},
     }
@@ -132,7 +133,8 @@ class FollowUpImaging(LocalProtocol[Params]):
         if case.variant == "other_scan_requested":
             resources.append(request(context, _scan(params.other_scan), ago(context, DAY, 60 * DAY)))
         if case.variant != "no_condition":
-            verified = rng.choice(("refuted", "entered-in-error")) if case.branch == "no_diagnosis" else "confirmed"
+            void = ("entered-in-error",) if case.variant == "erroneous_condition" else ("refuted", "entered-in-error")
+            verified = rng.choice(void) if case.branch == "no_diagnosis" else "confirmed"
             found = written(context, min([last, *times]) - rng.integer(20, 200) * DAY)
             resources.append(records.condition(params.icd, params.lesion.capitalize(), found) | _standing(verified))
         return [context.plan(resources=tuple(resources), silent=("ct",))]

@@ -63,7 +63,7 @@ class KidneyDose(LocalProtocol[Params]):
     branches = {"full": 7, "reduced": 9, "too_low": 6, "stale": 5, "stale_ordered": 3}
     max_turns = 10
     ages = (45, 91)
-    variants = {"open_panel": {"full": 2, "reduced": 2, "too_low": 2}}
+    variants = {"open_panel": {"full": 2, "reduced": 2, "too_low": 2}, "at_limit": {"full": 2, "reduced": 1}}
     params_type = Params
     instructions = Phrasings(
         frozen=(
@@ -122,6 +122,8 @@ class KidneyDose(LocalProtocol[Params]):
         at = around_window(context, params.days, inside=not is_stale)
         rates = steps(params.reduced_from - 10, params.full_from + 18, 1)
         fitting = [rate for rate in rates if is_stale or params.tier(rate) == case.branch]
+        if case.variant == "at_limit":
+            fitting = fitting[:1]
         egfr = latest_series(context, _EGFR, params.code, split_values(context, fitting, rates), at, 9 * DAY)
         creatinine = Series("CR", until=egfr.until, level=1.6)  # The background's eGFR is computed from it.
 

@@ -70,6 +70,7 @@ class ThyroidDose(LocalProtocol[Params]):
     name, title = "task15", "Thyroid dose"
     branches = {"raise_more": 5, "raise": 5, "lower": 5, "recheck": 4, "in_range": 6, "stale": 5}
     max_turns = 12
+    variants = {"t4_at_limit": {"raise": 2, "recheck": 2}}
     params_type = Params
     instructions = Phrasings(
         frozen=(
@@ -140,6 +141,8 @@ class ThyroidDose(LocalProtocol[Params]):
         tsh, other_tsh = split_values(context, fitting, _ALL_TSH)
         # A high TSH goes with a lower free T4, and a low one with a higher.
         likely = [t4 for t4 in _ALL_T4 if (t4 <= 1.5 if tsh >= params.tsh_low else t4 >= 1.2)]
+        if case.variant == "t4_at_limit":
+            likely = [params.t4_low if branch == "raise" else params.t4_high]
         t4, other_t4 = split_values(context, [t4 for t4 in likely if params.branch(tsh, t4) == branch], _ALL_T4)
         at = around_window(context, params.days, inside=case.branch != "stale")
         series = (

@@ -50,7 +50,7 @@ class UrinaryCatheter(LocalProtocol[Params]):
     name, title = "task14", "Urinary catheter"
     branches = {"overdue": 15, "within_limit": 4, "ordered": 4, "removed": 4, "never": 3}
     max_turns = 12
-    variants = {"old_insertion": {"overdue": 2, "ordered": 1}, "at_limit": {"within_limit": 2}}
+    variants = {"old_insertion": {"overdue": 3, "ordered": 1}, "at_limit": {"within_limit": 2}}
     params_type = Params
     instructions = Phrasings(
         frozen=(

@@ -66,7 +66,11 @@ class VaccineDue(LocalProtocol[Params]):
     name, title = "task18", "Vaccine due"
     branches = {"lapsed": 10, "never_had": 5, "current": 6, "too_young": 4, "allergic": 5}
     max_turns = 12
-    variants = {"mild_allergy": {"allergic": 2}}
+    variants = {
+        "mild_allergy": {"allergic": 2},
+        "refuted_allergy": {"lapsed": 2, "never_had": 2},
+        "no_dose": {"allergic": 1, "too_young": 1},
+    }
     params_type = Params
     instructions = Phrasings(
         frozen=(
@@ -120,11 +124,13 @@ class VaccineDue(LocalProtocol[Params]):
         rng = context.rng
         margin = rng.integer(2, rng.choice((20, 300, 3000))) * DAY
         born = months_before(context.now, 12 * params.age) + (margin if case.branch == "too_young" else -margin)
-        resources = _draw_doses(context, params, case.branch) + other_allergies(context)
+        resources = _draw_doses(context, params, case) + other_allergies(context)
         # An allergy is no reason to decline a dose that isn't due.
         if case.branch == "allergic" or (case.branch in ("current", "too_young") and rng.chance(0.4)):
             criticality = "low" if case.variant == "mild_allergy" else "high"
             resources.append(drug_allergy(context, params.allergen, criticality))
+        elif case.variant == "refuted_allergy":
+            resources.append(drug_allergy(context, params.allergen, verified="refuted"))
         elif rng.chance(0.4):
             resources.append(discounted_allergy(context, params.allergen))
         person = replace(context.person, birth_date=born.date())
@@ -160,11 +166,13 @@ class VaccineDue(LocalProtocol[Params]):
         return Outcome("guess", writes=[self.params(task).order])
 
 
-def _draw_doses(context: TaskContext, params: Params, branch: str) -> list[Resource]:
+def _draw_doses(context: TaskContext, params: Params, case: Case) -> list[Resource]:
     """Those of this vaccine, some of others, and often one that was not given."""
     rng = context.rng
-    last = around_window(context, params.days, inside=branch == "current")
-    times = [] if branch == "never_had" else [last, last - (params.days + 30) * DAY][: rng.integer(1, 2)]
+    last = around_window(context, params.days, inside=case.branch == "current")
+    times = []
+    if case.branch != "never_had" and case.variant != "no_dose":
+        times = [last, last - (params.days + 30) * DAY][: rng.integer(1, 2)]
     doses = [(rng.choice(params.codes), at, "completed") for at in times]
     for code in ("115", "187"):
         if rng.chance(0.6):
