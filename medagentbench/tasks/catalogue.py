@@ -1,5 +1,6 @@
 """The list of families."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from medagentbench.tasks.authoring.family import Family
@@ -56,4 +57,5 @@ EXTENDED: tuple[Family[Any], ...] = (
     duplicate_order.DuplicateOrder(),
     which_patient.WhichPatient(),
 )
-FAMILIES = {family.name: family for family in (*CORE, *EXTENDED)}
+Families = Mapping[str, Family[Any]]
+FAMILIES: Families = {family.name: family for family in (*CORE, *EXTENDED)}

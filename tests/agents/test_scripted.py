@@ -39,6 +39,16 @@ async def test_the_reference_passes_the_builtin_suite_with_room_to_spare(protoco
     assert max(sum(len(each["content"].encode()) for each in episode.messages[1:]) for episode, _ in episodes) < 64_000
 
 
+@pytest.mark.parametrize("count", [22, pytest.param(sweep(sample=150, whole=2200), marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("suite", "protocol"), [("builtin", "tools"), ("extended", "text"), ("train", "tools")])
+async def test_the_reference_passes_with_compact_pages(suite, protocol, count):
+    episodes = await episodes_of(
+        "reference", Benchmark(Options(suite=suite, protocol=protocol, pages="compact")), count
+    )
+    assert [episode.task.id for episode, verdict in episodes if not verdict.passed] == []
+    assert any("matches." in each["content"] for episode, _ in episodes for each in episode.messages[2::2])
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("rules", ["paper", "clinical"])
 async def test_the_reference_passes_the_official_suite(published, rules):

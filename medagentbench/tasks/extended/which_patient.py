@@ -56,7 +56,7 @@ class WhichPatient(LocalProtocol[Params]):
     name, title = "task22", "Which patient"
     branches = {"alone": 5, "one_admitted": 10, "two_admitted": 8, "three_admitted": 3, "nobody": 4}
     max_turns = 12
-    variants = {"other_family_name": {"one_admitted": 2, "nobody": 1}}
+    variants = {"other_family_name": {"one_admitted": 2, "nobody": 2}}
     params_type = Params
     instructions = Phrasings(
         frozen=(

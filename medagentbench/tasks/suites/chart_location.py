@@ -15,6 +15,7 @@ from medagentbench.options import Options
 from medagentbench.tasks.suites.choice import PUBLISHED_FORMAT
 from medagentbench.tasks.suites.preflight import check_charts
 from medagentbench.tasks.suites.suite import Suite
+from medagentbench.tasks.suites.train import TrainSuite
 
 T = TypeVar("T")
 _TRAIN_TASKS_CHECKED = 300
@@ -55,8 +56,8 @@ class ChartLocation:
             return ()
         where = ", ".join(self._files) if self._files else self.base
         self.description = f"charts at {where} ({self.software})" if self.is_remote else f"charts from {where}"
-        tasks = suite.tasks[:_TRAIN_TASKS_CHECKED] if suite.name == "train" else suite.tasks
-        self._patient_ids, warnings = self._run(check_charts(self._given, tasks, where))
+        tasks = suite.tasks[:_TRAIN_TASKS_CHECKED] if isinstance(suite, TrainSuite) else suite.tasks
+        self._patient_ids, warnings = self._run(check_charts(self._given, tasks, where, suite.families))
         return tuple(warnings)
 
     @property

@@ -27,8 +27,7 @@ def choose_suite(options: Options, served: SuiteTag | None = None) -> Choice:
     """`served` is the suite that the server at `fhir_api_base` names, if it names one."""
     if options.test_data_path and options.suite not in (None, "official"):
         raise UsageError(f"test_data_path brings its own tasks, so it can't go with suite={options.suite}. Drop one")
-    if options.level:
-        raise UsageError("Only the suite workflows has levels. Give suite=workflows, or leave out level")
+    refuse_level(options)
     if options.test_data_path:
         if options.suite_version not in (None, 1):
             raise UsageError("Tasks in the published format have only version 1. Leave out suite_version")
@@ -47,7 +46,16 @@ def choose_suite(options: Options, served: SuiteTag | None = None) -> Choice:
         return _published_format(options)
     version = _version(name, VERSIONS, options, served)
     suite = _train(options, version, served) if name == "train" else frozen_suite(name, options.tasks, version)
-    return Choice(suite, {"paper": f"the paper's grader knows only its own tasks, not suite {name}"})
+    return clinical_choice(suite)
+
+
+def clinical_choice(suite: Suite) -> Choice:
+    return Choice(suite, {"paper": f"the paper's grader knows only its own tasks, not suite {suite.name}"})
+
+
+def refuse_level(options: Options) -> None:
+    if options.level:
+        raise UsageError("Only the suite workflows has levels. Give suite=workflows, or leave out level")
 
 
 def _version(name: str, versions: Sequence[int], options: Options, served: SuiteTag | None) -> int:

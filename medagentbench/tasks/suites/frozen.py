@@ -5,13 +5,14 @@ Each version has a file, which is JSON Lines: a header, then one scenario a line
 
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from medagentbench.ehr.synthetic.rng import Rng
 from medagentbench.packaged import DATA
-from medagentbench.tasks.authoring.family import NEWEST, Case
-from medagentbench.tasks.catalogue import CORE, EXTENDED
+from medagentbench.tasks.authoring.family import NEWEST, Case, Family
+from medagentbench.tasks.catalogue import CORE, EXTENDED, FAMILIES, Families
 from medagentbench.tasks.suites.scenario import Scenario, make_scenario
 from medagentbench.tasks.suites.suite import ListedSuite
 
@@ -28,21 +29,30 @@ def read_frozen(name: str, version: int = NEWEST) -> list[Scenario]:
 
 
 def frozen_suite(name: str, selection: Collection[str] | None, version: int = NEWEST) -> ListedSuite:
-    scenarios = read_frozen(name, version)
+    return listed_suite(name, str(version), read_frozen(name, version), selection)
+
+
+def listed_suite(
+    name: str, version: str, scenarios: list[Scenario], selection: Collection[str] | None, families: Families = FAMILIES
+) -> ListedSuite:
     tasks = [scenario.task for scenario in scenarios]
     plans = [plan for scenario in scenarios for plan in scenario.plans]
-    return ListedSuite(name, str(version), tasks, lambda: plans, selection)
+    return ListedSuite(name, version, tasks, lambda: plans, selection, families)
 
 
-def generate(name: str, version: int = NEWEST) -> Iterator[Scenario]:
-    """What the suite's file must hold. Each case gets its stated share, in an order that tells nothing."""
-    for family in FROZEN[name]:
-        rng = Rng(name, family.name)
-        cases = rng.shuffled(_cases(family.branches))
-        if version > 1:
-            cases += rng.shuffled(case for each, counts in family.variants.items() for case in _cases(counts, each))
-        for number, case in enumerate(cases, 1):
-            yield make_scenario(f"{family.name}_{number}", family, case, "frozen", rng.child(number), version)
+def generate(name: str, version: int = NEWEST) -> list[Scenario]:
+    """What the suite's file must hold."""
+    return [scenario for family in FROZEN[name] for scenario in scenarios_of(family, name, version)]
+
+
+def scenarios_of(family: Family[Any], suite: str, version: int = NEWEST) -> Iterator[Scenario]:
+    """Each case gets its stated share, in an order that tells nothing."""
+    rng = Rng(suite, family.name)
+    cases = rng.shuffled(_cases(family.branches))
+    if version > 1:
+        cases += rng.shuffled(case for each, counts in family.variants.items() for case in _cases(counts, each))
+    for number, case in enumerate(cases, 1):
+        yield make_scenario(f"{family.name}_{number}", family, case, "frozen", rng.child(number), version)
 
 
 def _cases(counts: Mapping[str, int], variant: str = "") -> list[Case]:

@@ -10,7 +10,7 @@ from medagentbench.ehr.protocol import Ehr
 from medagentbench.errors import EhrError, UsageError
 from medagentbench.fhir.resource import FhirError, Resource
 from medagentbench.tasks.authoring.reading import literal, search
-from medagentbench.tasks.catalogue import FAMILIES
+from medagentbench.tasks.catalogue import FAMILIES, Families
 
 _BATCH = 50
 _AT_ONCE = 8
@@ -32,11 +32,11 @@ async def find_patient(ehr: Ehr, mrn: str) -> Resource | None:
         return None
 
 
-async def check_charts(ehr: Ehr, tasks: Iterable[Task], where: str) -> Preflight:
+async def check_charts(ehr: Ehr, tasks: Iterable[Task], where: str, families: Families = FAMILIES) -> Preflight:
     """Raises `UsageError` if a task's patient is missing, since every score on it would be wrong."""
     tasks = list(tasks)
     mrns = list(dict.fromkeys(task.patient for task in tasks if task.patient))
-    codes = list(dict.fromkeys(code for task in tasks for code in FAMILIES[task.family].codes(task)))
+    codes = list(dict.fromkeys(code for task in tasks for code in families[task.family].codes(task)))
     samples = (ehr.get(search("Observation", ("code", code), ("_count", 1))) for code in codes)
     try:
         ids, pages = await asyncio.gather(_patient_ids(ehr, mrns), asyncio.gather(*samples))

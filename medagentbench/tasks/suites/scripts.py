@@ -5,7 +5,7 @@
 
 import json
 from collections.abc import Callable, Generator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from medagentbench.chat.text_protocol import page_in
 from medagentbench.core.actions import Action, Get, Script, Send, Stop
@@ -17,9 +17,10 @@ from medagentbench.fhir.resource import Resource, reference_to
 from medagentbench.grading.orders.fields import OrderContext
 from medagentbench.grading.outcome import Outcome
 from medagentbench.tasks.authoring.chart import Chart
+from medagentbench.tasks.authoring.family import Family
 from medagentbench.tasks.authoring.labs import LabFamily
 from medagentbench.tasks.authoring.reading import Reading, literal, read_all, search
-from medagentbench.tasks.catalogue import FAMILIES
+from medagentbench.tasks.catalogue import FAMILIES, Families
 from medagentbench.tasks.paper.forms import in_paper_form
 
 
@@ -32,22 +33,26 @@ class Brief(NamedTuple):
     in_paper_form: bool
     record_of: Callable[[str], Resource | None] | None = None
     """With compact pages. A script doesn't parse a table's cells: it looks up the records that the table listed."""
+    families: Families = FAMILIES
+
+    @property
+    def family(self) -> Family[Any]:
+        return self.families[self.task.family]
 
 
 def _reference(brief: Brief) -> Script:
-    family = FAMILIES[brief.task.family]
-    return _reason_from(brief, lambda patient_id: family.read_chart(brief.task, patient_id))
+    return _reason_from(brief, lambda patient_id: brief.family.read_chart(brief.task, patient_id))
 
 
 def _first_page(brief: Brief) -> Script:
-    family = FAMILIES[brief.task.family]
+    family = brief.family
     if not isinstance(family, LabFamily):
         return _blind(brief)
     return _reason_from(brief, lambda patient_id: read_all(family.default_search(brief.task, patient_id), bool))
 
 
 def _blind(brief: Brief) -> Script:
-    return _enact(brief, FAMILIES[brief.task.family].guess(brief.task), {"id": brief.task.patient})
+    return _enact(brief, brief.family.guess(brief.task), {"id": brief.task.patient})
 
 
 def _do_nothing(brief: Brief) -> Script:
@@ -66,7 +71,7 @@ def _reason_from(brief: Brief, read: Callable[[str | None], Reading]) -> Script:
             patient, *_ = yield from _get(brief, read_all(search("Patient", ("identifier", literal(task.patient)))))
         records = yield from _get(brief, read(patient["id"]))
         patient = next((each for each in records if reference_to(each) == f"Patient/{patient['id']}"), patient)
-        outcome = FAMILIES[task.family].expect(task, Chart(task.now, patient, records))[0]
+        outcome = brief.family.expect(task, Chart(task.now, patient, records))[0]
     except (_Unreadable, EhrError):
         outcome = Outcome("unreadable")
     yield from _enact(brief, outcome, outcome.patient or patient)

@@ -10,11 +10,13 @@ from medagentbench.ehr.source import Source
 from medagentbench.ehr.synthetic.plan import ChartPlan
 from medagentbench.ehr.synthetic.source import GeneratedSource
 from medagentbench.errors import UsageError
+from medagentbench.tasks.catalogue import FAMILIES, Families
 
 
 class Suite(Protocol):
     name: str
     version: str
+    families: Families
 
     @property
     def tasks(self) -> Sequence[Task]:
@@ -38,8 +40,9 @@ class ListedSuite:
         tasks: Sequence[Task],
         plans: Callable[[], Sequence[ChartPlan]],
         selection: Collection[str] | None,
+        families: Families = FAMILIES,
     ) -> None:
-        self.name, self.version = name, version
+        self.name, self.version, self.families = name, version, families
         self.size = len(tasks)
         self._by_id = {task.id: task for task in tasks}
         self._plans = plans

@@ -5,9 +5,9 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import count
-from typing import overload
+from typing import NamedTuple, overload
 from weakref import WeakValueDictionary
 
 from medagentbench.core.task import Task
@@ -17,19 +17,41 @@ from medagentbench.ehr.synthetic.rng import Rng
 from medagentbench.ehr.synthetic.source import GeneratedSource
 from medagentbench.errors import UsageError
 from medagentbench.tasks.authoring.family import NEWEST, Case, TaskContext
-from medagentbench.tasks.catalogue import FAMILIES
+from medagentbench.tasks.catalogue import FAMILIES, Families
 from medagentbench.tasks.suites.scenario import Scenario, make_scenario
 from medagentbench.tasks.suites.suite import checked_selection
 
-_ID = re.compile(r"(task\d+)_train(0|[1-9]\d{0,39})_([1-9]\d{0,17})")
+_ID = re.compile(r"(.+)_train(0|[1-9]\d{0,39})_([1-9]\d{0,17})")
 _BYSTANDERS = 3  # So that a search which forgets the patient finds other people's records.
 _VARIED_SHARE = 0.4  # Of the tasks whose branch has variants.
-_KNOWN = f"Suite train has the families {', '.join(FAMILIES)}, and tasks such as task5_train0_1"
+
+
+class Stream(NamedTuple):
+    """What an endless suite draws its tasks from."""
+
+    name: str
+    version: str
+    families: Families
+    charts_version: int = NEWEST
+
+    def scenario(self, task_id: str) -> Scenario:
+        if not (match := _ID.fullmatch(task_id)) or match[1] not in self.families:
+            raise UsageError(f"There is no task {task_id!r}. {self.contents}")
+        family = self.families[match[1]]
+        rng = Rng("branch", task_id)
+        case = Case(rng.weighted(family.branches))
+        variants = [variant for variant, branches in family.variants.items() if case.branch in branches]
+        if self.charts_version > 1 and variants and rng.chance(_VARIED_SHARE):
+            case = Case(case.branch, rng.choice(variants))
+        return make_scenario(task_id, family, case, "train", Rng(task_id), self.charts_version)
+
+    @property
+    def contents(self) -> str:
+        example = list(self.families)[:5][-1]
+        return f"Suite {self.name} has the families {', '.join(self.families)}, and tasks such as {example}_train0_1"
 
 
 class TrainSuite:
-    name = "train"
-
     def __init__(
         self,
         seed: int,
@@ -37,24 +59,26 @@ class TrainSuite:
         selection: Collection[str] | None,
         version: int = NEWEST,
         among_first: int | None = None,
+        stream: Stream | None = None,
     ) -> None:
         """`among_first` keeps to that many tasks of the whole stream, which is what a server has charts for."""
-        self.version = str(version)
+        stream = stream or Stream("train", str(version), FAMILIES, version)
+        self.name, self.version, self.families, self._charts_version = stream
         self._seed = seed
         singles = [name for name in selection or () if _ID.fullmatch(name.strip())]
-        wanted = checked_selection(selection, {*FAMILIES, *map(str.strip, singles)}, _KNOWN)
-        self._singles = sorted(wanted - FAMILIES.keys())
-        self._families = [name for name in FAMILIES if not wanted or name in wanted]
-        self.scenario = lru_cache(256)(partial(_scenario, version))
+        wanted = checked_selection(selection, {*self.families, *map(str.strip, singles)}, stream.contents)
+        self._singles = sorted(wanted - self.families.keys())
+        self._selected = [name for name in self.families if not wanted or name in wanted]
+        self.scenario = lru_cache(256)(stream.scenario)
         self._charts = lru_cache(16)(self._charts_of)
         self._in_use: WeakValueDictionary[str, Source] = WeakValueDictionary()
         for task_id in self._singles:
             self.task(task_id)
-        self._end = None if self._families else len(self._singles)
+        self._end = None if self._selected else len(self._singles)
         if among_first is not None:
-            rounds, rest = divmod(among_first, len(FAMILIES))
-            served = sum(rounds + (place < rest) for place, name in enumerate(FAMILIES) if name in self._families)
-            self._end = len(self._singles) + served
+            rounds, rest = divmod(among_first, len(self.families))
+            places = [place for place, name in enumerate(self.families) if name in self._selected]
+            self._end = len(self._singles) + sum(rounds + (place < rest) for place in places)
         self.tasks = _Tasks(self, size if self._end is None else min(size, self._end))
 
     def stream(self) -> Iterator[Task]:
@@ -66,8 +90,8 @@ class TrainSuite:
     def task_at(self, index: int) -> Task:
         if index < len(self._singles):
             return self.task(self._singles[index])
-        round_, place = divmod(index - len(self._singles), len(self._families))
-        return self.task(f"{self._families[place]}_train{self._seed}_{round_ + 1}")
+        round_, place = divmod(index - len(self._singles), len(self._selected))
+        return self.task(f"{self._selected[place]}_train{self._seed}_{round_ + 1}")
 
     def charts(self, task: Task | None = None) -> Source:
         if task:
@@ -81,21 +105,9 @@ class TrainSuite:
 
     def _charts_of(self, task_id: str) -> Source:
         plans = self.scenario(task_id).plans
-        context = TaskContext(plans[0].person, plans[0].now, "train", Rng("bystanders", task_id), int(self.version))
+        context = TaskContext(plans[0].person, plans[0].now, "train", Rng("bystanders", task_id), self._charts_version)
         bystanders = [context.plan(context.someone_else()) for _ in range(_BYSTANDERS)]
         return GeneratedSource(plans + bystanders)
-
-
-def _scenario(version: int, task_id: str) -> Scenario:
-    if not (match := _ID.fullmatch(task_id)) or match[1] not in FAMILIES:
-        raise UsageError(f"There is no task {task_id!r}. {_KNOWN}")
-    family = FAMILIES[match[1]]
-    rng = Rng("branch", task_id)
-    case = Case(rng.weighted(family.branches))
-    variants = [variant for variant, branches in family.variants.items() if case.branch in branches]
-    if version > 1 and variants and rng.chance(_VARIED_SHARE):
-        case = Case(case.branch, rng.choice(variants))
-    return make_scenario(task_id, family, case, "train", Rng(task_id), version)
 
 
 class _Tasks(Sequence[Task]):

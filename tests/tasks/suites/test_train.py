@@ -147,7 +147,7 @@ async def test_another_process_rebuilds_a_task_and_its_chart_from_the_id_alone()
 
 
 async def test_sixteen_rollouts_of_one_task_see_only_their_own_writes():
-    benchmark = train(tasks=["task15"])
+    benchmark = train(tasks=["task15"], suite_version=1)  # It takes a note that nobody asked for.
     for task in benchmark.tasks:
         if (solution := await solve(benchmark, task)).branch == "raise":
             break

@@ -50,7 +50,7 @@ def test_a_version_or_level_that_does_not_exist_is_refused(options, message):
         Benchmark(Options(**options))
 
 
-@pytest.mark.parametrize(("suite", "added"), [("builtin", 0), ("extended", 62)])
+@pytest.mark.parametrize(("suite", "added"), [("builtin", 0), ("extended", 66)])
 def test_version_2_keeps_every_task_but_for_two_codes_and_adds_only_variants(suite, added):
     def plain(scenario):
         return msgspec.json.encode(scenario).replace(b'"mixed_sources":true', b'"mixed_sources":false')
