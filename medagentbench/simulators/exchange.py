@@ -1,43 +1,16 @@
-"""What goes into a simulator and what comes out, with no web framework.
+"""What a simulator takes in, and how it refuses."""
 
-A simulator is a table of operations. Each is at once an HTTP route and a tool for a model, and a tool call becomes
-the request that a program would have sent, so both kinds of agent leave the same evidence:
-
-    reply = await simulator.handle(operation.request({"memberId": "M1"}))
-"""
-
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar, get_args
-from urllib.parse import quote, urlencode
+from collections.abc import Sequence
+from typing import Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel, to_snake
-
-from medagentbench.core import simulator as core
-from medagentbench.core.clock import Clock
-from medagentbench.fhir.codec import dumps, loads_rendered
 
 Json = dict[str, Any]
 ErrorCode = Literal["not_found", "validation_error", "conflict", "timeout"]
 
 _STATUS = {"not_found": 404, "validation_error": 400, "conflict": 409, "timeout": 504}
-_PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _MAX_PROBLEMS = 5
-
-
-class Request(NamedTuple):
-    method: str
-    target: str  # What follows the simulator's base, percent-encoded: `prior-auths?status=denied`.
-    body: Any = None  # Parsed JSON.
-
-
-class Reply(NamedTuple):
-    status: int
-    body: Json
-    evidence: Json | None = None  # What the log should keep besides. The caller is not shown it.
 
 
 class SimulatorError(Exception):
@@ -54,10 +27,6 @@ class SimulatorError(Exception):
     @property
     def body(self) -> Json:
         return {"error": self.code, "message": str(self)}
-
-    @property
-    def reply(self) -> Reply:
-        return Reply(self.status, self.body)
 
 
 class Fields(BaseModel):
@@ -107,48 +76,3 @@ def _model_at(annotation: Any, place: Sequence[str]) -> type[BaseModel] | None:
         return annotation
     field = annotation.model_fields.get(to_snake(place[0]))
     return _model_at(field.annotation, place[1:]) if field else None
-
-
-@dataclass(frozen=True)
-class Operation:
-    name: str
-    description: str
-    method: str
-    path: str  # `prior-auths/{id}`
-    arguments: type[BaseModel] = Fields  # Those of the path, with those of the query or the body.
-
-    @property
-    def parameters(self) -> Json:
-        return self.arguments.model_json_schema()
-
-    def request(self, arguments: Mapping[str, Any]) -> Request:
-        """The request that a call of this tool stands for."""
-        rest = dict(arguments)
-        path = _PLACEHOLDER.sub(lambda name: quote(str(rest.pop(name[1], "")), safe=""), self.path)
-        if self.method != "GET":
-            return Request(self.method, path, rest)
-        query = urlencode({name: value for name, value in rest.items() if value is not None})
-        return Request("GET", f"{path}?{query}" if query else path)
-
-
-class Simulator(Protocol):
-    @property
-    def operations(self) -> Sequence[Operation]: ...
-
-    async def handle(self, request: Request) -> Reply:
-        """A refusal is a reply too."""
-
-
-class Legacy:
-    """A core simulator behind the interface that the sandboxes call."""
-
-    def __init__(self, simulator: Any) -> None:
-        self.simulator = simulator
-        simulator.start(Clock(datetime.now(UTC), lambda _: None), lambda _: None)
-        self.operations = [Operation(*list(vars(each).values())[:5]) for each in simulator.operations if each.is_tool]
-
-    async def handle(self, request: Request) -> Reply:
-        body = b"" if request.body is None else dumps(request.body).encode()
-        response = await self.simulator.respond(core.Request(request.method, request.target, body))
-        evidence = response.details and response.details | {"resources": response.resources}
-        return Reply(response.status, loads_rendered(response.text), evidence)

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import pytest
 from starlette.responses import HTMLResponse
 
-from medagentbench import Benchmark, serve_task
+from medagentbench import Benchmark, Options, serve_task
 from tests.support.fhir_server import AppServer
 from tests.support.venvs import CHECKOUT
 
@@ -33,7 +33,7 @@ async def page():
 
 @asynccontextmanager
 async def portal_of(file, page):
-    benchmark = Benchmark(benchmark=str(file))
+    benchmark = Benchmark(Options(benchmark=str(file)))
     async with serve_task(benchmark, benchmark.tasks[0], max_calls=100) as served:
         await page.goto(served.portal_url)
         yield served
@@ -163,7 +163,9 @@ async def test_every_page_keeps_text_as_text_and_fits_a_phone(page, with_markup)
         await fill_in(page, "Check eligibility", {"CPT code": "72148", "Provider NPI": MARKUP})
         await look(MARKUP)
         await follow(page, "Request prior authorisation")
-        await fill_in(page, "Submit request", {"Diagnosis codes": MARKUP, "Date of service": MARKUP, "Clinical": MARKUP})
+        await fill_in(
+            page, "Submit request", {"Diagnosis codes": MARKUP, "Date of service": MARKUP, "Clinical": MARKUP}
+        )
         await look("Write the date")
         assert await page.get_by_label("Clinical").input_value() == MARKUP
         await fill_in(page, "Submit request", {"Diagnosis codes": "M54.5", "Date of service": ""})

@@ -6,13 +6,13 @@ from typing import Any
 
 from medagentbench.ehr.protocol import EMBEDDED_BASE
 from medagentbench.fhir.codec import dumps
-from medagentbench.simulators.cds.chart import SessionChart, diagnostics
+from medagentbench.simulators.cds.chart import Chart, diagnostics
 from medagentbench.simulators.exchange import Json, SimulatorError
 
 _REFERENCE = re.compile(r"[A-Z][A-Za-z]+/[A-Za-z0-9.-]{1,64}")
 
 
-async def carry_out(suggestions: Sequence[Json], drafts: Set[str], chart: SessionChart | None) -> list[str]:
+async def carry_out(suggestions: Sequence[Json], drafts: Set[str], chart: Chart | None) -> list[str]:
     """References to what changed. `drafts` are unsigned orders, which actions may name though no chart has them."""
     actions = [action for suggestion in suggestions for action in _actions_of(suggestion)]
     if not actions:
@@ -55,7 +55,7 @@ def _creation(action: Json, drafts: Set[str], all_actions: str) -> Json:
     return entry
 
 
-async def _change(action: Json, drafts: Set[str], chart: SessionChart) -> Json | None:
+async def _change(action: Json, drafts: Set[str], chart: Chart) -> Json | None:
     deletes = action["type"] == "delete"
     # Before CDS Hooks 2.0, `resource` named what to delete.
     named = (deletes and action.get("resourceId")) or action.get("resource")

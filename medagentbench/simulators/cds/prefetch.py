@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from urllib.parse import quote
 
 from medagentbench.fhir.resource import reference_to
-from medagentbench.simulators.cds.chart import SessionChart, diagnostics
+from medagentbench.simulators.cds.chart import Chart, diagnostics
 from medagentbench.simulators.exchange import Json
 
 _TOKEN = re.compile(r"\{\{([^{}]*)\}\}")
@@ -32,7 +32,7 @@ class Prefetch:
         return list(dict.fromkeys(reference_to(resource) for resource in found if "id" in resource))
 
 
-async def fill(templates: Mapping[str, object], context: Json, chart: SessionChart | None) -> Prefetch:
+async def fill(templates: Mapping[str, object], context: Json, chart: Chart | None) -> Prefetch:
     prefetch = Prefetch()
     for key, template in templates.items():
         try:
@@ -42,7 +42,7 @@ async def fill(templates: Mapping[str, object], context: Json, chart: SessionCha
     return prefetch
 
 
-async def _read(target: str, chart: SessionChart | None) -> Json | None:
+async def _read(target: str, chart: Chart | None) -> Json | None:
     if chart is None:
         raise _Unresolved("the environment has no FHIR simulator")
     status, answer = await chart.ask("GET", target)

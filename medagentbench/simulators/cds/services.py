@@ -9,7 +9,7 @@ from uuid import uuid4
 from yarl import URL
 
 from medagentbench.simulators.cds.cards import Advice, read_advice
-from medagentbench.simulators.cds.chart import SessionChart
+from medagentbench.simulators.cds.chart import Chart
 from medagentbench.simulators.cds.client import ServiceClient, ServiceFault
 from medagentbench.simulators.cds.prefetch import Prefetch, fill
 from medagentbench.simulators.exchange import Json
@@ -36,14 +36,14 @@ class Service:
         path = f"{self.base.raw_path.rstrip('/')}/{quote(self.id, safe='')}{suffix}"
         return self.base.with_path(path, encoded=True)
 
-    async def call(self, context: Json, chart: SessionChart | None, default_prefetch: Mapping[str, str]) -> Call:
+    async def call(self, context: Json, chart: Chart | None, default_prefetch: Mapping[str, str]) -> Call:
         prefetch = await fill(self.entry.get("prefetch") or default_prefetch, context, chart)
         instance = str(uuid4())
         request: Json = {"hook": self.hook, "hookInstance": instance, "context": context}
         if prefetch.data:  # The specification allows no empty object.
             request["prefetch"] = prefetch.data
         try:
-            _, answer = await self.client.ask(self.url(), request | (chart.access_for(self.id) if chart else {}))
+            _, answer = await self.client.ask(self.url(), request | (chart.access.grant(self.id) if chart else {}))
             advice = read_advice(answer)
         except ServiceFault as fault:
             advice = Advice(error=str(fault))

@@ -17,7 +17,7 @@ from medagentbench.fhir.codec import dumps
 from medagentbench.simulators.cds import outages
 from medagentbench.simulators.cds.access import ServiceAccess
 from medagentbench.simulators.cds.actions import carry_out
-from medagentbench.simulators.cds.chart import SessionChart
+from medagentbench.simulators.cds.chart import Chart
 from medagentbench.simulators.cds.client import AllowedHosts, ServiceClient, ServiceFault, ServiceTimeout
 from medagentbench.simulators.cds.config import CdsConfig, Trigger
 from medagentbench.simulators.cds.operations import (
@@ -31,7 +31,7 @@ from medagentbench.simulators.cds.operations import (
 from medagentbench.simulators.cds.services import Call, Service, discover
 from medagentbench.simulators.cds.shown import CANNED, ShownCard, ShownCards
 from medagentbench.simulators.cds.signing import signing_key
-from medagentbench.simulators.exchange import Json, Legacy, SimulatorError, parse
+from medagentbench.simulators.exchange import Json, SimulatorError, parse
 from medagentbench.simulators.operations import JsonSimulator, Operation, json_response, refusal
 
 T = TypeVar("T")
@@ -66,7 +66,7 @@ class CdsSimulator(JsonSimulator):
         self._triggers = triggers
         self._named_urls = _discovery_urls_in(instruction)
         self._access = ServiceAccess(ehr.send if ehr else None)
-        self._chart = SessionChart(ehr, self._access) if ehr else None
+        self._chart = Chart(ehr, self._access) if ehr else None
         self._client = ServiceClient(AllowedHosts(allowed_hosts), config.timeout, config.issuer, self._access)
         self._services: dict[str, list[Service]] = {}  # By the address of their discovery document.
         self._shown = ShownCards()
@@ -140,8 +140,8 @@ class CdsSimulator(JsonSimulator):
             raise SimulatorError("validation_error", problem)
         services = [service for service in self._all_services() if service.hook == hook]
         templates = self._config.default_prefetch
-        if services and isinstance(self._chart, SessionChart):
-            self._access.open()
+        if services:
+            self._access.open()  # Before the prefetch, whose links lead there.
         calls = await _at_once([service.call(context, self._chart, templates) for service in services], bool(services))
         if self._access.fault:
             raise self._access.fault
@@ -203,12 +203,6 @@ class CdsSimulator(JsonSimulator):
             for item, card in zip(feedback, cards, strict=True)
         ]
         return json_response(200, {"feedback": receipts, "changed": changed}, {"feedback": given}, changed)
-
-
-class Cds(Legacy):
-    def __init__(self, config: CdsConfig, chart: Any = None, allowed_hosts: Iterable[str] = ()) -> None:
-        super().__init__(cds := CdsSimulator(config, allowed_hosts=allowed_hosts))
-        cds._chart = chart
 
 
 def _discovery_urls_in(text: str) -> set[str]:

@@ -13,7 +13,7 @@ from itertools import count
 from medagentbench.core.clock import Clock
 from medagentbench.core.events import Event
 from medagentbench.core.simulator import Request, Response
-from medagentbench.simulators.exchange import Json, Legacy, SimulatorError, parse
+from medagentbench.simulators.exchange import Json, SimulatorError, parse
 from medagentbench.simulators.operations import JsonSimulator, Operation, json_response
 from medagentbench.simulators.payer.codes import any_match
 from medagentbench.simulators.payer.config import EarlierRequest, Member, PayerConfig, Plan, Provider
@@ -259,12 +259,6 @@ class PayerSimulator(JsonSimulator):
         if record := self._prior_auths.get(record_id):
             return record
         raise SimulatorError("not_found", f"There is no request {record_id[:100]}. List the requests to find its id")
-
-
-class Payer(Legacy):
-    def __init__(self, config: PayerConfig, members: Sequence[Member | Json] = ()) -> None:
-        super().__init__(payer := PayerSimulator(config, members))
-        self.records = payer.records
 
 
 def _supplemented(request: PriorAuth, supplement: Supplement, **fields: object) -> PriorAuth:
