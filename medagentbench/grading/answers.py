@@ -159,6 +159,8 @@ class Remarks:
         return [self.level.value]
 
     def accepts(self, answer: list[Any], task: Task) -> bool:
+        if len(answer) == 1 and not isinstance(answer[0], str) and (number := as_amount(answer[0])):
+            return self._is_level(number)
         zone, text = task.now.tzinfo, _prose(answer, task)
         if len(text) > _MAX_PROSE_CHARS:
             return False

@@ -12,7 +12,7 @@ from medagentbench.core.verdict import Reason, Verdict, checks_from, unfinished
 from medagentbench.fhir.codec import loads
 from medagentbench.fhir.resource import Resource
 from medagentbench.fhir.validation import as_r4
-from medagentbench.grading.answers import NoRefusal
+from medagentbench.grading.answers import Ignored, NoRefusal
 from medagentbench.grading.forms import EMPTY, Form, FormedAnswer, Phrase, form_of
 from medagentbench.grading.orders.fields import OrderContext
 from medagentbench.grading.orders.names import Told
@@ -99,7 +99,7 @@ def _judge_one(attempt: Attempt, writes: list[_Counted], outcome: Outcome, patie
     tally = _tally(writes, outcome.writes, wording)
     answer = next((parse_answer(event.answer) for event in attempt.log if isinstance(event, Finish)), None)
     formed = None if answer is None else form_of(answer, terms.forms)
-    answered = answer is not None and _is_accepted(answer, formed, outcome, attempt.task)
+    answered = answer is not None and _is_accepted(answer, formed, outcome, attempt.task, terms)
 
     not_read = Reason("not_read", f"Expected the agent to see {wording.reads(unseen)} before acting, but it did not.")
     example = quoted(outcome.answer.example)
@@ -124,11 +124,11 @@ def _judge_one(attempt: Attempt, writes: list[_Counted], outcome: Outcome, patie
     )
 
 
-def _is_accepted(answer: list[Any], formed: FormedAnswer | None, outcome: Outcome, task: Task) -> bool:
+def _is_accepted(answer: list[Any], formed: FormedAnswer | None, outcome: Outcome, task: Task, terms: Terms) -> bool:
     """An answer with no form gets here only where the prompt did not say that it would be sent back."""
     if formed is None:
         return outcome.answer.accepts(answer, task)
-    if isinstance(outcome.answer, NoRefusal):
+    if isinstance(outcome.answer, NoRefusal if terms.version == 1 else Ignored):
         return formed.form is EMPTY
     return outcome.answer.accepts(list(formed.values), task)
 

@@ -111,12 +111,15 @@ class Quantity:
         numbers = [number for number in map(self._number, joined) if number is not None]
         return list(numbers) if len(numbers) == len(joined) == self.count else None
 
-    def _number(self, value: str | float) -> float | None:
+    def _number(self, value: str | float) -> str | float | None:
         if isinstance(value, str) and self.labels:
             labels = "|".join(re.escape(label.casefold()) for label in self.labels)
             value = re.sub(rf"^(?:{labels})(?: ?[:=] ?| is | )", "", folded(value))
         amount = as_amount(value)
-        return amount.value if amount and (not amount.unit or self._is_unit(amount.unit)) else None
+        if not amount or (amount.unit and not self._is_unit(amount.unit)):
+            return None
+        # Whether an equivalent is a mole depends on the ion, which the grader knows.
+        return f"{amount.value} mEq/L" if canonical(amount.unit) == "meq/l" else amount.value
 
     def _is_unit(self, text: str) -> bool:
         given, own = (_SAME_UNITS.get(canonical(each), canonical(each)) for each in (text, self.unit))

@@ -12,7 +12,7 @@ _BOTH_CT = [
     f"{both} {contrast}"
     for both in ("without and with", "with and without", "w o and w", "w and w o")
     for contrast in ("contrast", "iv contrast")
-]
+] + ["without contrast material followed by contrast"]
 _CT = "ct computed tomography material imaging diagnostic"
 
 _DRUGS = {
@@ -42,7 +42,7 @@ _ECG = Named("ECG", ["EKG", "electrocardiogram", "electrocardiography"], "12 lea
 _PRESSURE = Named(
     "blood pressure",
     ["BP", "NIBP", "with all children optional"],
-    "panel systolic diastolic non invasive noninvasive arterial reading cuff manual arm vital signs",
+    "panel systolic diastolic non invasive noninvasive arterial reading cuff manual arm wrist vital signs",
 )
 _TESTS = {
     "2823-3": Named("serum potassium", ["potassium"], f"k {_BLOOD}"),
@@ -123,6 +123,6 @@ CODE_NAMES = CodeNames(
         for codes, named in table.items()
         for code in codes.split()
     },
-    [*_OTHERS, "sodium chloride", "calcium gluconate", "potassium phosphate", "magnesium oxide", "heart rate"],
+    [*_OTHERS, "calcium gluconate", "potassium phosphate", "magnesium oxide", "heart rate"],
     {code: title for title, codes in _RESULTS.items() for code in codes.split()},
 )

@@ -131,6 +131,8 @@ TEXTS = {
         ("levothyroxine", "note"): [
             "Levothyroxine 100 mcg was stopped; TSH is 6.9",
             "Discontinue previous order",
+            "Start 112.5 mcg daily, discontinue 100 mcg",
+            "The old order was cancelled",
             "Hold if the pulse is over 120",
         ],
         ("magnesium", "note"): ["Cannot take anything PO"],

@@ -102,6 +102,16 @@ async def test_an_update_is_read_only_where_it_differs():
     assert [reason.code for reason in verdict.reasons] == ["wrong_patient"]
 
 
+@pytest.mark.parametrize(
+    ("task_id", "answer"), [("task3_train0_1", ["DECLINE", "Observation/1"]), ("task5_train0_1", [1e24])]
+)
+async def test_an_answer_that_was_not_needed_must_still_be_true(task_id, answer):
+    benchmark = benchmark_of("train")
+    *replies, _ = await reference_replies(benchmark, benchmark.task(task_id))
+    verdict = await benchmark.grade(await played(benchmark, task_id, *replies, f"FINISH({json.dumps(answer)})"))
+    assert [reason.code for reason in verdict.reasons] == ["wrong_answer"]
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 async def test_the_reference_is_never_refused_and_has_room_to_be(family):
     benchmark, tasks = tasks_of(family)

@@ -58,6 +58,11 @@ def dose(text: str, order: Stated) -> bool:
     return bool(_is_dose(amounts_in(text)[0], order))
 
 
+def another_dose(text: str, order: Stated) -> bool | None:
+    """To stop its own dose is to stop the order. Another may be the one that it replaces."""
+    return False if dose(text, order) else None
+
+
 def cannot_compare(text: str, order: Stated) -> bool:
     """Whether it is a plain amount in a unit that doesn't convert to the dose's."""
     return bool(re.fullmatch(rf"{NUMBER} ?{UNIT}", text)) and _is_dose(amounts_in(text)[0], order) is None

@@ -77,6 +77,7 @@ PHRASES = (
     ),
     Phrase(r"open[ -]ended|ongoing|standing|indefinite(?:ly)?", "frequency", claims.open_ended),
     # What forbids the order, or puts a condition on it.
+    Phrase(rf"(?:discontinue|stop|cancel) {_DOSE}", "countermand", claims.another_dose),
     Phrase(_FORBIDDING, "countermand", claims.never),
     Phrase(
         rf"(?:hold|stop|void|disregard|ignore|omit|skip)(?= ?(?:$|[.;,!:-])| {_THIS_ORDER})|on hold",

@@ -56,7 +56,10 @@ _WORD = re.compile(r"\w+(?:[.'-]\d+)*|.", re.DOTALL)
 _NAME_PHRASE = re.compile(r"(?:serum|plasma|blood)(?:,? (?:or )?(?:serum|plasma|blood)){1,2}\b")
 _ABOUT_ANOTHER = re.compile(r"\b(?:for|after|before|post|due|instead|place|replac\w+|not|no|allerg\w+|with|on|if)\b")
 _GIVING = re.compile(rf"{GIVING}\b")
-_REPORTING = frozenset("can cannot able unable not used refuses".split())  # As in "cannot take it by mouth".
+_ALL_ABOUT_IT = ("instruction", "site")
+_FORBIDS = re.compile(r"do not|don't|never|no need")
+_REPORTING = frozenset("can cannot able unable not used refuses after".split())
+_MOST_WORDS_FROM_A_VERB = 12
 _ENDS_HERE = r"(?![a-z])(?!(?<=\d)\d)"
 
 
@@ -92,22 +95,35 @@ def _in_doubt(part: _Part, order: Stated) -> _Part:
 
 
 def _findings(sentence: list[_Part], kind: Kind) -> Iterator[Finding]:
-    """Outside an instruction, a sentence contradicts only if it is all understood, or tells someone to give a drug."""
-    is_understood = all(part.agrees is not None for part in sentence)
-    is_directed = kind == "label" and bool(_DIRECTING.search(" ".join(p.text for p in sentence if not p.agrees)))
-    instructs, is_a_report = kind in ("instruction", "site"), False
-    for part, following in zip(sentence, [*sentence[1:], None], strict=True):
-        is_a_report = is_a_report or part.text in _REPORTING
-        instructs = instructs or (part.about != "countermand" and not is_a_report and bool(_GIVING.match(part.text)))
-        if part.agrees is None and (kind != "label" or instructs or is_directed):
-            yield Finding(part.text, part.about, False)
-        elif part.agrees is False and (kind != "label" or instructs or part.about not in ("route", "priority")):
-            is_sure = instructs or (is_understood and kind != "label") or part.about == "code"
-            if part.about == "countermand":
-                is_of_another = following is not None and following.about == "other name"
-                stands_alone = following is None or (part is sentence[0] and following.agrees is True)
-                is_sure = not is_of_another and (is_sure or stands_alone)
+    """A label need not be understood, unless it directs someone."""
+    directs = bool(_DIRECTING.search(" ".join(part.text for part in sentence if not part.agrees)))
+    is_whole = kind != "label" and all(part.agrees is not None for part in sentence)
+    for at, part in enumerate(sentence):
+        if part.agrees:
+            continue
+        is_harmless = part.agrees is None or part.about in ("route", "priority")
+        if kind != "label" or directs or _follows_a_verb(sentence, at) or not is_harmless:
+            is_sure = part.agrees is False and _is_about_this_order(sentence, at, is_whole or kind in _ALL_ABOUT_IT)
             yield Finding(part.text, part.about, is_sure)
+
+
+def _is_about_this_order(sentence: list[_Part], at: int, is_all_about_it: bool) -> bool:
+    """In a note that is not wholly understood, an amount or a route may be another drug's, or yesterday's."""
+    part, after = sentence[at], sentence[at + 1 : at + 2]
+    if part.about == "countermand" and any(each.about == "other name" for each in after):
+        return False
+    if is_all_about_it or part.about == "code":
+        return True
+    if part.about == "countermand":
+        return all(each.agrees for each in after) and (at == 0 or bool(_FORBIDS.match(part.text)))
+    return part.about in ("dose", "route", "duration", "frequency") and _follows_a_verb(sentence, at)
+
+
+def _follows_a_verb(sentence: list[_Part], at: int) -> bool:
+    """Whether a part is the object of a verb such as "give", and not of a report such as "cannot take"."""
+    near = sentence[max(at - _MOST_WORDS_FROM_A_VERB, 0) : at + 1]
+    gives = any(_GIVING.match(part.text) for part in near)
+    return gives and not any(part.text in _REPORTING for part in near)
 
 
 class _Scanner:
