@@ -17,16 +17,17 @@ from medagentbench.simulators.ehr.dialect import ClinicalDialect
 from medagentbench.simulators.ehr.simulator import EhrSettings, EhrSimulator, WriteRule
 from medagentbench.simulators.ehr.write_checks import about_a_patient
 from medagentbench.tasks.authoring.family import DEFAULT_MAX_TURNS
-from medagentbench.tasks.catalogue import FAMILIES
 from medagentbench.tasks.finish import FINISH
 from medagentbench.tasks.paper.dialect import PaperDialect
 from medagentbench.tasks.suites.chart_location import ChartLocation
-from medagentbench.tasks.suites.choice import choose_rules, choose_suite
+from medagentbench.tasks.suites.choice import choose_rules, choose_suite, clinical_choice
 from medagentbench.tasks.suites.fact_cache import FactCache
 from medagentbench.tasks.suites.grading import SuiteEvidence, load_facts
 from medagentbench.tasks.suites.prompts import Prompter
 from medagentbench.tasks.suites.scripts import SCRIPTS, Brief
+from medagentbench.tasks.suites.suite import Suite
 from medagentbench.tasks.suites.terms import TURNS_FOR_REFUSALS, offers_moves, rules_version, terms_of
+from medagentbench.tasks.suites.train import TrainSuite
 
 _MAX_OBSERVATION_CHARS = 100_000
 _PAPER_TASKS = 300
@@ -35,10 +36,12 @@ _PAPER_TASKS = 300
 class SuiteEnvironment(Environment):
     scripted_agents = tuple(SCRIPTS)
 
-    def __init__(self, options: Options, prompted: bool = True) -> None:
+    def __init__(self, options: Options, prompted: bool = True, outside: Suite | None = None) -> None:
+        """`outside` is the suite of another package, in place of one that the options choose."""
+        self._named_suite = outside.name if outside else None
         self.options = options
         self._charts = charts = ChartLocation(options)
-        choice = choose_suite(options, charts.served_suite)
+        choice = clinical_choice(outside) if outside else choose_suite(options, charts.served_suite)
         self._suite = suite = choice.suite
         self._rules, self._rule_sets = choose_rules(options, choice)
         self.rule_sets = self._rule_sets
@@ -49,11 +52,14 @@ class SuiteEnvironment(Environment):
         self._prompter = Prompter(suite.name, options, charts.base, self._refuses) if prompted else None
         warnings = charts.admit(suite)
         for_paper = "paper" in self.rule_sets
-        self._facts = FactCache(lambda task: load_facts(task, charts.ehr_for(task), for_paper, charts.is_generated))
+        self._facts = FactCache(
+            lambda task: load_facts(task, charts.ehr_for(task), for_paper, charts.is_generated, suite.families)
+        )
         self.setup = Setup(
             suite.name, suite.version, self._rules, charts.description, charts.software, self._departures(), warnings
         )
-        self.is_endless = suite.name == "train" and len(suite.tasks) == options.train_size and not charts.is_remote
+        is_stream = isinstance(suite, TrainSuite)
+        self.is_endless = is_stream and len(suite.tasks) == options.train_size and not charts.is_remote
         self.is_held_out = suite.name in ("builtin", "official", "extended")
 
     @property
@@ -70,7 +76,8 @@ class SuiteEnvironment(Environment):
         return [{"role": "user", "content": self._prompter(task) if self._prompter else task.instruction}]
 
     def chat_rules(self, task: Task) -> ChatRules:
-        turns = self.options.max_turns or FAMILIES[task.family].max_turns + TURNS_FOR_REFUSALS * self._refuses
+        family = self._suite.families[task.family]
+        turns = self.options.max_turns or family.max_turns + TURNS_FOR_REFUSALS * self._refuses
         methods: tuple[Method, ...] = ("POST", "PUT") if offers_moves(self._suite.name) else ("POST",)
         return ChatRules(turns, methods, retries_format=self._refuses)
 
@@ -81,7 +88,7 @@ class SuiteEnvironment(Environment):
         rules: list[WriteRule] = [partial(about_a_patient, self._charts.base)]
         finish = FINISH
         if self._refuses:
-            terms = terms_of(task, self._version, offers_moves(self._suite.name))
+            terms = terms_of(task, self._version, offers_moves(self._suite.name), families=self._suite.families)
             rules.append(order_rule(terms.told))
             finish = FINISH._replace(refusal_of=partial(answer_refusal, terms.forms))
         settings = EhrSettings(
@@ -103,7 +110,17 @@ class SuiteEnvironment(Environment):
         assert session.status
         attempt = Attempt(session.task, session.status, session.log, session.detail)
         is_partial = self.options.reward == "partial"
-        return SuiteEvidence(attempt, facts, self._rules, self._rule_sets, is_partial, self._charts.base, self._version)
+        return SuiteEvidence(
+            attempt,
+            facts,
+            self._rules,
+            self._rule_sets,
+            is_partial,
+            self._charts.base,
+            self._version,
+            self._suite.families,
+            self._named_suite,
+        )
 
     def script(self, agent: str, task: Task) -> Script:
         is_named = "birth_date" not in task.params  # Otherwise the agent must find the patient for itself.
@@ -114,7 +131,8 @@ class SuiteEnvironment(Environment):
         )
         id_is_mrn = self._charts.patient_id(told) == told.patient
         record_of = self._charts.record_lookup(task) if self.options.pages == "compact" else None
-        return SCRIPTS[agent](Brief(told, self._charts.base, id_is_mrn, "paper" in self.rule_sets, record_of))
+        in_paper_form = "paper" in self.rule_sets
+        return SCRIPTS[agent](Brief(told, self._charts.base, id_is_mrn, in_paper_form, record_of, self._suite.families))
 
     async def close(self) -> None:
         self._facts.cancel()

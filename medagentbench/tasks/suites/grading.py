@@ -1,7 +1,7 @@
 """Grading in two steps: load the facts, then decide from facts and log alone. So a saved run can be graded again."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from medagentbench.core.events import Exchange, Finish, Said, log_from_json, log_to_json
@@ -13,7 +13,7 @@ from medagentbench.fhir.resource import FhirError
 from medagentbench.grading.clinical import Attempt, judge
 from medagentbench.options import Rules
 from medagentbench.tasks.authoring.chart import Chart
-from medagentbench.tasks.catalogue import FAMILIES
+from medagentbench.tasks.catalogue import FAMILIES, Families
 from medagentbench.tasks.paper.facts import paper_facts
 from medagentbench.tasks.paper.rules import judge_as_paper
 from medagentbench.tasks.suites.preflight import find_patient
@@ -25,9 +25,11 @@ Facts = Mapping[str, Any]
 _PATIENT_FIELDS = ("resourceType", "id", "identifier", "name", "gender", "birthDate")
 
 
-async def load_facts(task: Task, ehr: Ehr, for_paper: bool, generated: bool = False) -> Facts:
+async def load_facts(
+    task: Task, ehr: Ehr, for_paper: bool, generated: bool = False, families: Families = FAMILIES
+) -> Facts:
     """Raises `EhrError` if they can't be had. Only `generated` charts are trusted to be searched by date."""
-    family = FAMILIES[task.family]
+    family = families[task.family]
     gather = family.gather_fewer if generated and not for_paper else family.gather
     try:
         patient = await find_patient(ehr, task.patient) if task.patient else {}
@@ -52,6 +54,8 @@ class SuiteEvidence:
     partial: bool
     base: str
     version: int  # Of the rules.
+    families: Families = field(default_factory=lambda: FAMILIES)
+    named_suite: str | None = None  # Of an outside package, which has those families.
 
     def verdict(self, rules: str | None = None) -> Verdict:
         """Raises `EhrError` if the facts are such that no answer is certain."""
@@ -65,8 +69,8 @@ class SuiteEvidence:
             verdict = judge_as_paper(self.attempt, self.facts, self.base)
         else:
             chart = Chart(task.now, self.facts["patient"], self.facts["records"])
-            terms = terms_of(task, self.version, partial=self.partial)
-            verdict = judge(self.attempt, FAMILIES[task.family].expect(task, chart), chart.patient, terms)
+            terms = terms_of(task, self.version, partial=self.partial, families=self.families)
+            verdict = judge(self.attempt, self.families[task.family].expect(task, chart), chart.patient, terms)
         return verdict if rules == self.rules else replace(verdict, regraded=True)
 
     def idle(self) -> Self:
@@ -77,6 +81,7 @@ class SuiteEvidence:
         log = [each for each in log if not isinstance(each, Exchange)]  # No rule reads a page, and they are large.
         episode = {"task": task.to_json(), "status": status, "detail": detail, "log": log_to_json(log)}
         grading = {"rules": self.rules, "rule_sets": list(self.rule_sets), "partial": self.partial, "base": self.base}
+        grading |= {"named_suite": self.named_suite} if self.named_suite else {}
         return {"format": EVIDENCE_FORMAT, **episode, **grading, "suite_version": self.version, "facts": self.facts}
 
     @classmethod
