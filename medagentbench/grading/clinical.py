@@ -1,4 +1,4 @@
-"""The clinical rules: did the agent look, did it write exactly what was called for, and is its answer true?
+"""The clinical rules: did the agent read, did it write exactly what was called for, and is its answer true?
 
 verdict = judge(Attempt(task, "completed", log), outcomes, patient, Terms(told, forms, version=2))
 """

@@ -32,9 +32,9 @@ def share_of_work(progress: Progress) -> float:
 def share_of_requirements(progress: Progress) -> float:
     """Version 1. An optional answer earns nothing, but a false one is a requirement missed."""
     outcome, missing, answered, _ = progress
-    looked = bool(outcome.required_reads)
-    asked = looked + len(outcome.writes) + (outcome.answer.required or not answered)
-    share = (looked + len(outcome.writes) - len(missing) + (outcome.answer.required and answered)) / asked
+    needs_reads = bool(outcome.required_reads)
+    asked = needs_reads + len(outcome.writes) + (outcome.answer.required or not answered)
+    share = (needs_reads + len(outcome.writes) - len(missing) + (outcome.answer.required and answered)) / asked
     return min(share, _MOST_WITH_AN_ORDER_LEFT_OUT) if missing else share
 
 

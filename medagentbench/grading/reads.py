@@ -1,4 +1,4 @@
-"""It looked: the records that decide a task came back before the agent acted."""
+"""Required reads: the records that decide a task came back before the agent acted."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -62,13 +62,13 @@ class FoundThrough:
 class AnyOf:
     """One of these is enough."""
 
-    looks: Sequence[RequiredRead]
+    options: Sequence[RequiredRead]
 
     def __str__(self) -> str:
-        return " or ".join(map(str, self.looks))
+        return " or ".join(map(str, self.options))
 
     def is_shown_by(self, reads: Sequence[Read]) -> bool:
-        return any(look.is_shown_by(reads) for look in self.looks)
+        return any(each.is_shown_by(reads) for each in self.options)
 
 
 @dataclass(frozen=True)

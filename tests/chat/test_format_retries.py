@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from medagentbench import Benchmark, Options
 from medagentbench.chat.finding import actions_in
@@ -64,6 +66,16 @@ async def test_a_reply_with_no_one_action_costs_a_turn_and_does_nothing(benchmar
     assert problem in episode.messages[-1]["content"]
     assert (episode.done, episode.turns, episode.session.refused) == (False, 1, 1)
     assert [type(event).__name__ for event in episode.log] == ["Said", "Refused"]
+
+
+PIECES = ("GET ", "POST ", "PUT ", BASE, "Patient", "?name=", "&", "FINISH(", *'()[]{}`\n "', BODY, "63", "\ud83d")
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+async def test_no_reply_is_an_error(benchmark, reply):
+    episode = await played(benchmark, "task2_1", reply, "FINISH([])")
+    assert (await benchmark.grade(episode)).status == "completed"
 
 
 @pytest.mark.parametrize("protocol", ["text", "tools"])

@@ -57,6 +57,7 @@ PHRASES = (
     ),
     Phrase(rf"{NUMBER} ?meq(?: by mouth| po)?,? (?:per|for each|for every) 0\.1", "remark", claims.cannot_tell),
     Phrase(rf"(?:{_FORMER}) {_DOSE}(?: (?:{_ROUTE}))?(?: (?:{FREQUENCY}))?", "remark", claims.cannot_tell),
+    Phrase(rf"(?:{_CHANGED})(?: dose)? from {NUMBER}(?: ?{UNIT})?(?= to )", "remark", claims.cannot_tell),
     Phrase(rf"{_DOSE} (?:increase|decrease|reduction)", "remark", claims.cannot_tell),
     Phrase(rf"(?:{_RANGE}|{NUMBER}) ?(?:{UNIT}|miu|ng) ?/ ?(?:{NUMBER} ?)?(?:[dm]?l)", "strength", claims.cannot_tell),
     Phrase(rf"{_FORBIDDING} (?:on|with|without|within(?= \d)|faster|undiluted)", "remark", claims.cannot_tell),
