@@ -1,5 +1,7 @@
 """The `import` command."""
 
+import signal
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +9,9 @@ import typer
 
 
 def import_charts(
-    paths: Annotated[list[Path], typer.Argument(help="NDJSON (plain or .gz), Bundles, resources, or folders of them.")],
+    paths: Annotated[
+        list[Path], typer.Argument(help="NDJSON (plain or .gz), Bundles, resources, or folders or zips of them.")
+    ],
     out: Annotated[Path, typer.Option(help="The store to write. Pass it to --ehr.", metavar="FILE")],
 ) -> None:
     """Build a store from FHIR R4 files."""
@@ -16,6 +20,8 @@ def import_charts(
 
     from medagentbench.ehr.importer.build import import_files
 
+    # Exit by unwinding, which removes the unfinished store.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     stages: dict[str, TaskID] = {}
     with Progress(console=Console(stderr=True)) as bars:
 

@@ -131,6 +131,3 @@ def _joined(indexes: tuple[RecordIndex, ...]) -> tuple[RecordIndex, ...]:
 
 def count_in(indexes: Iterable[RecordIndex], scope: Scope) -> int:
     return sum(len(part.records) for index in indexes for part in index.narrowed(scope))
-
-
-count_shelves = count_in

@@ -8,6 +8,8 @@ import math
 from json.encoder import encode_basestring
 from typing import Any, NoReturn, Self
 
+import msgspec
+
 MAX_DEPTH = 100
 _TOO_DEEP = f"JSON is nested more than {MAX_DEPTH} deep"
 
@@ -36,19 +38,30 @@ def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a JSON number")
 
 
-_decode = json.JSONDecoder(parse_float=WrittenDecimal, parse_constant=_refuse_constant).decode
+_decode_quickly = msgspec.json.Decoder(float_hook=WrittenDecimal).decode
+_decode_or_explain = json.JSONDecoder(parse_float=WrittenDecimal, parse_constant=_refuse_constant).decode
 
 
 def loads(text: str) -> Any:
     """Parse JSON from outside. Raises ValueError for anything that could not be stored and written back."""
     try:
-        value = _decode(text)
-    except RecursionError:
-        raise ValueError(_TOO_DEEP) from None
+        value = _decode_quickly(text)
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        value = _explained(text)
     if text.count("{") + text.count("[") > MAX_DEPTH:
         _check_depth(value)
+    return value
+
+
+def _explained(text: str) -> Any:
+    """The standard parser is slower, but says at which line and column a fault lies."""
     try:
-        (dumps(value) if "\\ud" in text or "\\uD" in text else text).encode()
+        value = _decode_or_explain(text)
+    except RecursionError:
+        raise ValueError(_TOO_DEEP) from None
+    _check_depth(value)
+    try:
+        dumps(value).encode()
     except UnicodeEncodeError:
         raise ValueError("A string holds half of a surrogate pair, which is not Unicode text") from None
     return value
@@ -56,7 +69,7 @@ def loads(text: str) -> Any:
 
 def loads_rendered(text: str) -> Any:
     """Parse JSON that this package wrote, which needs no checks."""
-    return _decode(text)
+    return _decode_quickly(text)
 
 
 def _check_depth(value: Any) -> None:

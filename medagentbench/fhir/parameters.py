@@ -26,8 +26,10 @@ class Parameter:
     def elements(self, resource: Resource) -> list[Any]:
         found: list[Any] = []
         for path in self.paths:
-            level: list[Any] = [resource]
-            for step in path:
+            if (first := resource.get(path[0])) is None:
+                continue
+            level: list[Any] = first if isinstance(first, list) else [first]
+            for step in path[1:]:
                 parents, level = level, []
                 for parent in parents:
                     if isinstance(parent, dict) and (child := parent.get(step)) is not None:

@@ -15,11 +15,13 @@ FOREVER = 2**60
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _EPOCH_DAY = _EPOCH.toordinal()
+_MICROSECOND = timedelta(microseconds=1)
 _DATE = re.compile(
     r"(\d{4})(?:-(\d\d)(?:-(\d\d)"
     r"(?:T([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d|60)(?:\.(\d+))?)?(?:Z|([+-])(0\d:[0-5]\d|1[0-3]:[0-5]\d|14:00))?)?)?)?",
     re.ASCII,
 )
+_TO_THE_SECOND = re.compile(r"\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):\d\d:[0-5]\d(?:Z|[+-](?:0\d|1[0-3]):[0-5]\d)", re.ASCII)
 
 
 class Span(NamedTuple):
@@ -42,6 +44,8 @@ def utc_second(seconds: int) -> Span:
 
 def parse_span(text: str) -> Span | None:
     """None if the text is no FHIR date. A time with no offset is in UTC."""
+    if _TO_THE_SECOND.fullmatch(text):
+        return _second(text)
     if not (parts := _DATE.fullmatch(text)):
         return None
     year, month, day, hour, minute, second, fraction, sign, zone = parts.groups()
@@ -61,6 +65,18 @@ def parse_span(text: str) -> Span | None:
         length = DAY * (monthrange(int(year), int(month))[1] if month else 365 + isleap(int(year)))
     offset = (int(sign + zone[:2]) * 60 + int(sign + zone[3:])) * MINUTE if zone else 0
     return Span(start - offset, start - offset + length, start, start + length)
+
+
+def _second(text: str) -> Span | None:
+    """The commonest form, read quickly."""
+    try:
+        instant = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    start = int(instant.timestamp()) * SECOND
+    offset = instant.utcoffset()
+    written = start + offset // _MICROSECOND if offset else start
+    return Span(start, start + SECOND, written, written + SECOND)
 
 
 def span_of(element: Any) -> Span | None:

@@ -140,7 +140,7 @@ async def test_references_are_resolved_across_files(tmp_path):
     assert [each["subject"]["reference"] for each in found] == expected
     assert (found[0]["contained"][0]["subject"], found[0]["specimen"]) == (found[0]["subject"], {"reference": "#s"})
     assert await ids_found(ehr, "Observation?patient=p") == ["2", "4"]
-    assert (report.unresolved.count, report.empty_entries, report.ids_made) == (2, 1, 0)
+    assert (report.unresolved.count, report.empty_entries, report.ids_made) == (2, 0, 0)
 
 
 async def test_resources_without_ids_are_all_kept_under_the_same_ids_each_time(tmp_path):
@@ -190,14 +190,14 @@ async def expected_answer(charts, row):
     return (await benchmark.grade(episode)).expected[-1]
 
 
-async def test_a_data_frames_nulls_and_midnight_birth_dates_are_mended(tmp_path):
+async def test_a_data_frames_nulls_and_midnight_birth_dates_are_normalised(tmp_path):
     patient = BORN | {"name": [{"given": ["Ada", None], "family": "Roe"}]}
     clean = [patient, result("1", "Patient/p", code={"coding": [{"code": "GLU"}]})]
     exported = [patient | {"birthDate": "1961-03-14 00:00:00"}, clean[1] | {"valueQuantity": None, "status": None}]
     charts = written(tmp_path, "a.ndjson", exported)
     ehr, report = imported(tmp_path, charts)
     assert await ehr.find("Patient") + await ehr.find("Observation") == clean
-    assert (report.mended, report.warnings()) == (2, [])
+    assert (report.normalised, report.warnings()) == (2, [])
     assert await expected_answer(charts, {"id": "task7_1", "eval_MRN": "p"}) == "Answer [-1]"
     assert await expected_answer(charts, {"id": "task2_1", "eval_MRN": "p"}) == "Answer [62]"
 
@@ -261,7 +261,7 @@ async def test_real_exports_read_back_equal_and_search_as_a_plain_filter_does(sa
         ]
         names |= dict.fromkeys([f"urn:uuid:{each['id']}", *aliases], f"{each['resourceType']}/{each['id']}")
     expected = resolved(sources, names)
-    assert (sum(report.counts.values()), report.warnings(), report.mended) == (len(expected), [], 0)
+    assert (sum(report.counts.values()), report.warnings(), report.normalised) == (len(expected), [], 0)
     assert any("log.ndjson" in line for line in report.skipped_files)
     for resource in expected:
         assert json.dumps(await page_of(ehr, f"{resource['resourceType']}/{resource['id']}")) == json.dumps(resource)

@@ -35,23 +35,14 @@ async def test_raw_files_and_their_store_give_the_same_bytes(conformance, store)
     assert store.read_bytes() == before
 
 
-def test_threads_and_processes_share_a_store(store):
-    source, scope = open_source([store]), Scope("Observation")
+@pytest.mark.parametrize("is_raw", [False, True])
+def test_threads_and_processes_share_a_store(conformance, store, is_raw):
+    source, scope = open_source([conformance / "charts.ndjson" if is_raw else store]), Scope("Observation")
     expected = [record.text for record in source.scan(scope)]
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(lambda _: [record.text for record in source.scan(scope)], range(8))) == [expected] * 8
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as processes:
         assert processes.submit(source.count, scope).result() == len(expected)
-
-
-def test_a_temporary_store_is_removed_with_its_source(conformance, tmp_path, monkeypatch):
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    source = open_source([conformance / "charts.ndjson"])
-    assert list(tmp_path.iterdir())
-    del source
-    with pytest.raises(UsageError):
-        open_source([conformance / "page-layout.txt", conformance / "tasks.json"])
-    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import copy
 import json
 import pickle
+from random import Random
 
 import pytest
 from hypothesis import given
@@ -57,3 +58,22 @@ def test_what_could_not_be_stored_is_refused(text, cause):
 def test_what_is_within_the_limits_is_accepted():
     assert loads("[" * 100 + "]" * 99 + ", []]")
     assert loads('"\\ud83d\\ude00' + "[" * 200 + '"')[0] == "😀"
+
+
+def test_a_record_in_a_page_has_the_layout_that_it_has_alone():
+    texts = ["", "%s %", '"', "\\", '\\"', "a\\\\", "\x00\x01\x02\n", "é\u2028", "12", '{"a": [1]}']
+    scalars = [*texts, 0, -7, 10**30, 1e-5, 2.5, True, None, *loads("[1.50, -0.0, 1E+3]")]
+    random = Random(0)
+
+    def value(depth):
+        size = random.randrange(4)
+        match random.randrange(3) if depth else None:
+            case 0:
+                return [value(depth - 1) for _ in range(size)]
+            case 1:
+                return {name: value(depth - 1) for name in random.sample(texts, size)}
+        return random.choice(scalars)
+
+    for _ in range(300):
+        resource = {name: value(3) for name in random.sample(texts, 3)}
+        assert out_of_entry(render_in_entry(resource)) == render(resource)

@@ -4,24 +4,22 @@ report = import_files([Path("export")], Path("charts.db"))
 """
 
 import os
-import re
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from medagentbench.ehr.importer.bundles import INDIRECT, Found, Unpacker, rewrite_references
-from medagentbench.ehr.importer.inputs import find_files, has_json_suffix, read_values
-from medagentbench.ehr.importer.normalising import mended
+from medagentbench.ehr.importer.bundles import INDIRECT, rewrite_references
+from medagentbench.ehr.importer.inputs import Finder, Input, has_json_suffix
+from medagentbench.ehr.importer.loader import Loader
 from medagentbench.ehr.importer.report import ImportReport
 from medagentbench.ehr.query import Query
 from medagentbench.ehr.source import Scope
 from medagentbench.ehr.store.format import is_sqlite
 from medagentbench.ehr.store.reader import Reader
-from medagentbench.ehr.store.source import Store
 from medagentbench.ehr.store.writer import Writer
 from medagentbench.errors import UsageError
 from medagentbench.fhir.record import Record
@@ -31,75 +29,58 @@ from medagentbench.fhir.search import parse_search
 Progress = Callable[[str, int, int], None]
 """Told the name of a stage, how much of it is done, and how much there is."""
 
-_HAS_INDIRECT = re.compile(f'"reference": "(?:{INDIRECT.pattern})')
+
+def _no_progress(stage: str, done: int, total: int) -> None:
+    pass
 
 
-def import_files(
-    paths: Sequence[Path], out: Path, progress: Progress = lambda stage, done, total: None
-) -> ImportReport:
+def import_files(paths: Sequence[Path], out: Path, progress: Progress = _no_progress) -> ImportReport:
     """Raises UsageError, with the file and line at fault."""
-    files, skipped = find_files(paths)
     if out.is_dir():
         raise UsageError(f"{out} is a folder. Name a file for the store, such as {out / 'charts.db'}.")
-    if out.is_file() and not is_sqlite(out) and (has_json_suffix(out) or any(map(out.samefile, paths))):
+    is_an_input = out.resolve() in map(Path.resolve, paths) or has_json_suffix(out) or out.suffix.lower() == ".zip"
+    if out.is_file() and not is_sqlite(out) and is_an_input:
         raise UsageError(f"The store would overwrite {out}. Give it a name of its own, such as charts.db.")
-    report = ImportReport(skipped)
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=f".{out.name}.", dir=out.parent) as folder:
-            draft = Path(folder, "store")
-            with closing(Writer(draft, Path(folder, "scratch"))) as writer:
-                _fill(writer, files, report, progress)
-            if not report.counts:
-                passed_over = "".join(f" Skipped {line}." for line in skipped[:3])
-                raise UsageError(f"There is no FHIR resource in {', '.join(map(str, paths))}.{passed_over}")
+    with ExitStack() as stack:
+        report = ImportReport()
+        files = Finder(stack, report.skipped_files).find(paths)
+        try:
+            out.parent.mkdir(parents=True, exist_ok=True)
+            draft = Path(stack.enter_context(TemporaryDirectory(prefix=f".{out.name}.", dir=out.parent)), "store")
+            with closing(sqlite3.connect(draft)) as connection:
+                _fill(Writer(connection, str(draft.with_name("scratch"))), files, report, progress)
+            _require_records(report, paths)
             with draft.open("r+b") as file:
                 os.fsync(file.fileno())
             draft.replace(out)
-    except (OSError, sqlite3.OperationalError) as error:
-        raise UsageError(f"The store {out} can't be made: {error}. Check permissions and free space.") from None
+        except (OSError, sqlite3.OperationalError) as error:
+            raise UsageError(f"The store {out} can't be made: {error}. Check permissions and free space.") from None
     return report
 
 
-def _fill(writer: Writer, files: list[Path], report: ImportReport, progress: Progress) -> None:
-    unpacker = Unpacker()
-    added = 0
-    for resource, where, urn in _resources_in(files, unpacker, partial(progress, "Reading")):
-        record = mended(Record.of(resource))
-        report.mended += record.resource is not resource
-        report.inspect(record, where)
-        writer.add(record, revisit=bool(_HAS_INDIRECT.search(record.text)))
-        if urn:
-            writer.add_alias(urn, f"{record.resource_type}/{record.id}")
-        added += 1
+def import_into(connection: sqlite3.Connection, paths: Sequence[Path]) -> ImportReport:
+    """As `import_files`, into an empty database, and with no other file that has a name."""
+    report = ImportReport()
+    with ExitStack() as stack:
+        _fill(Writer(connection, ""), Finder(stack, report.skipped_files).find(paths), report, _no_progress)
+    _require_records(report, paths)
+    return report
+
+
+def _fill(writer: Writer, files: list[Input], report: ImportReport, progress: Progress) -> None:
+    Loader(files, writer, report, partial(progress, "Reading")).load()
     reader = writer.arrange(partial(progress, "Indexing"))
     _resolve_references(writer, reader, report, partial(progress, "Resolving references"))
     for patient, count in writer.absent_patients():
         report.orphans.add(f"Patient/{patient}", count)
     writer.commit()
     report.counts = {name: reader.count(Scope(name)) for name in sorted(reader.resource_types)}
-    report.replaced = added - sum(report.counts.values())
-    report.ids_made, report.empty_entries = unpacker.ids_made, unpacker.empty_entries
 
 
-def _resources_in(files: list[Path], unpacker: Unpacker, progress: Callable[[int, int], None]) -> Iterator[Found]:
-    done, total = 0, sum(file.stat().st_size for file in files)
-
-    def advance(size: int) -> None:
-        nonlocal done
-        done += size
-        progress(done, total)
-
-    for file in files:
-        if is_sqlite(file):
-            store = Store(file)
-            yield from (
-                Found(record.resource, str(file)) for name in store.resource_types for record in store.every(name)
-            )
-            advance(file.stat().st_size)
-        else:
-            for where, value in read_values(file, advance):
-                yield from unpacker.unpack(value, where)
+def _require_records(report: ImportReport, paths: Sequence[Path]) -> None:
+    if not report.counts:
+        reasons = "".join(f" {line}." for line in [*report.notes()[:3], *report.warnings()[:3]])
+        raise UsageError(f"There is no FHIR resource in {', '.join(map(str, paths))}.{reasons}")
 
 
 def _resolve_references(

@@ -24,6 +24,12 @@ class Found(NamedTuple):
     """The name that it had in its Bundle, by which other files may refer to it too."""
 
 
+class Deletion(NamedTuple):
+    url: str
+    where: str
+    time: str | None
+
+
 def rewrite_references(value: Any, resolve: Callable[[str], str | None]) -> None:
     """In place, replace each reference that `resolve` has an answer for."""
     if isinstance(value, dict):
@@ -36,7 +42,14 @@ def rewrite_references(value: Any, resolve: Callable[[str], str | None]) -> None
 
 
 class Unpacker:
-    def __init__(self) -> None:
+    def __init__(
+        self,
+        on_deletion: Callable[[Deletion], None] = lambda deletion: None,
+        on_outcome: Callable[[Resource, str], None] = lambda outcome, where: None,
+    ) -> None:
+        """An OperationOutcome is a server's message, and not a record."""
+        self._on_deletion = on_deletion
+        self._on_outcome = on_outcome
         self.ids_made = 0
         self.empty_entries = 0
 
@@ -46,6 +59,8 @@ class Unpacker:
                 yield from self.unpack(item, f"{where}, item {number}")
         elif _type_of(value, where) == "Bundle":
             yield from self._unpack_bundle(value, where)
+        elif value["resourceType"] == "OperationOutcome":
+            self._on_outcome(value, where)
         else:
             yield Found(self._with_id(value, where), where)
 
@@ -57,10 +72,14 @@ class Unpacker:
         found: list[Found] = []
         for number, entry in _latest_versions(numbered) if bundle.get("type") == "history" else numbered:
             resource, place = entry.get("resource"), f"{where}, entry {number}"
-            if resource is None or _text(entry, "search", "mode") == "outcome":
+            if _is_deletion(entry):
+                time = _text(entry, "response", "lastModified") or _text(bundle, "meta", "lastUpdated")
+                url = _text(entry, "request", "url") or _text(entry, "fullUrl")
+                self._on_deletion(Deletion(url, place, time or _text(bundle, "timestamp") or None))
+            elif resource is None:
                 self.empty_entries += 1
-            elif _type_of(resource, place) == "Bundle":
-                yield from self._unpack_bundle(resource, place)
+            elif _type_of(resource, place) in ("Bundle", "OperationOutcome"):
+                yield from self.unpack(resource, place)
             else:
                 url = _text(entry, "fullUrl")
                 resource = self._with_id(resource, place, _id_in(entry, resource["resourceType"]))
@@ -96,6 +115,10 @@ def _type_of(value: Any, where: str) -> str:
     return resource_type
 
 
+def _is_deletion(entry: dict[str, Any]) -> bool:
+    return _text(entry, "request", "method").upper() == "DELETE"
+
+
 def _text(value: Any, *path: str) -> str:
     for step in path:
         value = value.get(step) if isinstance(value, dict) else None
@@ -113,12 +136,13 @@ def _id_in(entry: dict[str, Any], resource_type: str) -> str | None:
 
 
 def _latest_versions(entries: list[tuple[int, dict[str, Any]]]) -> list[tuple[int, dict[str, Any]]]:
-    """A history lists the newest first. Turn it round, and leave out what ended by being deleted."""
+    """A history lists the newest first. Turn it round, and of what was ever deleted keep only how it ended."""
     deleted: dict[tuple[str | None, str], bool] = {}
     kept = []
     for number, entry in entries:
         own = _text(entry, "resource", "resourceType"), _text(entry, "resource", "id")
         key = own if all(own) else split_reference(_text(entry, "request", "url") or _text(entry, "fullUrl"))
-        is_deleted = deleted.setdefault(key, _text(entry, "request", "method") == "DELETE")
-        kept.append((number, {} if is_deleted else entry))
+        is_newest = key not in deleted
+        ended_deleted = deleted.setdefault(key, _is_deletion(entry))
+        kept.append((number, entry if is_newest or not (ended_deleted or _is_deletion(entry)) else {}))
     return kept[::-1]

@@ -1,112 +1,98 @@
-"""Find the files to import, and stream the JSON values in them, each with the place where it stands."""
+"""Find the files to import, in folders and zip archives."""
 
-import gzip
 import io
-import json
-import zlib
+import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
-from pathlib import Path
-from typing import Any
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path, PurePath
+from typing import IO, NamedTuple
 
 from medagentbench.errors import UsageError
-from medagentbench.fhir.codec import loads
 
-_LINE_SUFFIXES = (".ndjson", ".jsonl")
-_SUFFIXES = (".json", *_LINE_SUFFIXES)
+LINE_SUFFIXES = (".ndjson", ".jsonl")
+_SUFFIXES = (".json", *LINE_SUFFIXES)
+IS_XML = "it is XML, and only FHIR's JSON is read. Export it as JSON"
 
 
-def _plain_name(path: Path) -> str:
+class Input(NamedTuple):
+    path: Path  # Within an archive, as if that were a folder.
+    size: int
+    open: Callable[[], IO[bytes]]
+
+
+def plain_name(path: PurePath) -> str:
     return path.name.lower().removesuffix(".gz")
 
 
-def has_json_suffix(path: Path) -> bool:
-    return _plain_name(path).endswith(_SUFFIXES)
+def has_json_suffix(path: PurePath) -> bool:
+    return plain_name(path).endswith(_SUFFIXES)
 
 
-def find_files(paths: Iterable[Path]) -> tuple[list[Path], list[str]]:
-    """The files to read, in order, and a line about each one that is passed over."""
-    files: dict[Path, Path] = {}
-    skipped = []
-    for path in paths:
+class Finder:
+    """Archives stay open until `archives` closes. `skipped` gets a line about each file that is passed over."""
+
+    def __init__(self, archives: ExitStack, skipped: list[str]) -> None:
+        self._archives = archives
+        self._skipped = skipped
+        self._seen: set[Path] = set()
+
+    def find(self, paths: Iterable[Path]) -> list[Input]:
+        found: list[Input] = []
+        for path in paths:
+            try:
+                if not path.exists():
+                    raise UsageError(
+                        f"{path} does not exist. Give a store, or NDJSON or Bundle files, or folders of them."
+                    )
+                found += self._under(path, is_named=True)
+            except OSError as error:
+                raise UsageError(f"{error.filename or path} can't be read: {error.strerror}.") from None
+        return found
+
+    def _under(self, path: Path, is_named: bool) -> Iterator[Input]:
         if not path.exists():
-            raise UsageError(f"{path} does not exist. Give a store, or NDJSON or Bundle files, or folders of them.")
-        for file in _files_under(path) if path.is_dir() else [path]:
-            if _is_export_log(file):
-                skipped.append(f"{file}: a bulk export's log, not FHIR")
-            elif file is path or has_json_suffix(file):
-                files.setdefault(file.resolve(), file)
-            else:
-                skipped.append(f"{file}: its name does not end in {', '.join(_SUFFIXES)}")
-    return list(files.values()), skipped
+            self._skipped.append(f"{path}: it is a link to nothing")
+        elif not is_named and _is_hidden(path.name):
+            self._skip_hidden(path, path.is_dir())
+        elif (real := path.resolve()) in self._seen:  # Named twice, or reached again through a link.
+            return
+        elif path.is_dir():
+            self._seen.add(real)
+            for child in sorted(path.iterdir()):
+                yield from self._under(child, is_named=False)
+        elif path.suffix.lower() == ".zip":
+            self._seen.add(real)
+            yield from self._in_archive(path)
+        elif is_named or self._is_wanted(path):
+            self._seen.add(real)
+            yield Input(path, path.stat().st_size, partial(io.FileIO, path))
+
+    def _in_archive(self, path: Path) -> Iterator[Input]:
+        try:
+            archive = self._archives.enter_context(zipfile.ZipFile(path))
+        except zipfile.BadZipFile as error:
+            raise UsageError(f"{path} is cut short, or is not a zip archive ({error}).") from None
+        for member in sorted(archive.infolist(), key=lambda each: each.filename.split("/")):
+            parts = [part for part in member.filename.split("/") if part not in ("", ".", "..")]
+            if member.is_dir():
+                continue
+            if any(map(_is_hidden, parts)):
+                self._skip_hidden(path.joinpath(*parts), is_folder=False)
+            elif self._is_wanted(inner := path.joinpath(*parts)):
+                yield Input(inner, member.file_size, partial(archive.open, member))
+
+    def _is_wanted(self, path: Path) -> bool:
+        if not (is_wanted := has_json_suffix(path)):
+            is_xml = plain_name(path).endswith(".xml")
+            self._skipped.append(f"{path}: {IS_XML if is_xml else 'its name does not end in ' + ', '.join(_SUFFIXES)}")
+        return is_wanted
+
+    def _skip_hidden(self, path: Path, is_folder: bool) -> None:
+        # What macOS writes beside each file holds no records.
+        if is_folder or (has_json_suffix(path) and not path.name.startswith("._")):
+            self._skipped.append(f"{path}: it is hidden")
 
 
-def _files_under(folder: Path) -> list[Path]:
-    """Hidden files are the operating system's or an editor's."""
-    found = (path for path in folder.rglob("*") if not path.is_dir())
-    return sorted(path for path in found if not any(part[0] == "." for part in path.relative_to(folder).parts))
-
-
-def _is_export_log(path: Path) -> bool:
-    if _plain_name(path) != "log.ndjson":
-        return False
-    _, first = next(read_values(path, lambda size: None), ("", None))
-    return not (isinstance(first, dict) and "resourceType" in first)
-
-
-def read_values(path: Path, on_read: Callable[[int], None]) -> Iterator[tuple[str, Any]]:
-    """Each line of NDJSON, or the one value of a JSON file. `on_read` is told how many more bytes were read."""
-    number = 0
-    try:
-        with io.BufferedReader(_Watched(path, on_read), 1 << 16) as raw:
-            binary = gzip.GzipFile(fileobj=raw) if path.suffix.lower() == ".gz" else raw
-            with io.TextIOWrapper(binary, encoding="utf-8-sig", errors="surrogateescape") as file:
-                is_by_line = _plain_name(path).endswith(_LINE_SUFFIXES)
-                for number, line in enumerate(file, 1):
-                    if not line.strip():
-                        continue
-                    try:
-                        value = _parse(line, path, number)
-                    except UsageError:
-                        if is_by_line:
-                            raise
-                        # The first line is not a whole value, so the file is one value over many lines.
-                        value = _parse("".join(chain([line], file)), path, number)
-                    is_by_line = True
-                    yield f"{path}, line {number}", value
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise UsageError(f"{path}, line {number + 1}: the gzip data is cut short or damaged ({error}).") from None
-    except OSError as error:
-        raise UsageError(f"{path} can't be read: {error.strerror}.") from None
-
-
-class _Watched(io.FileIO):
-    def __init__(self, path: Path, on_read: Callable[[int], None]) -> None:
-        super().__init__(path)
-        self._on_read = on_read
-
-    def readinto(self, buffer: Any, /) -> int:
-        size = super().readinto(buffer) or 0
-        self._on_read(size)
-        return size
-
-
-def _parse(text: str, path: Path, first_line: int) -> Any:
-    try:
-        text.encode()
-        # Files that were joined end to end have a byte-order mark at each seam.
-        return loads(text.removeprefix("\ufeff").rstrip())
-    except UnicodeEncodeError as error:
-        line = first_line + text.count("\n", 0, error.start)
-        problem = "this is not UTF-8 text. Save the file as UTF-8, or if it is gzipped, end its name in .gz"
-    except json.JSONDecodeError as error:
-        line = first_line + error.lineno - 1
-        problem = (
-            f"this is not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno}). "
-            "Is the file cut short? NDJSON needs one whole resource on each line"
-        )
-    except ValueError as error:
-        if "\n" in text.strip():  # Only a syntax error comes with its line.
-            raise UsageError(f"{path}: {error}.") from None
-        line, problem = first_line, str(error)
-    raise UsageError(f"{path}, line {line}: {problem}.")
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".")

@@ -5,14 +5,16 @@ from typing import Any
 
 from medagentbench.fhir.clock import parse_instant
 from medagentbench.fhir.record import Record
+from medagentbench.fhir.resource import Resource
 
 
-def mended(record: Record) -> Record:
-    """The same record, if it has no null field and no birth date at midnight."""
-    resource = _without_nulls(record.resource) if '": null' in record.text else record.resource
-    if (born := parse_instant(resource.get("birthDate"))) and born.time() == time.min:
+def normalised(given: Resource) -> Record:
+    """Its resource is the one given, if that has no null field and no birth date at midnight."""
+    record = Record.of(given)
+    resource = _without_nulls(given) if '": null' in record.text else given
+    if "birthDate" in resource and (born := parse_instant(resource["birthDate"])) and born.time() == time.min:
         resource = resource | {"birthDate": born.date().isoformat()}
-    return record if resource is record.resource or resource == record.resource else Record.of(resource)
+    return record if resource is given or resource == given else Record.of(resource)
 
 
 def _without_nulls(value: Any) -> Any:

@@ -1,8 +1,9 @@
 """Values that are stored as they came, but that a search or a grader would not read as their author meant."""
 
+import re
 from collections.abc import Iterator
 from enum import Enum
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from medagentbench.ehr.importer.bundles import INDIRECT
@@ -14,8 +15,10 @@ from medagentbench.fhir.resource_types import RESOURCE_TYPES
 from medagentbench.fhir.spans import parse_span, span_of
 from medagentbench.fhir.value_sets import required_codes
 
+_OFFSET = re.compile("[Z+-]")
 
-class Doubt(Enum):
+
+class Problem(Enum):
     UNREADABLE = (
         "dates or quantities can't be read, and count as missing. Write dates as 2023-11-13 or "
         "2023-11-13T10:15:00Z, birth dates without a time, and numbers without quotes"
@@ -32,22 +35,31 @@ class Doubt(Enum):
     MISCASED = "fields are not read, as their names are in the wrong case. Write them as R4 does"
 
 
-def doubts_about(record: Record) -> Iterator[tuple[Doubt, Any]]:
+def problems_with(record: Record) -> Iterator[tuple[Problem, Any]]:
     resource, resource_type = record.resource, record.resource_type
-    for name, parameter in _inspected(resource_type).items():
+    fields = tuple(resource)
+    for name, parameter in _inspected(resource_type, fields):
+        if name == "patient" and record.patient is not None:
+            continue
         for element in parameter.elements(resource):
             if name == "patient":
-                if record.patient is None and not _leads_elsewhere(element):
-                    yield Doubt.NO_PATIENT, element
+                if not _leads_elsewhere(element):
+                    yield Problem.NO_PATIENT, element
                     break
             elif parameter.kind == "token":
                 if element not in required_codes(resource_type, name):
-                    yield Doubt.UNKNOWN_CODE, element
+                    yield Problem.UNKNOWN_CODE, element
             else:
-                yield from ((Doubt.UNREADABLE, value) for value in _unreadable(element, name, parameter, record))
-    if (time := parse_instant(text := time_text(resource), None)) and not time.tzinfo:
-        yield Doubt.NO_OFFSET, text
-    yield from ((Doubt.MISCASED, field) for field in _miscased(resource_type, tuple(resource)))
+                for value in _unreadable(element, name, parameter, record):
+                    yield Problem.UNREADABLE, value
+    if (text := time_text(resource)) and not _OFFSET.search(text, 16) and _lacks_offset(text):
+        yield Problem.NO_OFFSET, text
+    for field in _miscased(resource_type, fields):
+        yield Problem.MISCASED, field
+
+
+def _lacks_offset(text: str) -> bool:
+    return (time := parse_instant(text, None)) is not None and not time.tzinfo
 
 
 def _unreadable(element: Any, name: str, parameter: Parameter, record: Record) -> list[Any]:
@@ -75,12 +87,16 @@ def _miscased(resource_type: str, fields: tuple[str, ...]) -> list[str]:
     return [field for field in fields if known.get(field.lower(), field) != field]
 
 
-@cache
-def _inspected(resource_type: str) -> dict[str, Parameter]:
-    return {
-        name: parameter
+@lru_cache(maxsize=1024)
+def _inspected(resource_type: str, fields: tuple[str, ...]) -> list[tuple[str, Parameter]]:
+    return [
+        (name, parameter)
         for name, parameter in parameters_of(resource_type).items()
-        if (parameter.kind == "date" and name != "_lastUpdated")
-        or name in ("value-quantity", "patient")
-        or (name in ("status", "intent", "priority", "gender") and required_codes(resource_type, name))
-    }
+        if any(path[0] in fields for path in parameter.paths) and _decides_verdicts(resource_type, name, parameter)
+    ]
+
+
+def _decides_verdicts(resource_type: str, name: str, parameter: Parameter) -> bool:
+    if name in ("status", "intent", "priority", "gender"):
+        return bool(required_codes(resource_type, name))
+    return name in ("value-quantity", "patient") or (parameter.kind == "date" and name != "_lastUpdated")

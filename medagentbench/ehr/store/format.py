@@ -6,6 +6,7 @@ in page order with no sorting. A row holds its resource already rendered for a p
 
 import json
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 
 from medagentbench.fhir.elements import Token
@@ -69,10 +70,15 @@ def token_key(parameter: str, token: Token) -> str:
     return json.dumps([parameter, *token])
 
 
-def deflate(text: str, dictionary: bytes) -> bytes:
+def deflater(dictionary: bytes) -> Callable[[str], bytes]:
     # Fixed codes spare the reader from building a table for every record.
-    deflater = zlib.compressobj(wbits=_WINDOW_BITS, memLevel=5, strategy=zlib.Z_FIXED, zdict=dictionary)
-    return deflater.compress(text.encode()) + deflater.flush()
+    primed = zlib.compressobj(3, wbits=_WINDOW_BITS, memLevel=4, strategy=zlib.Z_FIXED, zdict=dictionary)
+
+    def deflate(text: str) -> bytes:
+        stream = primed.copy()
+        return stream.compress(text.encode()) + stream.flush()
+
+    return deflate
 
 
 def inflate(body: bytes, dictionary: bytes) -> str:
