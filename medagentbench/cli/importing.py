@@ -2,6 +2,8 @@
 
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -20,10 +22,8 @@ def import_charts(
 
     from medagentbench.ehr.importer.build import import_files
 
-    # Exit by unwinding, which removes the unfinished store.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     stages: dict[str, TaskID] = {}
-    with Progress(console=Console(stderr=True)) as bars:
+    with _unwinding_on_sigterm(), Progress(console=Console(stderr=True)) as bars:
 
         def show(stage: str, done: int, total: int) -> None:
             if stage not in stages:
@@ -37,3 +37,13 @@ def import_charts(
     typer.echo("\n".join([*(f"{count:>12,}  {name}" for name, count in report.counts.items()), *report.notes()]))
     for warning in report.warnings():
         typer.echo(f"Warning: {warning}", err=True)
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """So that the unfinished store is removed."""
+    before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

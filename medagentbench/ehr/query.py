@@ -106,6 +106,8 @@ class Query:
             rank = HINTED_PARAMETERS.index
             if scope.hint is None or rank(name) < rank(scope.hint[0]):
                 scope.hint = name, prefixes
+        if name == "code" and criterion.modifier == "text":
+            scope.code_text = criterion.folded_values
         self._checks.append(criterion)
 
     def _patients(self, criterion: Criterion) -> frozenset[str] | None:

@@ -35,6 +35,8 @@ class Scope:
     """A match's time starts before this."""
     hint: tuple[str, frozenset[str]] | None = None
     """A parameter, and prefixes of which one starts one of a match's `terms` for it."""
+    code_text: tuple[str, ...] | None = None
+    """Folded prefixes of which one starts a text or display of a match's code."""
 
     @property
     def is_timed(self) -> bool:

@@ -3,6 +3,7 @@
 import re
 from calendar import isleap, monthrange
 from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from medagentbench.fhir.clock import parse_instant
@@ -42,6 +43,7 @@ def utc_second(seconds: int) -> Span:
     return Span(start, start + SECOND, start, start + SECOND)
 
 
+@lru_cache(maxsize=2048)
 def parse_span(text: str) -> Span | None:
     """None if the text is no FHIR date. A time with no offset is in UTC."""
     if _TO_THE_SECOND.fullmatch(text):

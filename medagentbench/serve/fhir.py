@@ -4,12 +4,14 @@ import re
 from collections.abc import Awaitable, Callable, Mapping, MutableMapping
 from typing import Any
 
+from medagentbench.core.simulator import Request, Response
 from medagentbench.ehr.capability import SuiteTag
 from medagentbench.ehr.embedded import LocalEhr
+from medagentbench.errors import EhrError
 from medagentbench.fhir.resource import FhirError
 from medagentbench.simulators.ehr.rest.api import FhirApi
 from medagentbench.simulators.ehr.rest.limits import check_body_size
-from medagentbench.simulators.ehr.rest.reply import FHIR_JSON, Reply, refusal
+from medagentbench.simulators.ehr.rest.reply import FHIR_JSON, refusal
 
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -32,6 +34,8 @@ def create_app(ehr: LocalEhr, suite: SuiteTag | None = None) -> App:
             reply = await _answer(api, scope, receive)
         except FhirError as error:
             reply = refusal(error)
+        except EhrError as error:
+            reply = refusal(FhirError(503, str(error), "transient"))
         body = reply.text.encode(errors="replace")
         headers = [_CONTENT_TYPE, (b"content-length", b"%d" % len(body))]
         headers += [(name.lower().encode(), value.encode()) for name, value in reply.headers.items()]
@@ -52,7 +56,7 @@ async def read_body(receive: Receive) -> bytes:
     raise FhirError(400, "The request was cut short.")
 
 
-async def _answer(api: FhirApi, scope: Message, receive: Receive) -> Reply:
+async def _answer(api: FhirApi, scope: Message, receive: Receive) -> Response:
     path, query = scope["raw_path"].decode(errors="replace"), scope["query_string"].decode(errors="replace")
     if not f"{path}/".startswith(f"{ROOT}/"):
         raise FhirError(404, f"The FHIR API is at {ROOT}/, as in {ROOT}/metadata.", "not-found")
@@ -62,7 +66,7 @@ async def _answer(api: FhirApi, scope: Message, receive: Receive) -> Reply:
         check_body_size(int(headers.get("content-length", 0)))
         body = await read_body(receive)
     target = path.removeprefix(ROOT).lstrip("/") + (f"?{query}" if query else "")
-    return await api.handle(scope["method"], target, body, headers, _base(scope, headers))
+    return await api.respond(Request(scope["method"], target, body, headers, _base(scope, headers)))
 
 
 def _base(scope: Message, headers: Mapping[str, str]) -> str:

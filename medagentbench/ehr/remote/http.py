@@ -12,8 +12,8 @@ from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry, parse_url
 from yarl import URL
 
+from medagentbench.connections import Connections
 from medagentbench.ehr.remote.pages import parsed
-from medagentbench.ehr.remote.pool import Pools
 from medagentbench.errors import UsageError
 from medagentbench.fhir.address import target_of
 from medagentbench.fhir.resource import FhirError, Resource
@@ -22,6 +22,7 @@ from medagentbench.fhir.target import split_target
 TOKEN_VARIABLE = "MEDAGENTBENCH_FHIR_TOKEN"
 MAX_REPLY_BYTES = 64 * 2**20
 MAX_REDIRECTS = 5
+MAX_IN_FLIGHT = 256
 CONNECT_SECONDS = 10
 _PARSED_IN_A_THREAD_FROM = 2**18
 _SHORTEST_UNMISTAKABLE_TOKEN = 12
@@ -53,13 +54,24 @@ class Answer(NamedTuple):
 TIMED_OUT = Answer(504, problem="the request timed out")
 
 
+class _Pool(aiohttp.TCPConnector):
+    def __init__(self) -> None:
+        super().__init__(limit=0)
+        # Callers queue here, not in the connector, so that waiting uses up no time-out.
+        self.turns = asyncio.Semaphore(MAX_IN_FLIGHT)
+
+    def __del__(self, _warnings: object = None) -> None:
+        """A loop that was dropped without a shutdown leaves idle sockets to the system, which is no fault."""
+
+
 class Http:
     def __init__(self, base: str) -> None:
         self.base = _quoted(base)
         self._token = _token()
         self._proxy = _proxy_for(self.base)
         authorization = {"Authorization": f"Bearer {self._token}"} if self._token else {}
-        self.pools = Pools({"Accept": "application/fhir+json", **authorization})
+        self._headers = {"Accept": "application/fhir+json", **authorization}
+        self.pools = Connections(_Pool, _Pool.close)
 
     def url_of(self, target: str) -> str:
         """Raises `FhirError` for a target that must not be sent."""
@@ -72,9 +84,14 @@ class Http:
 
     async def get(self, url: str, seconds: float) -> Answer:
         """Raises `FhirError` for a reply past the limit. Any other failure is an answer."""
-        session = (await self.pools.current()).session
+        session = aiohttp.ClientSession(
+            connector=await self.pools.current(),
+            connector_owner=False,
+            headers=self._headers,
+            cookie_jar=aiohttp.DummyCookieJar(),
+        )
         try:
-            async with asyncio.timeout(seconds):
+            async with session, asyncio.timeout(seconds):
                 return await self._follow(session, url)
         except TimeoutError:
             return TIMED_OUT

@@ -112,7 +112,7 @@ class EhrSimulator(Simulator):
             await self.check(resource, before)
         except FhirError as error:
             self.record(Write(send.method, send.url, send.body, str(error)))
-            self.record_exchange(request, Response(*refusal(error)))
+            self.record_exchange(request, refusal(error))
             return str(error), None
         self.record(Write(send.method, send.url, send.body))
         if not self.dialect.keeps_writes:
@@ -142,8 +142,8 @@ class EhrSimulator(Simulator):
     async def respond(self, request: Request) -> Response:
         log = RestLog(self, request)
         async with self._one_at_a_time:
-            status, text, headers = await FhirApi(self.overlay, monitor=log).answer(*request[:5])
-        return Response(status, text, headers, log.resources if status < 300 else ())
+            response = await FhirApi(self.overlay, monitor=log).respond(request)
+        return response._replace(resources=log.resources) if response.status < 300 else response
 
     async def check(self, resource: Resource, before: Resource | None) -> None:
         """Raises `FhirError` if a valid resource may not be stored."""

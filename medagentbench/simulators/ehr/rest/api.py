@@ -1,15 +1,15 @@
 """FHIR's REST API over an overlay, free of any web framework.
 
 api = FhirApi(ehr.overlay())
-reply = await api.handle("POST", "Observation", body)
+response = await api.respond(Request("POST", "Observation", body))
 """
 
 from collections.abc import Mapping
 from typing import Any
 
+from medagentbench.core.simulator import Request, Response
 from medagentbench.ehr.capability import SuiteTag
 from medagentbench.ehr.protocol import Overlay
-from medagentbench.errors import EhrError
 from medagentbench.fhir.codec import loads, loads_rendered
 from medagentbench.fhir.render import render
 from medagentbench.fhir.resource import FhirError
@@ -18,7 +18,7 @@ from medagentbench.fhir.target import split_target
 from medagentbench.simulators.ehr.rest import bundles
 from medagentbench.simulators.ehr.rest.limits import check_body_size
 from medagentbench.simulators.ehr.rest.metadata import capability_statement
-from medagentbench.simulators.ehr.rest.reply import FHIR_JSON, Reply, refusal
+from medagentbench.simulators.ehr.rest.reply import FHIR_JSON, refusal
 from medagentbench.simulators.ehr.rest.writes import Monitor, Write, carry_out, checked, etag_of, location_of
 
 _METHODS = ("GET", "HEAD", "POST", "PUT", "DELETE")
@@ -36,24 +36,9 @@ class FhirApi:
         self._overlay = overlay
         self._suite = suite
 
-    async def handle(
-        self,
-        method: str,
-        target: str,
-        body: bytes = b"",
-        headers: Mapping[str, str] | None = None,
-        base: str | None = None,
-    ) -> Reply:
-        """As `answer`, but an outage is a 503."""
-        try:
-            return await self.answer(method, target, body, headers or {}, base)
-        except EhrError as error:
-            return refusal(FhirError(503, str(error), "transient"))
-
-    async def answer(
-        self, method: str, target: str, body: bytes, headers: Mapping[str, str], base: str | None
-    ) -> Reply:
-        """Answer a request, good or bad. Header names are in lower case; `base` is the address that the client used."""
+    async def respond(self, request: Request) -> Response:
+        """Answer a request, good or bad. Header names are in lower case. Only an outage raises, as `EhrError`."""
+        method, target, body, headers, base, _ = request
         overlay = self._overlay.at(base) if base else self._overlay
         try:
             check_body_size(len(body))
@@ -66,33 +51,35 @@ class FhirApi:
         except FhirError as error:
             return refusal(error)
 
-    async def _get(self, target: str, overlay: Overlay) -> Reply:
+    async def _get(self, target: str, overlay: Overlay) -> Response:
         path, _ = split_target(target.partition("?")[0])
         if path == ["metadata"]:
-            return Reply(200, render(capability_statement(overlay.base, self._suite)))
+            return Response(200, render(capability_statement(overlay.base, self._suite)))
         status, text = await overlay.get(target)
         self._monitor.read(target, status, text)
         if status == 200 and path and not is_search(path):
-            return Reply(status, text, {"ETag": etag_of(loads_rendered(text))})
-        return Reply(status, text)
+            return Response(status, text, {"ETag": etag_of(loads_rendered(text))})
+        return Response(status, text)
 
-    async def _send(self, method: str, target: str, body: bytes, headers: Mapping[str, str], overlay: Overlay) -> Reply:
+    async def _send(
+        self, method: str, target: str, body: bytes, headers: Mapping[str, str], overlay: Overlay
+    ) -> Response:
         path, _ = split_target(target)
         if method == "POST" and path[-1:] == ["_search"]:
             return await self._get(f"{target}{'&' if '?' in target else '?'}{_form(body, headers)}", overlay)
         try:
             content = None if method == "DELETE" else _json(body, headers)
             if method == "POST" and not path:
-                return Reply(200, render(await bundles.process(content, overlay, self._monitor)))
+                return Response(200, render(await bundles.process(content, overlay, self._monitor)))
             write = Write(method, target, content, headers.get("if-match"), headers.get("if-none-exist"))
             change, stored = await carry_out(checked(write, self._monitor.zone), overlay, self._monitor)
         except FhirError as error:
             self._monitor.refused(error)
             raise
         if stored is None:
-            return Reply(200, _DELETED)
+            return Response(200, _DELETED)
         text = "" if "return=minimal" in headers.get("prefer", "") else render(stored)
-        return Reply(change.status, text, {"Location": overlay.base + location_of(stored), "ETag": etag_of(stored)})
+        return Response(change.status, text, {"Location": overlay.base + location_of(stored), "ETag": etag_of(stored)})
 
 
 def _json(body: bytes, headers: Mapping[str, str]) -> Any:

@@ -1,3 +1,0 @@
-from medagentbench.ehr.overlay_source import OverlaySource as Layer
-
-__all__ = ["Layer"]
