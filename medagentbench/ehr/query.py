@@ -108,6 +108,8 @@ class Query:
                 scope.hint = name, prefixes
         if name == "code" and criterion.modifier == "text":
             scope.code_text = criterion.folded_values
+        if name == "status" and criterion.modifier is None and all(value.code for value in criterion.values):
+            scope.statuses = frozenset(value.code for value in criterion.values)
         self._checks.append(criterion)
 
     def _patients(self, criterion: Criterion) -> frozenset[str] | None:

@@ -37,6 +37,8 @@ class Scope:
     """A parameter, and prefixes of which one starts one of a match's `terms` for it."""
     code_text: tuple[str, ...] | None = None
     """Folded prefixes of which one starts a text or display of a match's code."""
+    statuses: frozenset[str] | None = None
+    """One of them is a match's status."""
 
     @property
     def is_timed(self) -> bool:

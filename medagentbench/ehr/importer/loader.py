@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from medagentbench.ehr.importer.bulk import Manifest, is_log, manifest_in
 from medagentbench.ehr.importer.bundles import INDIRECT, Deletion, Found, Unpacker
@@ -17,6 +18,7 @@ from medagentbench.fhir.elements import split_reference
 from medagentbench.fhir.record import Record
 from medagentbench.fhir.resource_types import RESOURCE_TYPES
 
+_BATCH = 100
 _HAS_INDIRECT = re.compile(f'"reference": "(?:{INDIRECT.pattern})')
 
 
@@ -37,7 +39,9 @@ class Loader:
     def load(self) -> None:
         for number, file in enumerate(self._files):
             self._file = number
-            (self._load_store if is_sqlite(file.path) else self._load_json)(file)
+            found = self._in_store(file) if is_sqlite(file.path) else self._in_json(file)
+            while batch := list(islice(found, _BATCH)):
+                self._add(batch)
         report = self._report
         report.replaced = self._writer.drop_old_versions()
         report.deleted = self._writer.drop_deleted(self._time_of_export)
@@ -45,14 +49,13 @@ class Loader:
         for manifest in self._manifests:
             report.missing_files += manifest.shortfalls(self._read, len(report.export_errors), self._deletions)
 
-    def _load_store(self, file: Input) -> None:
+    def _in_store(self, file: Input) -> Iterator[Found]:
         store = Store(file.path)
         for name in store.resource_types:
-            for record in store.every(name):
-                self._add(Found(record.resource, str(file.path)))
+            yield from (Found(record.resource, str(file.path)) for record in store.every(name))
         self._advance(file.size)
 
-    def _load_json(self, file: Input) -> None:
+    def _in_json(self, file: Input) -> Iterator[Found]:
         for number, (where, value) in enumerate(read_values(file, self._advance)):
             if number == 0 and is_log(file.path, value):
                 self._report.skipped_files.append(f"{file.path}: a bulk export's log, not FHIR")
@@ -60,19 +63,19 @@ class Loader:
             if number == 0 and (manifest := manifest_in(file.path, value)):
                 self._report.skipped_files.append(f"{file.path}: a bulk export's manifest, not FHIR")
                 self._manifests.append(manifest)
-                continue
-            for found in self._unpacker.unpack(value, where):
-                self._add(found)
+            else:
+                yield from self._unpacker.unpack(value, where)
 
-    def _add(self, found: Found) -> None:
-        resource, where, urn = found
-        record = normalised(resource)
-        self._report.normalised += record.resource is not resource
-        self._report.inspect(record, where)
-        self._writer.add(record, revisit=bool(_HAS_INDIRECT.search(record.text)))
-        if urn:
-            self._writer.add_alias(urn, f"{record.resource_type}/{record.id}")
-        self._read[record.resource_type] += 1
+    def _add(self, batch: list[Found]) -> None:
+        records = [normalised(found.resource) for found in batch]
+        for record, (resource, _, urn) in zip(records, batch, strict=True):
+            self._report.normalised += record.resource is not resource
+            if urn:
+                self._writer.add_alias(urn, f"{record.resource_type}/{record.id}")
+        self._writer.add(records, revisit=[_has_indirect_reference(record.text) for record in records])
+        for record, found in zip(records, batch, strict=True):
+            self._report.inspect(record, found.where)
+        self._read.update(record.resource_type for record in records)
 
     def _delete(self, deletion: Deletion) -> None:
         self._deletions += 1
@@ -91,3 +94,7 @@ class Loader:
     def _advance(self, size: int) -> None:
         self._bytes_read += size
         self._progress(self._bytes_read, self._bytes)
+
+
+def _has_indirect_reference(text: str) -> bool:
+    return ("?" in text or "urn:" in text) and _HAS_INDIRECT.search(text) is not None

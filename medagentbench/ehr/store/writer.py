@@ -1,10 +1,10 @@
 """Build a store in steady memory: append records to a scratch database as they come, then copy them over in order."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby
-from typing import Any, NamedTuple
+from itertools import chain, compress, groupby
+from typing import NamedTuple
 
 import msgspec
 
@@ -23,7 +23,6 @@ from medagentbench.fhir.elements import Token
 from medagentbench.fhir.parameters import parameters_of
 from medagentbench.fhir.record import HINTED_PARAMETERS, Record
 
-_BATCH = 500
 _REMEMBERED_KINDS = 8192
 _NO_TIME = (None,) * 4
 
@@ -33,8 +32,8 @@ PRAGMA scratch.journal_mode = OFF; PRAGMA scratch.synchronous = OFF; PRAGMA scra
 PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};
 {TABLES}
 CREATE TABLE scratch.added (
-    number INTEGER PRIMARY KEY, type, id_order, id, patient, kind, start, stop, written_start, written_stop,
-    updated, version, body
+    number INTEGER PRIMARY KEY, type, id_order, id, patient, kind, body,
+    start, stop, written_start, written_stop, updated, version
 );
 CREATE TABLE scratch.added_terms (number, name, term);
 CREATE TABLE scratch.to_revisit (number INTEGER PRIMARY KEY);
@@ -92,22 +91,24 @@ class Writer:
         self._types: dict[str, _Type] = {}
         self._kinds: dict[bytes, int] = {}
         self._kind_with = lru_cache(maxsize=_REMEMBERED_KINDS)(self._find_or_add_kind)
-        self._number = 0
-        self._rows: list[tuple[Any, ...]] = []
-        self._terms: list[tuple[int, str, str]] = []
+        self._added = 0
 
-    def add(self, record: Record, revisit: bool) -> None:
-        of_type = self._types.get(record.resource_type) or self._add_type(record)
-        number = self._number = self._number + 1
-        keys = number, of_type.id, record.order, record.id, record.patient, self._kind(of_type, record)
-        self._rows.append(
-            (*keys, *(record.time or _NO_TIME), *version_of(record.resource), of_type.deflate(record.text))
-        )
-        self._terms += _terms(of_type, record, number)
-        if revisit:
-            self._execute("INSERT INTO to_revisit VALUES (?)", (number,))
-        if len(self._rows) == _BATCH:
-            self._flush()
+    def add(self, records: Sequence[Record], revisit: Sequence[bool]) -> None:
+        """A column at a time, which takes half as long as a record at a time."""
+        numbers = range(self._added + 1, self._added + 1 + len(records))
+        self._added += len(records)
+        types = [self._types.get(record.resource_type) or self._add_type(record) for record in records]
+        kinds = list(map(self._kind, types, records))
+        bodies = [of_type.deflate(record.text) for of_type, record in zip(types, records, strict=True)]
+        rows = [
+            (number, of_type.id, each.order, each.id, each.patient, kind, body, *(each.time or _NO_TIME), *version)
+            for number, of_type, each, kind, body in zip(numbers, types, records, kinds, bodies, strict=True)
+            for version in [version_of(each.resource)]
+        ]
+        insert = self._connection.executemany
+        insert(f"INSERT INTO added VALUES (?{', ?' * 12})", rows)
+        insert("INSERT INTO added_terms VALUES (?, ?, ?)", chain.from_iterable(map(_terms, types, records, numbers)))
+        insert("INSERT INTO to_revisit VALUES (?)", zip(compress(numbers, revisit)))
 
     def add_deletion(self, record: Record, time: str | None, file: int) -> None:
         self._execute("INSERT INTO deletions VALUES (?, ?, ?, ?)", (record.resource_type, record.order, time, file))
@@ -121,7 +122,6 @@ class Writer:
 
     def drop_old_versions(self) -> int:
         """Of the records with one type and id, keep the newest. Returns how many went."""
-        self._flush()
         self._execute("CREATE INDEX scratch.in_order ON added (type, id_order)")
         return self._drop(self._old_versions())
 
@@ -174,11 +174,6 @@ class Writer:
     def commit(self) -> None:
         self._connection.commit()
         self._execute("DETACH scratch")
-
-    def _flush(self) -> None:
-        self._connection.executemany(f"INSERT INTO added VALUES (?{', ?' * 12})", self._rows)
-        self._connection.executemany("INSERT INTO added_terms VALUES (?, ?, ?)", self._terms)
-        self._rows, self._terms = [], []
 
     def _old_versions(self) -> Iterator[int]:
         for _, rows in groupby(self._execute(_REPEATED), key=lambda row: row[:2]):
