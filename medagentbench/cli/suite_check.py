@@ -15,6 +15,7 @@ from medagentbench.agents.scripted import scripted_agent
 from medagentbench.benchmark import Benchmark, regrade
 from medagentbench.chat.episode import Episode
 from medagentbench.cli.startup import closing
+from medagentbench.core.events import Read
 from medagentbench.core.task import Task
 from medagentbench.core.verdict import Verdict
 from medagentbench.errors import UsageError
@@ -96,7 +97,7 @@ async def _of_the_reference(benchmark: Benchmark, family: str, tasks: Sequence[T
             problems.append(f"{task.id}: its tools differ from those of another task of its level, which is a hint.")
         passed += bool(verdict.passed)
         calls[level].append(episode.turns)
-        outcomes["\n".join(verdict.expected) or task.id] += 1
+        outcomes["\n".join(verdict.expected).replace(task.patient or task.id, "") or task.id] += 1
     counts = "; ".join(
         f"{f'level {level}: ' if level else ''}mean {fmean(each):.0f}, most {max(each)}"
         for level, each in sorted(calls.items(), key=str)
@@ -127,6 +128,8 @@ async def _of_flawed_agents(benchmark: Benchmark, family: str, tasks: Sequence[T
         held = [task for task in tasks if is_held_against(agent, task, benchmark)]
         if agent not in benchmark.environment.scripted_agents or not held:
             continue
+        if agent == "blind" and not await _reads_the_chart(benchmark, held[0]):
+            continue
         verdicts = [(await attempt(benchmark, agent, task)).verdict for task in held]
         problems = [
             f"{task.id}: {agent} ends in an error: {verdict.reasons[0].message}"
@@ -143,6 +146,12 @@ async def _of_flawed_agents(benchmark: Benchmark, family: str, tasks: Sequence[T
             f"{agent} passes {len(passing)} of {len(held)} (at most {ceiling:.0%}), with a mean reward of {reward:.2f}"
         )
         yield Finding(family, text, problems)
+
+
+async def _reads_the_chart(benchmark: Benchmark, task: Task) -> bool:
+    """A task that only records what it is told can rightly be done blind."""
+    episode, _ = await attempt(benchmark, "reference", task)
+    return any(isinstance(event, Read) for event in episode.log)
 
 
 def is_held_against(agent: str, task: Task, benchmark: Benchmark) -> bool:

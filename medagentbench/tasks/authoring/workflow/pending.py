@@ -41,7 +41,8 @@ class PendingWrites:
         for before, after, position in changes:
             resource = after or before
             if resource and resource["resourceType"] in ORDER_FIELDS:
-                if old := self._active(before, now, position):
+                old = self._active(before, now, position)
+                if old and not (isinstance(old, DrugOrder) and old.end and old.end <= now):
                     ended.append((old, after is not None and after["status"] == "on-hold"))
                 if new := self._active(after, now, position):
                     begun.append(new)

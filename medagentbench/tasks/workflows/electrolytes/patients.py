@@ -117,7 +117,10 @@ def _write_kidneys(case: Case, chart: Chart, rule: f.KidneyRule, plan: Plan) -> 
         chart.mention("admission", chart.say(text.FORMER_WEIGHT, kg=round(kilograms * rng.choice((0.75, 1.3)))))
     rise = (rule.rise or 0) + rng.uniform(0.04, 0.12) if kind == "rising" else rng.uniform(-0.25, 0.2)
     if kind == "rising" and creatinine - rise < 0.45:
-        creatinine, rise = 0.45 + rise, rise
+        creatinine = 0.45 + rise
+    per_unit = labs.creatinine_clearance(chart.age, chart.person.gender, kilograms, 1)
+    while any(abs(per_unit / creatinine - limit) < _MARGIN - 0.5 for limit in (rule.halve_below, rule.exclude_below)):
+        creatinine += 0.01
     steps = len(chart.draw_times) - 1
     for step, time in enumerate(chart.draw_times):
         chart.result(labs.CREATININE, max(0.45, creatinine - rise * (1 - step / steps)), time)
