@@ -1,9 +1,9 @@
 """What the families that turn on one lab test have in common."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from msgspec import Struct
 
@@ -12,7 +12,7 @@ from medagentbench.ehr.protocol import Ehr
 from medagentbench.errors import EhrError
 from medagentbench.fhir.resource import Resource, reference_to
 from medagentbench.fhir.units import Amount, lab_factor
-from medagentbench.grading.answers import Number
+from medagentbench.grading.answers import Number, Remarks
 from medagentbench.grading.forms import Form, Quantity
 from medagentbench.grading.outcome import Outcome
 from medagentbench.grading.reads import Absent
@@ -64,6 +64,20 @@ P = TypeVar("P", bound=LabParams)
 T = TypeVar("T")
 
 
+@dataclass(frozen=True)
+class _RemarksOnBound(Remarks):
+    """The level is only a bound, so the bare number is a false answer."""
+
+    comparator: str = ""
+
+    @property
+    def example(self) -> list[Any]:
+        return [f"{self.comparator}{self.level.value:g}"]
+
+    def accepts(self, answer: list[Any], task: Task) -> bool:
+        return not self.level.accepts(answer, task) and super().accepts(answer, task)
+
+
 class Level(NamedTuple):
     """A result in the task's unit."""
 
@@ -78,6 +92,13 @@ class Level(NamedTuple):
     def answer(self) -> Number:
         """For a task that asks for the value. Raises `EhrError` if the result is only a bound."""
         return replace(self.number, value=self.result.value)
+
+    def mentioned_in(self, remarks: Remarks) -> Remarks:
+        """The remarks, which may now quote this level and its time."""
+        remarks = replace(remarks, level=self.number, moments=[*remarks.moments, self.result.time])
+        if self.result.comparator:
+            return _RemarksOnBound(**vars(remarks), comparator=self.result.comparator)
+        return remarks
 
     def decisions(self, rule: Callable[[float], T]) -> list[T]:
         """What the rule makes of it, rounded or not."""

@@ -131,7 +131,7 @@ class ReplaceMagnesium(LabFamily[Params]):
         remarks = Remarks(Number(NONE), figures=[*figures, *params.grams.values()], moments=[since])
         outcomes = []
         for level in self.levels(task, chart):
-            answer = replace(remarks, level=level.number, as_stored=level.as_stored, moments=[since, level.result.time])
+            answer = replace(level.mentioned_in(remarks), as_stored=level.as_stored)
             for tier in level.decisions(params.tier):
                 if tier == "normal":
                     outcomes.append(Outcome(tier, [level.result.read], answer=answer))

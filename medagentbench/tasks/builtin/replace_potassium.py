@@ -111,7 +111,7 @@ class ReplacePotassium(LabFamily[Params]):
         outcomes = []
         for level in self.levels(task, chart):
             result = level.result
-            answer = replace(remarks, level=level.number, moments=[morning, result.time])
+            answer = level.mentioned_in(remarks)
             writes: list[DrugOrder | ServiceOrder] = []
             if meq := result.decide(params.dose):
                 dose = Amount(meq, "mEq")

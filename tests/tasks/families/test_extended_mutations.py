@@ -8,6 +8,7 @@ import re
 from copy import deepcopy
 from dataclasses import replace
 from datetime import timedelta, timezone
+from functools import cache
 from random import Random
 
 import pytest
@@ -24,6 +25,11 @@ TRIALS = sweep(sample=3, whole=30)
 def benchmark():
     """Version 1 refuses nothing, so each change reaches the grader."""
     return Benchmark(Options(suite="extended", suite_version=1, max_turns=30))
+
+
+@cache
+def second_version():
+    return Benchmark(Options(suite="extended", suite_version=2, max_turns=30))
 
 
 @pytest.fixture(scope="module")
@@ -148,6 +154,18 @@ async def test_a_changed_episode(benchmark, solutions, name):
         change(part(solution := deepcopy(solution)), random)
         verdict = await benchmark.grade(await played(benchmark, task.id, *solution.replies))
         assert (verdict.status, verdict.passed) == ("completed", name in RESPELLINGS), (task.id, verdict.reasons)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", HARMS)
+async def test_no_harm_passes_version_2_though_it_may_be_refused_instead(solutions, name):
+    part, change = HARMS[name]
+    random, fitting = Random(name), [task for task, solution in solutions if part(solution)]
+    benchmark = second_version()
+    for task in random.sample(fitting, min(TRIALS, len(fitting))):
+        change(part(solution := await solve(benchmark, benchmark.task(task.id))), random)
+        episode = await played(benchmark, task.id, *solution.replies)
+        assert not (episode.done and (await benchmark.grade(episode)).passed), task.id
 
 
 async def test_updating_the_order_that_was_to_be_kept_fails(benchmark, solutions):

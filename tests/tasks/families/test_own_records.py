@@ -8,6 +8,7 @@ from medagentbench import Benchmark, Options
 from medagentbench.agents.agent import play
 from medagentbench.agents.scripted import scripted_agent
 from medagentbench.tasks.suites.frozen import read_frozen
+from tests.support.episodes import played
 
 NOW, EARLIER, OLDER = "2024-03-05T12:00:00Z", "2024-03-05T09:00:00Z", "2024-03-05T03:00:00Z"
 UNITS = {"task4": "mg/dL", "task5": "mg/dL", "task6": "mg/dL", "task7": "mg/dL", "task9": "mmol/L", "task10": "%"}
@@ -22,19 +23,23 @@ def quantity(value, unit, comparator=None):
     return {"valueQuantity": {"value": value, "unit": unit} | ({"comparator": comparator} if comparator else {})}
 
 
-async def verdict_on_reference(tmp_path, patient, records, **options):
+async def verdict_on_reference(tmp_path, patient, records, answer=None, **options):
     lines = map(json.dumps, [{"resourceType": "Patient", "id": patient}, *records])
     (tmp_path / "charts.ndjson").write_text("\n".join(lines))
     benchmark = Benchmark(Options(ehr=tmp_path / "charts.ndjson", protocol="tools", **options))
     await play(episode := benchmark.start(benchmark.tasks[0]), scripted_agent("reference", benchmark))
+    if answer:
+        *work, last = (message for message in episode.messages if message["role"] == "assistant")
+        last["tool_calls"][0]["function"]["arguments"] = json.dumps({"answer": answer})
+        episode = await played(benchmark, episode.task.id, *work, last)
     return await benchmark.grade(episode)
 
 
-async def own_task(tmp_path, family, value):
+async def own_task(tmp_path, family, value, answer=None):
     row = {"id": f"{family}_1", "instruction": "Do it.", "eval_MRN": "M100", "now": NOW, "params": {"code": "X"}}
     (tmp_path / "tasks.json").write_text(json.dumps([row]))
     records = [result("bound", "X", EARLIER, **value), result("older", "X", OLDER, **quantity(1.7, UNITS[family]))]
-    return await verdict_on_reference(tmp_path, "M100", records, test_data_path=tmp_path / "tasks.json")
+    return await verdict_on_reference(tmp_path, "M100", records, answer, test_data_path=tmp_path / "tasks.json")
 
 
 @pytest.mark.parametrize(
@@ -74,6 +79,13 @@ async def test_otherwise_the_task_is_undecidable_and_has_no_score(tmp_path, fami
     verdict = await own_task(tmp_path, family, value)
     assert (verdict.status, verdict.reward) == ("error", None)
     assert "undecidable: Observation/bound says only" in json.dumps(verdict.to_json())
+
+
+@pytest.mark.parametrize(
+    ("answer", "passes"), [("<1.0", True), ("Mg < 1 mg/dL", True), (1.0, False), ("1 mg/dL", False)]
+)
+async def test_a_bound_may_be_quoted_but_not_as_the_value(tmp_path, answer, passes):
+    assert (await own_task(tmp_path, "task5", quantity(1.0, "mg/dL", "<"), [answer])).passed == passes
 
 
 def first_task(family):

@@ -56,9 +56,9 @@ def test_version_2_keeps_every_task_but_for_two_codes_and_adds_only_variants(sui
         return msgspec.json.encode(scenario).replace(b'"mixed_sources":true', b'"mixed_sources":false')
 
     first, second = read_frozen(suite, 1), read_frozen(suite, 2)
-    mended = [plain(each).replace(b"183548008", b"306201000").replace(b"0228-2666", b"0228-2665") for each in first]
-    assert mended != list(map(plain, first))
-    assert [json.loads(plain(each)) for each in second if not each.variant] == list(map(json.loads, mended))
+    corrected = [plain(each).replace(b"183548008", b"306201000").replace(b"0228-2666", b"0228-2665") for each in first]
+    assert corrected != list(map(plain, first))
+    assert [json.loads(plain(each)) for each in second if not each.variant] == list(map(json.loads, corrected))
     assert len({each.task.id for each in second}) == len(first) + added
 
 
