@@ -1,7 +1,8 @@
-"""What training on the `train` stream takes: context, time to the first task, and memory.
+"""What training on the `train` stream takes: context, time to the first task, CPU of a first rollout, and memory.
 
 python -m benchmarks.training context [--per-family 100] [--protocol text] [--tokenizer NAME]
 python -m benchmarks.training first-task [--repeats 11]
+python -m benchmarks.training first-rollout --against CHECKOUT [--tasks 220] [--repeats 5]
 python -m benchmarks.training memory [--episodes 100000]
 
 `--tokenizer` names a Hugging Face model, and needs the `tokenizers` package. Memory is read from /proc, on Linux.
@@ -10,6 +11,7 @@ python -m benchmarks.training memory [--episodes 100000]
 import argparse
 import asyncio
 import json
+import os
 import re
 import subprocess
 import sys
@@ -29,6 +31,13 @@ from medagentbench import Benchmark, Options
 benchmark = Benchmark(Options(suite=sys.argv[1]))
 benchmark.start(next(benchmark.stream()))
 print(time.perf_counter() - started)
+"""
+# What `benchmarks.episode` measures, in whichever checkout it is run from.
+ROLLOUTS = """
+import asyncio, sys
+from benchmarks.episode import _cpu_seconds
+from benchmarks.recording import record
+print(*asyncio.run(_cpu_seconds("train", record(int(sys.argv[1]), suite="train"))))
 """
 
 
@@ -66,7 +75,7 @@ async def context(per_family, protocol, tokenizer):
     print(f"| {' | '.join(columns)} |\n|{' --- |' * len(columns)}")
     for name, family in FAMILIES.items():
         episodes = [each async for each in reference_episodes(per_family, tasks=[name], protocol=protocol)]
-        figures = [max(episode.turns for episode in episodes), family.max_turns]
+        figures = [max(episode.turns for episode in episodes), episodes[0].max_turns]
         for measure in measures.values():
             sizes = measure([whole_text(episode) for episode in episodes])
             figures += [round(size, -2) for size in (median(sizes), quantiles(sizes, n=20, method="inclusive")[-1])]
@@ -81,6 +90,23 @@ async def first_task(repeats):
             times.append(float(subprocess.check_output([sys.executable, "-c", FIRST_TASK, suite])))
     builtin, train = map(median, seconds.values())
     print(f"First task: builtin {builtin:.3f} s, train {train:.3f} s, ratio {train / builtin:.2f}")
+
+
+async def first_rollout(against, tasks, repeats):
+    """This checkout's CPU over another's. Each plays its default version, and they take turns."""
+
+    def seconds(checkout):
+        variables = os.environ | {"PYTHONPATH": str(checkout)}
+        output = subprocess.check_output([sys.executable, "-c", ROLLOUTS, str(tasks)], cwd=checkout, env=variables)
+        return [float(figure) for figure in output.split()]
+
+    if not against or not (Path(against) / "benchmarks" / "episode.py").is_file():
+        sys.exit("Give --against the folder of another checkout, such as one made by `git worktree add DIR 65b6237`")
+    pairs = [(seconds(Path(__file__).parents[1]), seconds(Path(against).resolve())) for _ in range(repeats)]
+    for place, name in enumerate(("First rollout", "Each further rollout")):
+        ours, theirs = (median(pair[side][place] for pair in pairs) * 1e3 for side in (0, 1))
+        ratio = median(here[place] / there[place] for here, there in pairs)
+        print(f"{name}: {ours:.2f} ms here, {theirs:.2f} ms there, ratio {ratio:.2f}")
 
 
 async def memory(episodes):
@@ -105,6 +131,7 @@ def main():
 
     command(context, per_family=100, protocol="text", tokenizer="")
     command(first_task, repeats=11)
+    command(first_rollout, against="", tasks=220, repeats=5)
     command(memory, episodes=100_000)
     arguments = vars(parser.parse_args())
     asyncio.run(arguments.pop("measure")(**arguments))

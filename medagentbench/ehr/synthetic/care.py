@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from medagentbench.ehr.synthetic import records
 from medagentbench.ehr.synthetic.history import History
-from medagentbench.ehr.synthetic.illnesses import ALLERGIES, COMPLAINTS, DAILY_CARE, OF_THE_STAY, Act
+from medagentbench.ehr.synthetic.illnesses import ALLERGIES, COMPLAINTS, DAILY_CARE, ILLNESSES, OF_THE_STAY, Act
 from medagentbench.ehr.synthetic.measures import CHEMISTRY, MEASURES
 from medagentbench.ehr.synthetic.observations import planted_minutes
 from medagentbench.ehr.synthetic.problems import PROBLEMS
@@ -18,6 +18,11 @@ Entry = tuple[int, str, str]
 _LAB_PANELS = tuple(dict.fromkeys(measure.panel for measure in MEASURES.values() if not measure.is_vital_sign))
 _BLOOD_DRAW = Act("36415", "Venous blood draw")
 LAB_ORDER_CODES = (_BLOOD_DRAW.code, *(panel.code for panel in _LAB_PANELS))
+HOSPITAL_DIAGNOSIS_CODES = (
+    *(illness.code for illness in ILLNESSES),
+    *(problem.code for problem in PROBLEMS.values()),
+    *(code for code, _ in OF_THE_STAY),
+)
 
 
 def encounters(history: History) -> Iterator[Resource]:

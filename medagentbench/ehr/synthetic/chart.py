@@ -13,18 +13,19 @@ from medagentbench.ehr.synthetic.illnesses import DAILY_CARE
 from medagentbench.ehr.synthetic.measures import MEASURES
 from medagentbench.ehr.synthetic.observations import observations, search_keys
 from medagentbench.ehr.synthetic.plan import ChartPlan
-from medagentbench.ehr.synthetic.prescribing import drug_orders
+from medagentbench.ehr.synthetic.prescribing import Order, drug_orders
 from medagentbench.ehr.synthetic.wall_clock import WallClock
-from medagentbench.fhir.elements import Token, tokens_for
+from medagentbench.fhir.elements import Token, folded, tokens_for
 from medagentbench.fhir.record import Record
 from medagentbench.fhir.resource import Resource
+from medagentbench.fhir.spans import Span
 
 
 class _Section(NamedTuple):
     """A series of records other than results."""
 
     resource_type: str
-    background: Callable[[History], Iterable[Entry | Resource]]
+    background: Callable[[History], Iterable[Entry | Order | Resource]]
     takes_planted: bool = True
     codes: frozenset[Token] | None = None
     """All that it can hold, where that is known without making it."""
@@ -34,11 +35,15 @@ def _procedure_codes(codes: Iterable[str]) -> frozenset[Token]:
     return tokens_for(*((records.CPT, code) for code in codes))
 
 
+def _diagnosis_codes(codes: Iterable[str]) -> frozenset[Token]:
+    return tokens_for(*((records.ICD_10, code) for code in codes))
+
+
 # A series' number is part of its records' ids.
 _RESULTS = dict(enumerate(MEASURES))
 _SECTIONS = {
     80: _Section("Condition", care.clinic_diagnoses),
-    81: _Section("Condition", care.hospital_diagnoses, False),
+    81: _Section("Condition", care.hospital_diagnoses, False, _diagnosis_codes(care.HOSPITAL_DIAGNOSIS_CODES)),
     82: _Section("Procedure", care.procedures),
     83: _Section("Procedure", care.lab_orders, False, _procedure_codes(care.LAB_ORDER_CODES)),
     84: _Section("Procedure", care.daily_care, False, _procedure_codes(act.code for act in DAILY_CARE)),
@@ -85,15 +90,19 @@ class Chart:
             and (section.codes is None or scope.admits(section.codes, frozenset()))
         ]
         if scope.resource_type == "Observation":
-            stored_as = self._stored_as
-            wanted = {code for _, code in scope.codes} if scope.codes is not None else {None}
-            found += [
-                number
-                for number, name in _RESULTS.items()
-                if (None in wanted or (stored_as.get(name) or name) in wanted)
-                and scope.admits(*search_keys(name, stored_as.get(name)))
-            ]
+            found += [number for number, name in self._results_named_in(scope) if scope.admits(*self._keys(name))]
         return found
+
+    def _results_named_in(self, scope: Scope) -> Iterable[tuple[int, str]]:
+        """A series' code is also its text."""
+        codes = {number: self._stored_as.get(name) or name for number, name in _RESULTS.items()}
+        wanted = {None} if scope.codes is None else {code for _, code in scope.codes}
+        for number, code in codes.items():
+            if (None in wanted or code in wanted) and (not scope.code_text or folded(code).startswith(scope.code_text)):
+                yield number, _RESULTS[number]
+
+    def _keys(self, name: str) -> tuple[frozenset[Token], frozenset[Token]]:
+        return search_keys(name, self._stored_as.get(name))
 
     def make(self, series: int) -> list[Record]:
         """Its records, in order of id."""
@@ -104,38 +113,65 @@ class Chart:
         rows = list(background(history))
         if takes_planted:
             rows += [resource for resource in self._plan.resources if resource["resourceType"] == resource_type]
-        return [
-            _Entry(resource_type, record_id, row, filing, history.clock)
-            if isinstance(row, tuple)
-            else _Draft(record_id, row, filing)
-            for record_id, row in filing.numbered(rows)
-        ]
+        shared = _Shared(resource_type, filing, history.clock)
+        return [_record(record_id, row, shared) for record_id, row in filing.numbered(rows)]
+
+
+class _Shared(NamedTuple):
+    """What the records of one section have in common."""
+
+    resource_type: str
+    filing: Filing
+    clock: WallClock
 
 
 class _Draft(Record):
-    def __init__(self, record_id: str, draft: Resource, filing: Filing) -> None:
-        super().__init__(draft["resourceType"], record_id)
-        self.patient = filing.mrn
-        self.resource = filing.filed(record_id, draft)
+    def __init__(self, record_id: str, draft: Resource, shared: _Shared) -> None:
+        self.resource_type, self.id = shared.resource_type, record_id
+        self.patient = shared.filing.mrn
+        self.resource = shared.filing.filed(record_id, draft)
 
 
-class _Entry(Record):
-    def __init__(self, resource_type: str, record_id: str, entry: Entry, filing: Filing, clock: WallClock) -> None:
-        super().__init__(resource_type, record_id)
-        self.time = clock.span(entry[0])
-        self.patient = filing.mrn
-        self.codes = _tokens(resource_type, entry[1])
-        self.categories = _NO_TOKENS
-        self._parts = entry, filing, clock
+class _Order(Record):
+    def __init__(self, record_id: str, order: Order, shared: _Shared) -> None:
+        self.resource_type, self.id = shared.resource_type, record_id
+        self.patient = shared.filing.mrn
+        self.order_status = order.status
+        self._order, self._shared = order, shared
 
     @cached_property
     def resource(self) -> Resource:
-        (minute, code, title), filing, clock = self._parts
+        return self._shared.filing.filed(self.id, self._order.draft(self._shared.clock))
+
+
+def may_have_status(record: Record, statuses: frozenset[str]) -> bool:
+    return not isinstance(record, _Order) or record.order_status in statuses
+
+
+class _Entry(Record):
+    categories: frozenset[Token] = frozenset()
+
+    def __init__(self, record_id: str, entry: Entry, shared: _Shared) -> None:
+        self.resource_type, self.id = shared.resource_type, record_id
+        self.patient = shared.filing.mrn
+        self.codes = _tokens(shared.resource_type, entry[1])
+        self._entry, self._shared = entry, shared
+
+    @property
+    def time(self) -> Span:
+        return self._shared.clock.span(self._entry[0])
+
+    @cached_property
+    def resource(self) -> Resource:
+        minute, code, title = self._entry
         _, build = _ENTRY_FORMS[self.resource_type]
-        return filing.filed(self.id, build(code, title, clock.text(minute)))
+        return self._shared.filing.filed(self.id, build(code, title, self._shared.clock.text(minute)))
 
 
-_NO_TOKENS: frozenset[Token] = frozenset()
+def _record(record_id: str, row: Entry | Order | Resource, shared: _Shared) -> Record:
+    if isinstance(row, Order):
+        return _Order(record_id, row, shared)
+    return _Entry(record_id, row, shared) if isinstance(row, tuple) else _Draft(record_id, row, shared)
 
 
 @cache

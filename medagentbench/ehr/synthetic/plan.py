@@ -9,12 +9,16 @@
 import json
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from medagentbench.ehr.synthetic.people import Person
 from medagentbench.fhir.resource import Resource
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,11 +71,17 @@ class ChartPlan:
 
     def to_json(self) -> dict[str, Any]:
         """Plain data, without the fields that have their default."""
-        from pydantic import TypeAdapter
-
-        stated = TypeAdapter(ChartPlan).dump_python(self, exclude_defaults=True)
+        stated = _adapter().dump_python(self, exclude_defaults=True)
         return dict(json.loads(json.dumps(stated, default=lambda time: time.isoformat())))
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "ChartPlan":
         return msgspec.convert(data, cls)
+
+
+@cache
+def _adapter() -> "TypeAdapter[ChartPlan]":
+    """msgspec reads faster, but can't leave out the defaults of a dataclass."""
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(ChartPlan)

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import zip_longest
+from typing import NamedTuple
 
 from medagentbench.ehr.synthetic.drugs import DRUGS, EVERYDAY, HOSPITAL_ROUTINE
 from medagentbench.ehr.synthetic.history import History, Stay
 from medagentbench.ehr.synthetic.problems import PROBLEMS
 from medagentbench.ehr.synthetic.records import NDC, coded, medication_request
 from medagentbench.ehr.synthetic.rng import Rng
-from medagentbench.ehr.synthetic.wall_clock import HOUR
+from medagentbench.ehr.synthetic.wall_clock import HOUR, WallClock
 from medagentbench.fhir.resource import Resource
 
 _FEWEST_AT_HOME, _MOST_AT_HOME = 5, 9
@@ -19,13 +20,25 @@ _INVENTED_NDCS = {name: f"99999-{number}-01" for number, name in enumerate(DRUGS
 _HELD_IN_HOSPITAL = ("metformin", "empagliflozin", "naproxen", "meloxicam", "alendronate")
 
 
-def drug_orders(history: History) -> Iterator[Resource]:
+class Order(NamedTuple):
+    """Most searches want only the active ones, so an order's resource is built when it is asked for."""
+
+    drug: str
+    minute: int
+    status: str
+    is_coded: bool
+
+    def draft(self, clock: WallClock) -> Resource:
+        return {**_undated_order(self.drug, self.status, self.is_coded), "authoredOn": clock.text(self.minute)}
+
+
+def drug_orders(history: History) -> Iterator[Order]:
     """Only what the patient takes now is active."""
     rng = history.rng("drugs")
     coded_drugs = _coded_drugs(history)
 
-    def order(name: str, minute: int, status: str) -> Resource:
-        return {**_undated_order(name, status, name in coded_drugs), "authoredOn": history.clock.text(minute)}
+    def order(name: str, minute: int, status: str) -> Order:
+        return Order(name, minute, status, name in coded_drugs)
 
     at_home = _home_drugs(history, rng)
     for name in at_home:

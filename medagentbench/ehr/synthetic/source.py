@@ -11,7 +11,7 @@ from itertools import chain
 
 from medagentbench.ehr.record_index import RecordIndex, Scanner, count_in
 from medagentbench.ehr.source import MAX_EXAMINED, SORT_KEYS, Scope, skipping, too_costly
-from medagentbench.ehr.synthetic.chart import Chart
+from medagentbench.ehr.synthetic.chart import Chart, may_have_status
 from medagentbench.ehr.synthetic.demographics import patient
 from medagentbench.ehr.synthetic.filing import locate, patient_number
 from medagentbench.ehr.synthetic.plan import ChartPlan
@@ -33,9 +33,16 @@ class GeneratedSource:
         self._plans = by_mrn
         self._scanner = Scanner()
         self._chart = chart = lru_cache(CACHED_CHARTS)(lambda mrn: Chart(by_mrn[mrn]))
-        self._index = lru_cache(CACHED_SERIES)(lambda mrn, series: RecordIndex(chart(mrn).make(series)))
+        self._index = index = lru_cache(CACHED_SERIES)(lambda mrn, series: RecordIndex(chart(mrn).make(series)))
+        self._with_status = lru_cache(CACHED_CHARTS)(
+            lambda mrn, series, statuses: RecordIndex(
+                [record for record in index(mrn, series).records if may_have_status(record, statuses)]
+            )
+        )
         self._series = lru_cache(CACHED_CHARTS)(
-            lambda mrn, kind, codes, categories: chart(mrn).series_for(Scope(kind, None, codes, categories))
+            lambda mrn, kind, codes, categories, text: chart(mrn).series_for(
+                Scope(kind, None, codes, categories, code_text=text)
+            )
         )
         self._patient = lru_cache(CACHED_CHARTS)(lambda mrn: _Patient(by_mrn[mrn]))
 
@@ -73,8 +80,12 @@ class GeneratedSource:
         for mrn in mrns:
             if made > MAX_EXAMINED:
                 raise too_costly()
-            wanted = self._series(mrn, scope.resource_type, scope.codes, scope.categories)
-            yield (indexes := [self._index(mrn, series) for series in wanted])
+            wanted = self._series(mrn, scope.resource_type, scope.codes, scope.categories, scope.code_text)
+            indexes = [self._index(mrn, series) for series in wanted]
+            if scope.statuses and scope.resource_type == "MedicationRequest":
+                yield [self._with_status(mrn, series, scope.statuses) for series in wanted]
+            else:
+                yield indexes
             if len(mrns) > 1:
                 made += sum(max(len(index.records), _LEAST_COST_OF_A_SERIES) for index in indexes)
 
