@@ -19,9 +19,9 @@ from tests.support.sweeps import sweep
 
 SCENARIOS = read_frozen("extended")
 ONE_OF_EACH_CASE = list({(each.task.family, each.branch, each.variant): each for each in SCENARIOS}.values())
-MANY = sweep(sample=SCENARIOS[::3], whole=SCENARIOS)
+MANY = sweep(sample=ONE_OF_EACH_CASE + SCENARIOS[::7], whole=SCENARIOS)
 few_then_all = pytest.mark.parametrize(
-    "scenarios", [pytest.param(ONE_OF_EACH_CASE, id="few"), pytest.param(MANY, id="many", marks=pytest.mark.slow)]
+    "scenarios", [pytest.param(ONE_OF_EACH_CASE[::3], id="few"), pytest.param(MANY, id="many", marks=pytest.mark.slow)]
 )
 
 
