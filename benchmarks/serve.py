@@ -7,7 +7,9 @@ Both servers hold the same records and get the same searches, in turn, over a ke
 is installed into a venv of its own.
 """
 
+import asyncio
 import json
+import multiprocessing
 import subprocess
 import sys
 import time
@@ -18,9 +20,19 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
+from urllib.request import urlopen
+
+import fastapi
 
 from benchmarks.stores import PAPER_RECORDS, SEARCHES, run_import, write_charts
 from benchmarks.targets import Row, at_least, at_most, parser, report
+from medagentbench.core.simulator import Request
+from medagentbench.ehr.embedded import LocalEhr
+from medagentbench.ehr.files import open_source
+from medagentbench.loopback import address_of, listen, run_server
+from medagentbench.serve.fhir import App, Message, Receive, Send, create_app
+from medagentbench.simulators.ehr.rest.api import FhirApi
+from medagentbench.simulators.ehr.rest.reply import FHIR_JSON
 from tests.support.lab_records import ids_in
 from tests.support.server_process import sekmet_serving, serving
 
@@ -62,6 +74,60 @@ def speedups(ours: str, peer: str, mrns: list[str]) -> list[float]:
     return ratios
 
 
+def canned(page: bytes) -> App:
+    """An application that does no work, to show what HTTP alone costs."""
+
+    async def app(scope: Message, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            await send(
+                {"type": "http.response.start", "status": 200, "headers": [(b"content-length", b"%d" % len(page))]}
+            )
+            await send({"type": "http.response.body", "body": page})
+
+    return app
+
+
+def ceiling(ours: str, peer: str, targets: list[str]) -> float:
+    """The peer's time over that of sending a finished page, which no engine behind the same web server could beat."""
+    with urlopen(ours + targets[0]) as response, listen("127.0.0.1", 0) as listener:
+        server = multiprocessing.get_context("fork").Process(
+            target=run_server, args=(canned(response.read()), listener)
+        )
+        server.start()
+        try:
+            search(address_of(listener), targets)
+            return search(peer, targets)[0] / search(address_of(listener), targets)[0]
+        finally:
+            server.terminate()
+
+
+async def framework_ratio(store: Path, target: str) -> float:
+    """The CPU of a search behind a FastAPI route, over that behind `serve`'s own. Neither crosses a socket."""
+    ehr = LocalEhr(open_source([store]))
+    api, routed = FhirApi(ehr.overlay()), fastapi.FastAPI()
+
+    @routed.get("/fhir/{path:path}")
+    async def get(path: str, request: fastapi.Request) -> fastapi.Response:
+        asked = Request("GET", f"{path}?{request.url.query}", headers=request.headers, base=f"{request.base_url}fhir/")
+        return fastapi.Response((await api.respond(asked)).text, media_type=FHIR_JSON)
+
+    async def require_success(message: Message) -> None:
+        assert message.get("status", 200) == 200
+
+    path, _, query = f"/fhir/{target}".partition("?")
+    scope = {"type": "http", "method": "GET", "scheme": "http", "headers": [(b"host", b"127.0.0.1")]}
+    scope |= {"path": path, "raw_path": path.encode(), "query_string": query.encode()}
+
+    async def seconds(app: App) -> float:
+        started = time.process_time()
+        for _ in range(200):
+            await app(dict(scope), asyncio.Future, require_success)
+        return time.process_time() - started
+
+    plain = create_app(ehr)
+    return median([await seconds(routed) / await seconds(plain) for _ in range(7)])
+
+
 def start_ratio(library: str, target: str, *flags: str) -> float:
     """From launch to the answer of a search, over the time that a new Python takes to import a library."""
     ratios = []
@@ -90,9 +156,14 @@ def rows(records: int = PAPER_RECORDS) -> Iterator[Row]:
             yield at_most(title, start_ratio("fastapi", *start), MAX_START)
             yield Row("… / importing `uvicorn`, its only web library", start_ratio("uvicorn", *start))
         with sekmet_serving(charts) as peer, serving("--ehr", str(store)) as ours:
-            ratios = speedups(ours, peer, mrns[:: max(1, len(mrns) // PATIENTS)][:PATIENTS])
+            asked = mrns[:: max(1, len(mrns) // PATIENTS)][:PATIENTS]
+            ratios = speedups(ours, peer, asked)
+            most = ceiling(ours, peer, [SEARCHES[ratios.index(min(ratios))].format(mrn) for mrn in asked])
+        routing = asyncio.run(framework_ratio(store, SEARCHES[0].format(mrns[0])))
     yield at_least(f"sekmet-fhir / `serve` on {records:,} records, the median search", median(ratios), MIN_SPEEDUP)
     yield at_least("… the search with the least lead", min(ratios), MIN_SPEEDUP)
+    yield Row("… the same, against a page that is already made", most)
+    yield Row("CPU of a search behind FastAPI / behind the plain route", routing)
 
 
 if __name__ == "__main__":

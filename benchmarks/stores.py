@@ -54,9 +54,11 @@ def write_charts(path: Path, wanted: int) -> tuple[list[ChartPlan], int]:
     return used, records
 
 
-def run_import(source: Path, out: Path, records: int) -> Imported:
+def run_import(source: Path, out: Path, records: int, checkout: Path | None = None) -> Imported:
+    """`checkout` holds another version of the package to run."""
+    environment = os.environ | ({"PYTHONPATH": str(checkout.resolve())} if checkout else {})
     command = [sys.executable, "-m", "medagentbench", "import", source, "--out", out]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=checkout, env=environment) as process:
         summary = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     seconds = usage.ru_utime + usage.ru_stime

@@ -5,6 +5,7 @@ that key. A search that needs only keys and text then never builds the resource.
 """
 
 from functools import cached_property
+from typing import Any, TypeVar
 
 from medagentbench.fhir import elements
 from medagentbench.fhir.clock import time_parameter
@@ -16,6 +17,19 @@ from medagentbench.fhir.spans import Span, as_datetime
 
 HINTED_PARAMETERS = ("identifier", "birthdate", "encounter", "family", "name", "given")
 """Those that `Record.terms` holds, the most selective first."""
+
+
+T = TypeVar("T")
+
+
+class _lazy(cached_property[T]):
+    """Before Python 3.12, `cached_property` takes a lock, which costs more than most of these keys do."""
+
+    def __get__(self, instance: Any, owner: Any = None) -> T:  # type: ignore[override]
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = instance.__dict__[self.attrname] = self.func(instance)
+        return value
 
 
 def id_order(resource_id: str) -> str:
@@ -37,20 +51,20 @@ class Record:
         record.resource = resource
         return record
 
-    @cached_property
+    @_lazy
     def resource(self) -> Resource:
         raise NotImplementedError("Use Record.of, or a subclass that builds the resource")
 
-    @cached_property
+    @_lazy
     def text(self) -> str:
         """As it stands in a page."""
         return render_in_entry(self.resource)
 
-    @cached_property
+    @_lazy
     def order(self) -> str:
         return id_order(self.id)
 
-    @cached_property
+    @_lazy
     def time(self) -> Span | None:
         name = time_parameter(self.resource_type)
         found = elements.spans(parameters_of(self.resource_type)[name], self.resource) if name else []
@@ -60,18 +74,18 @@ class Record:
         time = self.time
         return time is not None and low <= time[0] and time[1] <= high
 
-    @cached_property
+    @_lazy
     def patient(self) -> str | None:
         """The id that the `patient` parameter finds it by. A Patient itself has none."""
         parameter = parameters_of(self.resource_type).get("patient")
         found = elements.references(parameter, self.resource) if parameter else []
         return found[0][1] if found else None
 
-    @cached_property
+    @_lazy
     def codes(self) -> frozenset[Token]:
         return self._tokens("code")
 
-    @cached_property
+    @_lazy
     def categories(self) -> frozenset[Token]:
         return self._tokens("category")
 

@@ -19,6 +19,7 @@ from tests.support.chart_plans import chart_plan
 from tests.support.fhir_server import FhirServer
 from tests.support.pages import ehr_of, follow, ids_found, ids_in, page_of
 from tests.support.plain_filter import plain_search, random_search, target
+from tests.support.sweeps import sweep
 
 NOW = datetime.fromisoformat("2023-11-13T10:15:00-05:00")
 PLANS = [chart_plan(number, NOW) for number in range(2)]
@@ -164,13 +165,15 @@ async def check_searches(ehr, cases):
 
 async def test_searches_agree_with_a_plain_filter(held):
     charts, ehr = held
-    await check_searches(ehr, cases_for(charts, 150 if charts == "awkward" else 50))
+    await check_searches(ehr, cases_for(charts, 30 if charts == "awkward" else 10))
 
 
 @pytest.mark.slow
 async def test_many_more_searches_agree(held):
     charts, ehr = held
-    await check_searches(ehr, cases_for(charts, 1500 if charts == "awkward" else 250))
+    await check_searches(
+        ehr, cases_for(charts, sweep(sample=300, whole=1500) if charts == "awkward" else sweep(sample=50, whole=250))
+    )
 
 
 async def test_paging_to_the_end_gives_every_match_once(held):

@@ -11,6 +11,7 @@ from medagentbench.ehr.importer.build import import_files
 from medagentbench.errors import UsageError
 from tests.support.pages import ids_found, page_of
 from tests.support.plain_filter import plain_search, random_search, target
+from tests.support.sweeps import sweep
 
 PATIENT = (
     '{"resourceType": "Patient", "id": "p", "identifier": [{"system": "urn:mrn", "value": "7"}], "text": "Zoë\u2028"}'
@@ -266,7 +267,7 @@ async def test_real_exports_read_back_equal_and_search_as_a_plain_filter_does(sa
     for resource in expected:
         assert json.dumps(await page_of(ehr, f"{resource['resourceType']}/{resource['id']}")) == json.dumps(resource)
     random = Random(3)
-    for search in (random_search(random, expected) for _ in range(400)):
+    for search in (random_search(random, expected) for _ in range(sweep(sample=80, whole=400))):
         assert await ids_found(ehr, target(*search)) == plain_search(expected, *search), search
 
 

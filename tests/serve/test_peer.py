@@ -21,11 +21,12 @@ from medagentbench.fhir.record import id_order
 from tests.support.fhir_server import FhirServer
 from tests.support.lab_records import ids_in, next_link
 from tests.support.server_process import sekmet_serving
+from tests.support.sweeps import sweep
 
 pytestmark = pytest.mark.slow
 
-SEARCHES = 600
-RECORDS_OF_A_KIND = 250
+SEARCHES = sweep(sample=150, whole=600)
+RECORDS_OF_A_KIND = sweep(sample=60, whole=250)
 NOW = datetime(2023, 11, 13, 10, 15, tzinfo=UTC)
 PREFIXES = ["", "eq", "ne", "gt", "lt", "ge", "le", "sa", "eb"]
 # For each type: its token parameter and field, and its date parameter and fields.
@@ -179,4 +180,4 @@ def test_generated_searches_agree_with_an_independent_server(records, tmp_path):
                 unexplained.append((resource_type, pairs, len(ours), len(theirs), sorted({*ours} ^ {*theirs})[:3]))
     print(f"{len(records)} records: {dict(tally)}")
     assert not unexplained, "\n".join(map(str, unexplained))
-    assert tally["same"] >= 300
+    assert tally["same"] >= SEARCHES / 2
