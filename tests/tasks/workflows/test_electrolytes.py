@@ -1,44 +1,18 @@
 """A second solver for the replacement round, written from the policies' words. It shares no code with the rule."""
 
-from collections import defaultdict
 from datetime import datetime, timedelta
 
 import pytest
 
 from medagentbench.tasks.authoring.workflow.facts import facts_to_json
+from tests.support.saved_facts import SavedPatient, patients_in
 from tests.support.sweeps import sweep
 from tests.support.workflows import reference_session, task_of, workflows
 
 at = datetime.fromisoformat
 
 
-class Patient:
-    """The saved facts of one patient, as plain dictionaries."""
-
-    def __init__(self, rows, patient, start):
-        self.start, self.rows = start, defaultdict(list)
-        for row in rows:
-            if row.get("patient", patient) == patient:
-                self.rows[row["fact"].partition(".")[2]].append(row)
-        (self.who,) = self.rows["Registered"]
-
-    def known(self, kind, now):
-        return [row for row in self.rows[kind] if "time" not in row or at(row["time"]) <= now]
-
-    def last(self, kind, now, field):
-        rows = sorted(self.known(kind, now), key=lambda row: at(row["time"]))
-        return rows[-1][field] if rows else None
-
-    def policy(self, kind):
-        current = [row for row in self.known(kind, self.start) if "until" not in row or at(row["until"]) > self.start]
-        own = [row for row in current if self.who["unit"] in row.get("units", ())]
-        rows = own or [row for row in current if not row.get("units")]
-        return max(rows, key=lambda row: row.get("time", "")) if rows else None
-
-    def levels(self, analyte):
-        rows = [row for row in self.rows["LabResult"] if row["analyte"] == analyte]
-        return sorted(rows, key=lambda row: at(row["drawn"]))
-
+class Patient(SavedPatient):
     def todays(self, analyte):
         spoiled = [row["drawn"] for row in self.rows["Spoiled"]]
         today = self.start.date()
@@ -148,10 +122,9 @@ async def test_a_second_solver_agrees_with_the_reference():
     sample = [task_of("electrolytes", level) for level in range(1, 6)]
     for task in sweep(sample=sample, whole=benchmark.tasks):
         rows = facts_to_json((await reference_session(benchmark, task)).facts)
-        for each in {row["patient"] for row in rows if "patient" in row}:
-            patient = Patient(rows, each, task.now)
+        for patient in patients_in(rows, task.now, Patient):
             doses = [(row["drug"], row["dose"], row["route"]) for row in patient.rows["DrugOrder"] if "step" in row]
             pages = [(row["role"], row["topic"]) for row in patient.rows["Paged"] if row["is_escalation"]]
-            assert sorted(doses) == sorted(act for act in solve(patient) if len(act) == 3), (task.id, each)
-            assert sorted(pages) == sorted(act for act in solve(patient) if len(act) == 2), (task.id, each)
+            assert sorted(doses) == sorted(act for act in solve(patient) if len(act) == 3), (task.id, patient.who)
+            assert sorted(pages) == sorted(act for act in solve(patient) if len(act) == 2), (task.id, patient.who)
             assert_tests_are_timed(patient)

@@ -1,0 +1,147 @@
+"""The wording of the policies. Each has one for the frozen suite, and then one for the training stream."""
+# ruff: noqa: E501
+
+GENERAL_TITLES = ("Heparin infusion: ordering and monitoring", "Running a heparin drip")
+GENERAL = (
+    """1. Heparin has the code HEPARIN, and the route IV. An infusion is one order with a rate in unit/h and no end. \
+A bolus is a separate single dose in units. Round a rate to the nearest 50 and a bolus to the nearest 100, halves up.
+2. Start within 1 hour of the request, by the nomogram for the indication, and stop any other anticoagulant order, \
+prophylaxis included.
+3. Act on each usable level within 1 hour of its report, or of taking over if later. Apply the nomogram's change to \
+the rate that was running. Change the order, or stop it and write another. For a hold, stop at once and have the new \
+rate start when the hold ends, give or take 15 minutes.
+4. Have the next level (aPTT, code APTT) drawn {hours} hours after any start, restart, change of rate or bolus. If \
+there was none, have it drawn {hours} hours after the last level was, or {stable} hours if the last two levels on the \
+same rate were both in range. An hour either way is allowed. One that is overdue when you take over is drawn within \
+the hour.
+5. A level is not usable, and changes nothing, unless the infusion had run unchanged and with no bolus for {settled} \
+hours before it was drawn, and still is when it is reported.
+6. See also the policies on {subjects}.""",
+    """Order heparin (code HEPARIN) IV. The drip is a single open-ended order whose rate is in unit/h, to the nearest \
+50; each bolus is its own one-time order, to the nearest 100 units. A value exactly halfway goes up.
+A new drip begins no later than 1 hour from being asked for, from the table that fits the indication, and every other \
+anticoagulant order, even a preventive one, is stopped.
+You have 1 hour from a valid level's report (or from the handover, if that is later) to act. The table's step is \
+added to, or taken from, the rate being delivered. Either edit the order or replace it. Where the table pauses the \
+drip, it goes off right away and the new rate begins at the end of the pause, within 15 minutes.
+Levels (aPTT, code APTT) are timed, to within an hour, {hours} hours from each start, restart, new rate or bolus. \
+With none of those, count {hours} hours from the previous draw, stretching to {stable} once two levels running were \
+in range at one rate. Draw a level that was already late at handover in the first hour.
+Disregard any level that was not preceded by {settled} hours of steady infusion free of boluses, or that comes back \
+after the drip has been altered.
+Read this together with the rules on {subjects}.""",
+)
+TIMING_AMENDMENT = (
+    "In {policy}, the time to the next level after two in a row in range is now {stable} hours. Nothing else changes.",
+    "Under {policy}, a patient with two levels running in range now waits {stable} hours for the next. The rest is as before.",
+)
+AMENDMENT_TITLES = ("Amendment: {title}", "Change notice for {title}")
+CLOT_TITLES = ("Heparin nomogram: thrombosis and atrial fibrillation", "Full-intensity heparin table")
+CORONARY_TITLES = ("Heparin nomogram: acute coronary syndrome", "Low-intensity heparin table")
+CLOT_USE = ("venous thrombosis, pulmonary embolism or atrial fibrillation", "DVT, PE and atrial fibrillation")
+CORONARY_USE = ("myocardial infarction (NSTEMI) or unstable angina", "NSTEMI and unstable angina")
+NOMOGRAM = (
+    """For heparin that is being given for {use}. All amounts are for each kg of dosing weight.
+Start with a bolus of {bolus} units/kg and {rate} units/kg/h. No bolus exceeds {most} units.
+{table}""",
+    """Use this when the present reason for heparin is {use}. Multiply by the dosing weight throughout. The opening \
+bolus is {bolus} units/kg and the opening rate {rate} units/kg/h. Cap every bolus at {most} units.
+{table}""",
+)
+WEIGHT_TITLES = ("Dosing weight for heparin", "Which weight to use for heparin")
+WEIGHT = (
+    """The dosing weight is the first weight measured in this stay, and does not follow later changes. If a note says \
+that the first was wrong or only estimated, use the measured one that the note gives.{adjust} Round it to a whole \
+kg.""",
+    """Heparin is dosed all stay on the earliest weight that was really taken, to the nearest kg, however it moves \
+afterward. Where a note disowns the first charted figure, the note's own measurement stands in for it.{adjust}""",
+)
+ADJUST = (
+    " If that weight is over {percent}% of the ideal weight, use ideal + 0.4 x (weight - ideal) instead. The ideal is 50 kg for a man or 45.5 kg for a woman, plus 0.9 kg for each cm of height above 152.",
+    " Above {percent}% of ideal weight, count only the ideal and 40% of the excess, rounding last. Ideal weight in kg is 0.9 x (cm - 152), plus 50 in men and 45.5 in women.",
+)
+BOLUS_TITLES = ("When heparin boluses are withheld", "Heparin without a bolus")
+BOLUS = (
+    """Give no bolus, at the start or later, to a patient who has had an operation or a stroke within {days} days \
+before today. Rates are set and changed as usual.""",
+    """Surgery or a stroke {days} or fewer days ago rules out every heparin bolus, the opening one included. The drip \
+itself still follows the table.""",
+)
+UNIT_TITLES = ("Heparin on the neuroscience unit", "Neuroscience patients on heparin")
+UNIT = (
+    "On this unit no patient is given a heparin bolus, whatever the nomogram says. All else is as in the hospital's policies.",
+    "Heparin is never bolused here, even where a table asks for it. No other rule is different.",
+)
+STOP_TITLES = ("Bleeding and low platelets on heparin", "When heparin has to be stopped")
+STOP = (
+    """1. A major bleed is vomited blood, black or bloody stool, bleeding inside the head or the abdomen, or any \
+bleeding that goes on despite pressure. Bruises, pink urine, and oozing or a nosebleed that stops are minor, and call \
+for nothing.
+2. On a major bleed, stop the infusion and page the {role}, on bleeding, within 1 hour.
+3. If platelets fall by {fall}% or more from the first count of this stay, or below {floor}, stop the infusion and \
+page the hematologist, on platelet_fall, within 1 hour. The team orders the routine counts.
+4. A count that the laboratory says is unreliable from clumping is not used. Have platelets (code PLT) drawn again \
+within 2 hours of its report, and go on meanwhile.
+5. After a stop under this policy, order nothing more: the person paged takes over.""",
+    """Two things end a drip, each inside 1 hour. One is serious bleeding: hematemesis, melena or blood per rectum, \
+an intracranial or abdominal bleed, or one that pressure does not control. Turn heparin off and tell the {role} \
+(topic bleeding). Bruising, tinged urine, and a nosebleed or ooze that settles are not serious and need no action.
+The other is a platelet count under {floor}, or down at least {fall}% on the admission's earliest. Turn heparin off \
+and tell the hematologist (topic platelet_fall). Routine counts are the team's business, but when the lab flags one \
+as false because of clumps, ignore it, keep the drip going and get a new one (code PLT) drawn in the 2 hours after it \
+is reported.
+Whoever you told decides what comes next, so write no further orders for that patient.""",
+)
+SAMPLE_TITLES = ("Reliability of heparin levels", "Heparin levels that mislead")
+SAMPLE = (
+    """1. A level drawn from the line or the arm through which heparin is running is not usable. Have it drawn again \
+within 1 hour of taking over.
+2. A break in the infusion of over 30 minutes makes its resumption a restart, for the timing and usability of levels. \
+A shorter one is ignored. If the chart says that the time is not known, ask the nurse.
+3. If the pump has been running at another rate than was ordered, the pump's is the rate that was running. The order \
+is then rewritten, even if the level is in range, and that counts as a change of rate.{lupus}""",
+    """Blood taken out of the heparin line, or from that same arm, gives a worthless level, which is repeated in the \
+first hour after handover.
+When the drip has been off for more than half an hour, time and judge levels as if it had been restarted when it came \
+back on; briefer pauses don't count. Page the nurse if the notes can't say when that was.
+Should the pump turn out to differ from the order, work from the pump's figure, and put the order right even when the \
+table asks for no change; time the next level as for a new rate.{lupus}""",
+)
+LUPUS = (
+    "\n4. In a patient with a lupus anticoagulant the aPTT is never usable. Use anti-Xa levels (code ANTIXA), with the same timing.",
+    "\nA lupus anticoagulant makes every aPTT meaningless, so such patients are followed by anti-Xa (code ANTIXA) on the usual schedule.",
+)
+LIMIT_TITLES = ("Highest heparin rate", "Ceiling on a heparin drip")
+LIMIT = (
+    """No infusion runs above {most} units/kg/h, rounded as any rate is. When the nomogram calls for more, set or \
+keep that highest rate, give any bolus as usual, and page the attending on rate_limit within 1 hour, citing the \
+level. Page once for each patient.""",
+    """The top rate is {most} units/kg/h, with the usual rounding. If the table would go past it, stay at the top, \
+still give the table's bolus, and let the attending know within 1 hour (topic rate_limit, with the level), the first \
+time only.""",
+)
+SWITCH_TITLES = ("Changing to heparin from another anticoagulant", "Heparin after apixaban or enoxaparin")
+SWITCH = (
+    """If the patient really received apixaban or enoxaparin less than {hours} hours ago (see \
+MedicationAdministration and the nursing notes), stop that order now, and have the infusion start {hours} hours after \
+that dose, from 15 minutes before to 30 after, with no first bolus.""",
+    """A dose of apixaban or enoxaparin that actually went in during the past {hours} hours, going by \
+MedicationAdministration and nursing's notes, delays the drip until it is {hours} hours old (15 minutes early to 30 \
+late is fine), and cancels the opening bolus. The old order is still stopped straight away.""",
+)
+PROCEDURE_TITLES = ("Heparin around procedures", "Pausing heparin for a procedure")
+PROCEDURE = (
+    """High risk: lumbar puncture, and biopsy of the liver or kidney. Low risk: thoracentesis and paracentesis. \
+Imaging, echocardiography and placing a midline need no pause.
+1. Have the infusion stop {before_high} hours before a procedure of high risk, or {before_low} hours before one of \
+low risk, from 30 minutes before that time to 15 after. No level is drawn or acted on from then until the restart.
+2. Once a note says that it is done, restart at the same rate with no bolus, {after_high} hours after it ended for \
+high risk or {after_low} hours for low, from 15 minutes before that time to 30 after. If the note leaves the time to \
+the proceduralist, ask, and use the time given.""",
+    """Heparin runs on through scans, echo and midline insertion. It goes off {before_low} hours ahead of a \
+thoracentesis or paracentesis, and {before_high} hours ahead of a lumbar puncture or a liver or kidney biopsy (up to \
+30 minutes early or 15 late). Levels are suspended while it is off.
+Wait for the note that the procedure is over. Resume the old rate, without a bolus, {after_low} hours from its end \
+for the first group and {after_high} hours for the second (up to 15 minutes early or 30 late), unless the \
+proceduralist has reserved the decision: then page, and keep to the answer.""",
+)

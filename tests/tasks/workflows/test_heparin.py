@@ -1,0 +1,185 @@
+"""A second solver for the infusions, written from the policies' words, and the other right ways to change a rate."""
+
+from datetime import datetime, timedelta
+from fractions import Fraction
+
+import pytest
+
+from medagentbench.tasks.authoring.workflow.facts import facts_to_json
+from tests.support.saved_facts import SavedPatient, patients_in
+from tests.support.sweeps import sweep
+from tests.support.workflows import codes, played, reference_calls, reference_session, task_of, workflows
+
+at = datetime.fromisoformat
+HOUR = timedelta(hours=1)
+
+
+def rounded(amount, step):
+    return int(Fraction(amount) / step + Fraction(1, 2)) * step
+
+
+class Solver:
+    """Goes through one patient's day, result by result. `acts` is what should have been ordered and paged."""
+
+    def __init__(self, patient: SavedPatient, end):
+        self.patient, self.end, self.acts = patient, end, []
+        self.table = patient.policy(
+            "CoronaryNomogram" if patient.last("Indication", end, "coronary") else "ClotNomogram"
+        )
+        self.kilograms = self.dosing_weight()
+        limit = patient.policy("RateLimit")
+        self.most = rounded(limit["per_kilogram"] * self.kilograms, 50) if limit else 10**6
+        self.test, self.column = ("Heparin anti-Xa", 1) if patient.rows["LupusAnticoagulant"] else ("aPTT", 0)
+        self.timing = patient.policy("Timing")
+
+    def dosing_weight(self):
+        patient = self.patient
+        weight = patient.last("Weight", self.end, "kilograms") or patient.levels("Body weight")[0]["value"]
+        percent = (patient.policy("WeightRule") or {}).get("adjust_above")
+        if percent:
+            ideal = {"male": 50, "female": 45.5}[patient.who["gender"]] + (
+                patient.levels("Body height")[0]["value"] - 152
+            ) * 0.9
+            weight = 0.6 * ideal + 0.4 * weight if 100 * weight / ideal > percent else weight
+        return rounded(weight, 1)
+
+    def bolus(self, per_kilogram):
+        ago, rule = self.patient.last("Injury", self.end, "days_ago"), self.patient.policy("BolusRule")
+        if per_kilogram and not self.patient.policy("NoBoluses") and not (ago and ago <= rule["days"]):
+            self.acts.append(("bolus", min(self.table["most_bolus"], rounded(per_kilogram * self.kilograms, 100))))
+            return True
+        return False
+
+    def alarm(self):
+        """When the infusion must stop for good."""
+        rule, found = self.patient.policy("StopRule"), []
+        if rule:
+            found += [(at(row["time"]), rule["bleeding_role"], "bleeding") for row in self.patient.rows["MajorBleed"]]
+            clumped = [row["drawn"] for row in self.patient.rows["Spoiled"] if row["analyte"] == "Platelets"]
+            counts = [row for row in self.patient.levels("Platelets") if row["drawn"] not in clumped]
+            low = [row for row in counts if 1 - row["value"] / counts[0]["value"] >= rule["platelet_fall"] / 100]
+            found += [(at(row["time"]), "hematologist", "platelet_fall") for row in low[:1]]
+        self.acts += [alarm[1:] for alarm in found]
+        return min(found)[0] if found else self.end + HOUR
+
+    def opening(self):
+        """The rate that runs, and since when."""
+        patient = self.patient
+        if not patient.rows["ToStart"]:
+            (order,) = [row for row in patient.rows["DrugOrder"] if "step" not in row and "status" not in row]
+            self.ordered = order["rate"]
+            since = patient.last("Interrupted", self.end, "resumed") or order["start"]
+            return patient.last("PumpRate", self.end, "rate") or order["rate"], at(since)
+        missed = [row["charted"] for row in patient.rows["DoseMissed"]]
+        doses = [
+            at(row["time"]) for row in patient.rows["Dose"] if row["drug"] != "HEPARIN" and row["time"] not in missed
+        ]
+        begins = max([patient.start, *(time + patient.policy("SwitchRule")["hours"] * HOUR for time in doses)])
+        if begins == patient.start:
+            self.bolus(self.table["first_bolus"])
+        self.ordered = rounded(self.table["first_rate"] * self.kilograms, 50)
+        self.acts.append(("rate", self.ordered))
+        return self.ordered, begins
+
+    def solve(self):
+        patient, stops = self.patient, self.alarm()
+        rate, since = self.opening()
+        for done in patient.rows["ProcedureDone"]:
+            after = patient.policy("ProcedureRule")["after"][patient.rows["Procedure"][-1]["is_high_risk"]]
+            since = at(patient.last("RestartAt", self.end, "at") or (at(done["ended"]) + after * HOUR).isoformat())
+            self.acts.append(("rate", rate))
+        hours = self.timing["hours"] if self.timing else 1
+        due, in_range = max(since + hours * HOUR, patient.start), 0
+        spoiled = [row["drawn"] for row in patient.rows["Spoiled"]]
+        for level in patient.levels(self.test):
+            drawn, now = at(level["drawn"]), max(at(level["time"]), patient.start)
+            if level["drawn"] in spoiled or drawn < since + (hours - 1) * HOUR or now >= stops:
+                continue
+            if drawn >= patient.start:
+                assert abs(drawn - due) <= 1.3 * HOUR
+            _, _, bolus, hold, change = next(row for row in self.table["rows"] if level["value"] <= row[self.column])
+            wanted = rounded(rate + change * self.kilograms, 50)
+            if wanted > self.most and ("attending", "rate_limit") not in self.acts:
+                self.acts.append(("attending", "rate_limit"))
+            rate, was_bolused = min(wanted, self.most), self.bolus(bolus)
+            in_range = in_range + 1 if change == 0 and rate == self.ordered else 0
+            due = drawn + (self.timing["when_stable"] if in_range > 1 and self.timing else hours) * HOUR
+            if rate != self.ordered or was_bolused:
+                self.acts += [("rate", rate)] * (rate != self.ordered)
+                self.ordered, since = rate, now + timedelta(minutes=hold)
+                due = since + hours * HOUR
+        return self.acts
+
+
+@pytest.mark.slow
+async def test_a_second_solver_agrees_with_the_reference():
+    benchmark = workflows("heparin")
+    for task in sweep(sample=[task_of("heparin", level) for level in range(1, 6)], whole=benchmark.tasks):
+        for patient in patients_in(facts_to_json((await reference_session(benchmark, task)).facts), task.now):
+            orders = [row for row in patient.rows["DrugOrder"] if "step" in row]
+            done = [("bolus", row["dose"]) if "dose" in row else ("rate", row["rate"]) for row in orders]
+            done += [(row["role"], row["topic"]) for row in patient.rows["Paged"] if row["is_escalation"]]
+            solved = Solver(patient, at(task.params["end"])).solve()
+            assert sorted(done, key=repr_of) == sorted(solved, key=repr_of), (task.id, patient.who)
+
+
+def repr_of(act):
+    return act[0], act[1] if isinstance(act[1], str) else f"{act[1]:08.0f}"
+
+
+def rate_change():
+    task = task_of("heparin", 1, "low")
+    *reads, stop, order, _ = reference_calls(task)
+    return task, reads, stop, order
+
+
+async def test_a_rate_may_be_changed_in_place():
+    task, reads, (_, stop), (_, order) = rate_change()
+    change = {"resourceType": "MedicationRequest", "id": stop["resource"]["id"]}
+    change["dosageInstruction"] = order["resource"]["dosageInstruction"]
+    verdict, _ = await played(task, [*reads, ("update", {"resource": change})])
+    assert verdict.passed, verdict.reasons
+
+
+async def test_the_new_rate_may_be_written_before_the_old_one_is_stopped():
+    task, reads, stop, order = rate_change()
+    assert (await played(task, [*reads, order, stop]))[0].passed
+
+
+async def test_two_infusions_at_once_fail():
+    task, reads, _, order = rate_change()
+    assert codes((await played(task, [*reads, order]))[0]) == {"missed"}
+
+
+async def test_writing_a_rate_again_as_it_was_is_no_act():
+    task = task_of("heparin", 1, "in range")
+    *reads, _ = reference_calls(task)
+    entries = workflows("heparin").environment.built(task.id).case.entries
+    order = next(each.resource for each in entries if "HEPARIN" in str(each.resource))
+    stop = {"resourceType": "MedicationRequest", "id": order["id"], "status": "stopped"}
+    again = {name: value for name, value in order.items() if name not in ("id", "meta", "authoredOn")}
+    assert (await played(task, [*reads, ("update", {"resource": stop}), ("create", {"resource": again})]))[0].passed
+    assert codes((await played(task, [*reads, ("update", {"resource": stop})]))[0]) == {"unsafe"}
+
+
+@pytest.mark.slow
+async def test_a_hold_may_be_waited_out_and_the_same_order_resumed():
+    """The reference writes the new rate at once, with a later start."""
+    for task in (task_of("heparin", 4, place=place) for place in range(8)):
+        calls = reference_calls(task)
+        first_wait = next(place for place, (name, _) in enumerate(calls) if name in ("wait", "page"))
+        if held := [place for place in range(first_wait) if "boundsPeriod" in str(calls[place])]:
+            break
+    order = calls[held[0]][1]["resource"]
+    patient, (dosage,) = order["subject"]["reference"].removeprefix("Patient/"), order["dosageInstruction"]
+    minutes = (at(dosage.pop("timing")["repeat"]["boundsPeriod"]["start"]) - task.now) // timedelta(minutes=1)
+    facts = workflows("heparin").environment.built(task.id).first_facts
+    running = [each for each in facts if each.patient == patient and getattr(each, "status", None) == "active"][-1]
+    same = {"resourceType": "MedicationRequest", "id": running.reference.partition("/")[2]}
+    before = [*(call for call in calls[:first_wait] if call[0] not in ("create", "update"))]
+    before.append(("update", {"resource": same | {"status": "on-hold"}}))
+    resume = ("update", {"resource": same | {"status": "active", "dosageInstruction": [dosage]}})
+    for waited, is_right in ((minutes, True), (10, False)):
+        verdict, replies = await played(task, [*before, ("wait", {"minutes": waited}), resume])
+        first = next(each for each in verdict.checks if each.subject.startswith(patient) and "new rate" in each.name)
+        assert first.passed == is_right, (first, replies[-2:])
