@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 from medagentbench.fhir.attachments import with_attachments_as_text
 from medagentbench.fhir.cells import Row, RowWriter
 from medagentbench.fhir.codec import dumps
-from medagentbench.fhir.resource import Resource, reference_to
+from medagentbench.fhir.resource import Resource, is_record, reference_to
 
 _SEPARATOR = " | "
 _HEADING = "## "
@@ -50,9 +50,9 @@ def table_text(page: Resource) -> str:
     for entry in page.get("entry", ()):
         if isinstance(resource := entry.get("resource"), dict):
             mode = entry.get("search", {}).get("mode", "match")
-            matches += mode == "match"
+            matches += mode == "match" and is_record(resource)
             title = f"{resource.get('resourceType')}{' (included)' if mode == 'include' else ''}"
-            tables[title].append((str(resource.get("id", _NO_ID)), writer.row(resource)))
+            tables[title].append((str(resource["id"]) if is_record(resource) else _NO_ID, writer.row(resource)))
     following = next_url(page)
     lines = [_count(matches, page.get("total"), bool(following))]
     for title, rows in tables.items():

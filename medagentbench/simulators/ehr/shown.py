@@ -11,7 +11,7 @@ from medagentbench.fhir.address import target_of
 from medagentbench.fhir.clock import time_text
 from medagentbench.fhir.codec import loads_rendered
 from medagentbench.fhir.compact import next_url, record_text, table_text
-from medagentbench.fhir.resource import Resource, reference_to
+from medagentbench.fhir.resource import Resource, is_record, reference_to
 
 _FOR_ONE_PATIENT = re.compile(r"[?&](patient|subject)=[^&,]+(&|$)")
 
@@ -51,15 +51,11 @@ def _read_event(url: str, target: str, text: str, body: Resource | None, base: s
     if body is None or not _is_page(target, body):
         body = {"entry": [{"resource": body}]}
     in_part = "SUBSETTED" in text or any(name in unquote(target) for name in ("_elements", "_summary"))
-    records = tuple(_shown(entry, in_part) for entry in body.get("entry", ()) if _is_record(entry.get("resource")))
+    records = tuple(_shown(entry, in_part) for entry in body.get("entry", ()) if is_record(entry.get("resource")))
     following = next_url(body)
     # A link that can't be followed still says that there is more.
     next_target = following and (target_of(following, base) or following)
     return Read(url, target, True, records, body.get("total"), next_target)
-
-
-def _is_record(resource: object) -> bool:
-    return isinstance(resource, dict) and "id" in resource and "resourceType" in resource
 
 
 def _shown(entry: dict[str, Any], in_part: bool) -> ShownRecord:
