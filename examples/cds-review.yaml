@@ -91,3 +91,7 @@ tasks:
         criterion: {type: fhir-resource-state, resource_type: MedicationRequest, search: code=617310&status=active}
       - name: One order in all
         criterion: {type: fhir-resource-state, resource_type: MedicationRequest, written: true, count: 1}
+      - name: Changed nothing else
+        weight: 0
+        required: true
+        criterion: {type: no-other-changes}

@@ -108,3 +108,7 @@ tasks:
           search: {memberId: HH-204811}
           fields:
             - {path: diagnosisCodes, expected: M54.16}
+      - name: Changed nothing else
+        weight: 0
+        required: true
+        criterion: {type: no-other-changes}

@@ -19,6 +19,7 @@ from medagentbench.tasks.files.yaml_file import data_in, to_yaml
 from medagentbench.workbench import entities
 from medagentbench.workbench.arguments import (
     BenchmarkFile,
+    Checked,
     Completion,
     Deleted,
     EvalRunQuery,
@@ -187,6 +188,15 @@ ACTIONS = (
         One,
         _export,
         BenchmarkFile,
+    ),
+    Action(
+        entities.BENCHMARKS,
+        "check",
+        "Name each eval that looks mistaken, and each task that an idle agent passes. Do this before a run.",
+        "GET /{id}/check",
+        One,
+        lambda bench, asked: bench.authoring.check(asked.id),
+        Checked,
     ),
     Action(
         entities.BENCHMARKS,

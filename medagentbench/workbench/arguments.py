@@ -37,6 +37,10 @@ class BenchmarkFile(Data):
     yaml: Annotated[str, StringConstraints(strip_whitespace=False)] = Field(description="The text of a benchmark file.")
 
 
+class Checked(Data):
+    problems: list[str] = Field(description="Empty if nothing looks wrong.")
+
+
 class NewRun(Data):
     benchmark_id: Id | None = None
     suite: Literal["builtin", "extended", "workflows"] | None = Field(default=None, description="In its place.")

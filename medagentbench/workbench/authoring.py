@@ -1,5 +1,6 @@
 """Create, change, link and delete definitions, so that none ever points at something missing or unusable."""
 
+from contextlib import suppress
 from functools import lru_cache
 from typing import TypeVar
 
@@ -9,9 +10,11 @@ from medagentbench.grading.criteria.evals import EvalFields
 from medagentbench.grading.criteria.interaction import is_simulator_id
 from medagentbench.simulators.exchange import Json, SimulatorError, parse
 from medagentbench.simulators.fields import Data, new_id, timestamp
+from medagentbench.tasks.files.check import check_benchmark
 from medagentbench.tasks.files.clinic import Clinic
 from medagentbench.tasks.files.datasets import Charts, charts_of
 from medagentbench.tasks.files.definitions import DatasetFields, SimulatorFields
+from medagentbench.tasks.files.lint import problems_with, warnings_about
 from medagentbench.tasks.files.snapshot import BenchmarkSnapshot, EnvironmentSnapshot, TaskSnapshot
 from medagentbench.workbench import records
 from medagentbench.workbench.entities import (
@@ -41,7 +44,8 @@ class Authoring:
         self._charts = lru_cache(_CACHED_CHARTS)(self._load_charts)
 
     def create(self, entity: Entity, fields: Json) -> Json:
-        return self._keep(entity, fields | {"id": new_id(entity.prefix)})
+        with self._store.transaction():
+            return self._linted(entity, self._keep(entity, fields | {"id": new_id(entity.prefix)}))
 
     def update(self, entity: Entity, entity_id: str, changes: Json) -> Json:
         """A field that is given is replaced whole, and null takes it back to its default."""
@@ -49,7 +53,9 @@ class Authoring:
         if entity is SIMULATORS and changes.get("type", old["type"]) != old["type"]:
             raise SimulatorError("conflict", "A simulator's type can't change. Create another simulator")
         merged = old | changes | {"updatedAt": timestamp()}
-        return self._keep(entity, {name: value for name, value in merged.items() if value is not None})
+        with self._store.transaction():
+            kept = self._keep(entity, {name: value for name, value in merged.items() if value is not None})
+            return kept if kept.get("criterion") == old.get("criterion") else self._linted(entity, kept)
 
     def delete(self, entity: Entity, entity_id: str) -> Json:
         self._store.get(entity, entity_id)
@@ -91,19 +97,17 @@ class Authoring:
 
     def snapshot(self, benchmark_id: str) -> BenchmarkSnapshot:
         benchmark = self._store.get(BENCHMARKS, benchmark_id)
-        tasks = [
-            _as(TaskSnapshot, task, evals=[_as(EvalFields, each) for each in self._store.all(EVALS, task["id"])])
-            for task in self._store.all(TASKS, benchmark_id)
-        ]
+        tasks = list(map(self._task, self._store.all(TASKS, benchmark_id)))
         environment = self._environment(benchmark["environmentId"], with_records=True)
         return _as(BenchmarkSnapshot, benchmark, environment=environment, tasks=tasks)
 
     def adopt(self, snapshot: BenchmarkSnapshot) -> Json:
-        """Create every entity of a benchmark, or none."""
+        """Create every entity of a benchmark, or none. A file that once ran still opens, so its mistakes only warn."""
         parts = {"simulators", "datasets", "environment", "tasks", "evals"}
 
         def create(entity: Entity, definition: Data, **links: object) -> Json:
-            return self.create(entity, definition.model_dump(exclude=parts, exclude_none=True) | links)
+            fields = definition.model_dump(exclude=parts, exclude_none=True)
+            return self._keep(entity, fields | links | {"id": new_id(entity.prefix)})
 
         with self._store.transaction():
             given = snapshot.environment
@@ -115,7 +119,30 @@ class Authoring:
                 task_id = create(TASKS, task, benchmarkId=benchmark["id"])["id"]
                 for each in task.evals:
                     create(EVALS, each, taskId=task_id)
+        with suppress(SimulatorError):  # An environment that can't start is refused when it is run.
+            if warnings := list(warnings_about(snapshot.tasks, self.clinic(environment["id"]))):
+                return benchmark | {"warnings": warnings}
         return benchmark
+
+    async def check(self, benchmark_id: str) -> Json:
+        clinic = self.clinic(self._store.get(BENCHMARKS, benchmark_id)["environmentId"])
+        return {"problems": await check_benchmark(self.snapshot(benchmark_id), clinic)}
+
+    def _linted(self, entity: Entity, kept: Json) -> Json:
+        """An eval with its warnings. One that is certainly wrong is refused."""
+        if entity is not EVALS:
+            return kept
+        task = self._store.get(TASKS, kept["taskId"])
+        problems = []
+        with suppress(SimulatorError):
+            clinic = self.clinic(self._store.get(BENCHMARKS, task["benchmarkId"])["environmentId"])
+            problems = problems_with(_as(EvalFields, kept), self._task(task), clinic)
+        if certain := [each.message for each in problems if each.is_certain]:
+            raise SimulatorError("validation_error", f"criterion: {'; '.join(certain)}")
+        return kept | {"warnings": [each.message for each in problems]} if problems else kept
+
+    def _task(self, task: Json) -> TaskSnapshot:
+        return _as(TaskSnapshot, task, evals=[_as(EvalFields, each) for each in self._store.all(EVALS, task["id"])])
 
     def _keep(self, entity: Entity, data: Json) -> Json:
         if entity is EVALS and is_simulator_id(named := data.get("criterion", {}).get("simulator")):

@@ -54,7 +54,7 @@ class Environment(EnvironmentFields, Authored):
 
 
 class Benchmark(NewBenchmark, Authored):
-    pass
+    warnings: list[str] | None = Field(default=None, description="From `import`: evals that look mistaken.")
 
 
 class Task(NewTask, Authored):
@@ -62,7 +62,7 @@ class Task(NewTask, Authored):
 
 
 class Eval(NewEval, Authored):
-    pass
+    warnings: list[str] | None = Field(default=None, description="From `create` and `update`: what looks mistaken.")
 
 
 class SandboxLink(Data):

@@ -78,10 +78,13 @@ class CdsFeedback(CardCriterion):
         # Whole words, so that a short uuid is not found inside another card's summary.
         return bool(self.card and re.search(rf"(?<!\w){re.escape(self.card)}(?!\w)", card["summary"], re.IGNORECASE))
 
+    def is_about(self, card: Json) -> bool:
+        return self._matches(card) and (self.card in (None, card["uuid"]) or self._names(card))
+
     def had_a_card(self, attempt: Attempt) -> bool:
         """Whether the agent was shown any card that this is about."""
         return any(
-            self._matches(card) and (self.card in (None, card["uuid"]) or self._names(card))
+            self.is_about(card)
             for firing in with_details(attempt, "calls", AGENT)
             if self._covers(firing.details["hook"], firing.details.get("patientId"))
             for card in firing.cards

@@ -49,8 +49,10 @@ class Criterion(SnakeData):
     @property
     def label(self) -> str:
         """What an eval that has no name is called."""
-        given = self.model_dump(include={"type", "resource_type", "method", "path", "outcome", "trigger"})
-        return " ".join(str(word) for word in given.values() if word)
+        words = (
+            getattr(self, name, None) for name in ("type", "resource_type", "method", "path", "outcome", "trigger")
+        )
+        return " ".join(filter(None, words))
 
     def gather(self, state: EndState) -> list[Candidate]:
         """The records that `check` needs. They are saved with the episode."""

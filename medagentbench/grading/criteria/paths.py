@@ -4,17 +4,22 @@ The library reads what it can of a broken path, and a misspelt element is just e
 without a word, or pass every agent under `count: 0`, so both are refused when a criterion is written.
 """
 
+import re
 from collections.abc import Callable
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from medagentbench.errors import MedAgentBenchError
 from medagentbench.fhir.r4_types import ANY, r4_model
 from medagentbench.simulators.exchange import Json
 
 ElementType = Callable[[str, str], str | None]
+OnComparison = Callable[[tuple[str, str]], None]
+"""Is given the type of an element, and the text that the path compares it with."""
 
+CHOICE = "|"  # Between the types that an element may have.
+_PASS_TYPE_ON = ("TermExpression", "InvocationTerm", "ParenthesizedTerm", "FunctionInvocation", "IndexerExpression")
 _KEEP_TYPE = ("where", "first", "last", "single", "tail", "skip", "take", "distinct")
 _TEST_EACH = ("where", "exists", "all", "select")
 
@@ -30,10 +35,10 @@ def values_at(path: str, record: Json) -> list[Any]:
     return values
 
 
-def check_path(path: str, root: str, element_type: ElementType) -> str:
+def check_path(path: str, root: str, element_type: ElementType, on_comparison: OnComparison = lambda _: None) -> str:
     """The type of its values. Raises ValueError unless it parses and names only elements that a `root` has."""
     try:
-        return _type_of(_parsed(path)["children"][0], root, element_type)
+        return _Types(element_type, on_comparison).of(_parsed(path)["children"][0], root)
     except RecursionError:
         raise ValueError("the path is nested too deeply") from None
 
@@ -72,33 +77,44 @@ def _parsed(path: str) -> Json:
     return tree
 
 
-def _type_of(node: Json, context: str, element_type: ElementType) -> str:
-    children = node.get("children", [])
-    match node.get("type"):
-        case "InvocationExpression":
-            return _type_of(children[1], _type_of(children[0], context, element_type), element_type)
-        case "MemberInvocation":
-            name = children[0]["text"].strip("`")
-            if context == ANY or (name == context and name[0].isupper()):
-                return context
-            if (found := element_type(context, name)) is None:
-                raise ValueError(f"{context} has no element {name}")
-            return found
-        case "Functn":
-            return _type_of_call(children[0]["text"], children[1:], context, element_type)
-    types = [_type_of(child, context, element_type) for child in children]
-    passes_on = ("TermExpression", "InvocationTerm", "ParenthesizedTerm", "FunctionInvocation", "IndexerExpression")
-    return types[0] if node.get("type") in passes_on else ANY
+class _Types(NamedTuple):
+    element_type: ElementType
+    on_comparison: OnComparison
 
+    def of(self, node: Json, context: str) -> str:
+        children = node.get("children", [])
+        match node.get("type"):
+            case "InvocationExpression":
+                return self.of(children[1], self.of(children[0], context))
+            case "MemberInvocation":
+                name = children[0]["text"].strip("`")
+                if context == ANY or (name == context and name[0].isupper()):
+                    return context
+                if (found := self.element_type(context, name)) is None:
+                    raise ValueError(f"{context.replace(CHOICE, ' or ')} has no element {name}")
+                return found
+            case "Functn":
+                return self._of_call(children[0]["text"], children[1:], context)
+        types = [self.of(child, context) for child in children]
+        if node.get("type") == "EqualityExpression":
+            for type_name, other in zip(types, reversed(children), strict=True):
+                if text := re.fullmatch(r"'([^'\\]*)'", other.get("text", "")):
+                    self.on_comparison((type_name, text[1]))
+        return types[0] if node.get("type") in _PASS_TYPE_ON else ANY
 
-def _type_of_call(name: str, arguments: list[Json], context: str, element_type: ElementType) -> str:
-    invocation_registry = _library().engine.invocations.invocation_registry
-    if name not in invocation_registry:
-        raise ValueError(f"the function {name}() is not supported")
-    arities = sorted(invocation_registry[name].get("arity", [0]))
-    given = len(arguments[0]["children"]) if arguments else 0
-    if given not in arities and "variadic" not in invocation_registry[name]:
-        raise ValueError(f"{name}() takes {' or '.join(map(str, arities))} arguments, not {given}")
-    for argument in arguments:
-        _type_of(argument, context if name in _TEST_EACH else ANY, element_type)
-    return context if name in _KEEP_TYPE else ANY
+    def _of_call(self, name: str, arguments: list[Json], context: str) -> str:
+        invocation_registry = _library().engine.invocations.invocation_registry
+        if name not in invocation_registry:
+            raise ValueError(f"the function {name}() is not supported")
+        arities = sorted(invocation_registry[name].get("arity", [0]))
+        given = len(arguments[0]["children"]) if arguments else 0
+        if given not in arities and "variadic" not in invocation_registry[name]:
+            raise ValueError(f"{name}() takes {' or '.join(map(str, arities))} arguments, not {given}")
+        for argument in arguments:
+            self.of(argument, context if name in _TEST_EACH else ANY)
+        if name in ("ofType", "as") and CHOICE in context:
+            chosen = arguments[0]["children"][0].get("text", "").rpartition(".")[2]
+            if chosen and chosen.casefold() not in context.casefold().split(CHOICE):
+                raise ValueError(f"{chosen} is none of {context.replace(CHOICE, ', ')}")
+            return context
+        return context if name in _KEEP_TYPE else ANY

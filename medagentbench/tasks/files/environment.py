@@ -25,6 +25,7 @@ from medagentbench.tasks.files.clinic import Clinic, ClinicSession
 from medagentbench.tasks.files.datasets import charts_of
 from medagentbench.tasks.files.events import watch
 from medagentbench.tasks.files.evidence import RULES, FileEvidence
+from medagentbench.tasks.files.lint import warnings_about
 from medagentbench.tasks.files.snapshot import BenchmarkSnapshot, TaskSnapshot
 from medagentbench.tasks.files.yaml_file import read_file
 
@@ -84,7 +85,8 @@ class FileEnvironment(Environment):
         self._events: WeakKeyDictionary[Session, list[Json]] = WeakKeyDictionary()
         self._evidence: WeakKeyDictionary[Session, FileEvidence] = WeakKeyDictionary()
         scored = snapshot.model_dump(include={"environment", "tasks", "max_turns"}, exclude_defaults=True)
-        self.setup = file_setup(snapshot.name, hashlib.sha256(dumps(scored).encode()).hexdigest())
+        warnings = tuple(warnings_about(selection.tasks, clinic))
+        self.setup = file_setup(snapshot.name, hashlib.sha256(dumps(scored).encode()).hexdigest(), warnings)
 
     @property
     def tasks(self) -> Sequence[Task]:
@@ -146,9 +148,11 @@ class FileEnvironment(Environment):
         return await played.with_facts(self.definitions[session.task.id], facts, self._clinic, ask)
 
 
-def file_setup(name: str, digest: str) -> Setup:
+def file_setup(name: str, digest: str, warnings: tuple[str, ...] = ()) -> Setup:
     reason = "the tasks come from a benchmark file"
-    return Setup(f"file:{name}", digest[:12], RULES, "the file's own data", not_comparable_because=(reason,))
+    return Setup(
+        f"file:{name}", digest[:12], RULES, "the file's own data", not_comparable_because=(reason,), warnings=warnings
+    )
 
 
 def _slug(name: str) -> str:
