@@ -263,7 +263,7 @@ ACTIONS = (
             bench.authoring.clinic(asked.environment_id), asked.environment_id
         ),
     ),
-    _get(entities.PLAYGROUNDS),
+    _get(entities.PLAYGROUNDS, lambda bench, asked: bench.playgrounds.get(asked.id)),
     _list(entities.PLAYGROUNDS),
     Action(
         entities.PLAYGROUNDS,

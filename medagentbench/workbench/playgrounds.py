@@ -85,7 +85,15 @@ class Playgrounds:
         session = clinic.open(clinic.task("playground", ""))
         playground = self.open(session, environment_id, None)
         session.listeners.append(lambda _: session.log.clear())  # It may live for days, and nothing grades it.
-        return self._store.get(PLAYGROUNDS, playground.id)
+        if self.serve:
+            addresses = playground.serving.enter_context(self.serve(OutsideEpisode(session, [])))
+            playground.secret_urls = {"portalUrl": addresses.portal_url}
+        return self.get(playground.id)
+
+    def get(self, playground_id: str) -> Json:
+        live = self._live.get(playground_id)
+        portal_url = live.secret_urls.get("portalUrl") if live else None
+        return self._store.get(PLAYGROUNDS, playground_id) | ({"portalUrl": portal_url} if portal_url else {})
 
     def sandbox(self, sandbox_id: str) -> Sandbox:
         if sandbox := self.sandboxes.get(sandbox_id):

@@ -82,6 +82,7 @@ class Playground(Stored):
     environment_id: str | None
     task_run_id: str | None = None
     status: Liveness = "Running"
+    portal_url: str | None = Field(default=None, description="The payer's web pages, while it runs. It needs no key.")
     sandboxes: list[SandboxLink] = Field(default=[])
 
 

@@ -177,6 +177,7 @@ async def test_a_path_that_cannot_be_evaluated_is_an_error_even_where_absence_wo
         (state(search={"colour": "red"}), "search: .*colour"),
         (state(search={"code": ""}), "must have a value"),
         (state(search="_count=1"), "narrow the search"),
+        (state(search={"patient": None}), r"give search.patient a value, as text or a number, or leave it out\.$"),
         (state(count=-1), "count"),
         (state(("cpt", "72148"), of="prior_auth"), "Its fields are .*cptCode"),
         (state(("prior_auth.status", "denied"), of="prior_auth"), "has no field prior_auth"),

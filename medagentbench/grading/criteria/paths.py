@@ -7,6 +7,7 @@ without a word, or pass every agent under `count: 0`, so both are refused when a
 import re
 from collections.abc import Callable
 from decimal import Decimal
+from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ OnComparison = Callable[[tuple[str, str]], None]
 """Is given the type of an element, and the text that the path compares it with."""
 
 CHOICE = "|"  # Between the types that an element may have.
+_NEAR = 0.8
 _PASS_TYPE_ON = ("TermExpression", "InvocationTerm", "ParenthesizedTerm", "FunctionInvocation", "IndexerExpression")
 _KEEP_TYPE = ("where", "first", "last", "single", "tail", "skip", "take", "distinct")
 _TEST_EACH = ("where", "exists", "all", "select")
@@ -114,7 +116,8 @@ class _Types(NamedTuple):
             self.of(argument, context if name in _TEST_EACH else ANY)
         if name in ("ofType", "as") and CHOICE in context:
             chosen = arguments[0]["children"][0].get("text", "").rpartition(".")[2]
-            if chosen and chosen.casefold() not in context.casefold().split(CHOICE):
-                raise ValueError(f"{chosen} is none of {context.replace(CHOICE, ', ')}")
+            near = get_close_matches(chosen, context.split(CHOICE), 1, _NEAR)
+            if near and near[0][1:] != chosen[1:]:  # FHIRPath has DateTime as well as dateTime.
+                raise ValueError(f"there is no type {chosen}. Write {near[0]}")
             return context
         return context if name in _KEEP_TYPE else ANY

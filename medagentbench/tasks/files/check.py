@@ -17,7 +17,7 @@ async def check_file(path: Path) -> list[str]:
 
 
 async def check_benchmark(snapshot: BenchmarkSnapshot, clinic: Clinic) -> list[str]:
-    problems = []
+    problems: list[str] = []
     for tasks in [[task] for task in snapshot.tasks] or [[]]:
         problems += warnings_about(tasks, clinic)
         try:
