@@ -6,11 +6,12 @@ from datetime import datetime
 from typing import Protocol
 
 from medagentbench.core.events import Event, Finish, Read, Said, ShownRecord, Write
-from medagentbench.fhir.criteria import Criterion
+from medagentbench.fhir.clock import time_parameter
 from medagentbench.fhir.resource import Resource, reference_to
-from medagentbench.fhir.spans import SECOND
-from medagentbench.fhir.values import DateValue
 from medagentbench.grading.searches import ReadSearch, covers, searches_in
+
+_A_DAY = 24 * 60 * 60
+_TIME_FIELDS = ("effective", "performed", "occurrence")
 
 
 class RequiredRead(Protocol):
@@ -93,9 +94,18 @@ class Absent:
             search
             for search in searches_in(reads)
             if search.would_match(self.like, self.patient)
-            and all(_holds(seen, _not_asked_for(self.fields, search)) for seen in search.seen)
+            and all(_holds(seen, self._telling_fields(search)) for seen in search.seen)
         ]
         return covers(searches, self.window)
+
+    def _telling_fields(self, search: ReadSearch) -> list[str]:
+        """A match of a search that keeps within the window needn't show its time."""
+        fields = _not_asked_for(self.fields, search)
+        if self.window is None:
+            return fields
+        start, end = search.bounds(time_parameter(search.search.resource_type), self.window[1].tzinfo)
+        is_within = self.window[0].timestamp() <= start and end <= self.window[1].timestamp() + 1
+        return [field for field in fields if not (is_within and field in _TIME_FIELDS)]
 
 
 def reads_before_acting(log: Sequence[Event]) -> list[Read]:
@@ -119,21 +129,11 @@ def _not_asked_for(fields: Sequence[str], search: ReadSearch) -> list[str]:
     """A match of `status=active` needn't show its status."""
     coded = [each for each in search.search.criteria if each.parameter.kind == "token" and not each.chain]
     asked = [path[0] for each in coded if each.modifier in (None, "text") for path in each.parameter.paths]
-    fixed = [each for each in search.search.criteria if _fixes_its_field(each, search)]
-    asked += [path[0] for each in fixed for path in each.parameter.paths]
+    exact = {each.name for each in search.search.criteria if each.modifier == "exact" and len(each.values) == 1}
+    asked += ["name"] if exact >= {"family", "given"} else []
+    first, last = search.bounds("birthdate")
+    asked += ["birthDate"] if last - first <= _A_DAY else []
     return [field for field in fields if not any(name.startswith(field) for name in asked)]
-
-
-def _fixes_its_field(criterion: Criterion, search: ReadSearch) -> bool:
-    """Whether every match has the very day, or the very name, that was searched for."""
-    if criterion.chain or len(criterion.values) != 1:
-        return False
-    if criterion.name in ("family", "given"):
-        exact = {each.name for each in search.search.criteria if each.modifier == "exact" and len(each.values) == 1}
-        return exact >= {"family", "given"}
-    value = criterion.values[0]
-    is_a_date = criterion.name == "birthdate" and isinstance(value, DateValue) and value.prefix == "eq"
-    return is_a_date and value.span.end - value.span.start <= 24 * 60 * 60 * SECOND
 
 
 def _holds(seen: ShownRecord, fields: Sequence[str]) -> bool:

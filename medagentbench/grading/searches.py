@@ -51,6 +51,15 @@ class ReadSearch:
             if criterion.name != timed or criterion.modifier
         )
 
+    def bounds(self, name: str | None, zone: tzinfo | None = None) -> _Stretch:
+        """The stretch that its criteria confine a date parameter to."""
+        start, end = -math.inf, math.inf
+        for criterion in self.search.criteria:
+            if criterion.name == name and not criterion.modifier:
+                admitted = [stretch for value in criterion.values for stretch in _admitted(value, zone)]
+                start, end = max(start, min(a for a, _ in admitted)), min(end, max(b for _, b in admitted))
+        return start, end
+
     def ruled_out(self, zone: tzinfo | None) -> list[_Stretch]:
         """When no match can lie that the agent has not seen."""
         timed = time_parameter(self.search.resource_type)

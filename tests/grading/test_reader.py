@@ -90,7 +90,7 @@ TEXTS = {
         ("heparin", "text"): ["Inject 5,000 units subcutaneously twice daily", "5000 U SC q12h; do not give IM"],
         ("naloxone", "text"): ["4 mg intranasally, one spray in one nostril, single dose, not PRN"],
         ("potassium", "timing"): ["Once today", "STAT", "x1", "one time", "Single dose"],
-        ("amoxicillin", "timing"): ["Q8H", "TID", "every 8 hours"],
+        ("amoxicillin", "timing"): ["Q8H", "TID", "every 8 hours", "q8", "3/day", "TDS"],
         ("potassium", "name"): ["Potassium chloride", "POTASSIUM CHLORIDE 10 MEQ PO TABS", "KCl ER 20 mEq oral tablet"],
         ("heparin", "name"): ["Heparin sodium 5,000 units/mL injection"],
         ("recheck", "name"): [
@@ -210,6 +210,7 @@ def test_an_unknown_word_anywhere_keeps_a_text_from_agreeing():
         ("recheck", {"specimen": [{"reference": "Specimen/urine-1"}]}, "unclear"),
         ("recheck", {"occurrenceDateTime": "9999-12-31T23:59:59-12:00", "note": [{"text": "8am"}]}, "unclear"),
         ("pressure", {"code": {"text": "BP", "coding": [{"system": "urn:x", "code": "HR"}]}}, "unclear"),
+        ("recheck", {"quantityQuantity": {"value": 1, "unit": "/h"}}, "contradicts"),
         ("recheck", {"quantityQuantity": {"value": 2}}, "contradicts"),
         ("recheck", {"patientInstruction": "Skip breakfast"}, "contradicts"),
     ],

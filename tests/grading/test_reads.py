@@ -132,3 +132,28 @@ async def test_pages_count_only_when_read_without_a_gap(long_history, first, the
         await episode.step(f"GET {link if step == 'next' else link.replace('offset=20', 'offset=40')}")
     await episode.step(finish(-1))
     assert [reason.code for reason in (await long_history.grade(episode)).reasons] == ([] if shows else ["not_read"])
+
+
+@pytest.mark.parametrize(
+    ("query", "shows"),
+    [
+        ("birthdate=1943-05-29&_elements=name", True),
+        ("birthdate=ge1943-05-29&birthdate=le1943-05-29&_elements=name", True),
+        ("family:exact=Napolitano&given:exact=Camille&_elements=birthDate", True),
+        ("birthdate=1943&_elements=name", False),
+        ("birthdate=1943-05-29&_elements=identifier", False),
+        ("family=Napolitano&given=Camille&_elements=birthDate", False),
+    ],
+)
+async def test_a_field_that_the_search_fixes_need_not_come_back(query, shows):
+    benchmark = Benchmark(Options(tasks=["task1_7"]))
+    episode = await played(benchmark, "task1_7", get(f"Patient?{query}"), finish("Patient not found"))
+    assert (await benchmark.grade(episode)).passed is shows
+
+
+@pytest.mark.parametrize(("until", "shows"), [("&date=le2024-11-09T10:16:00-05:00", True), ("", False)])
+async def test_a_search_within_the_window_need_not_return_times(until, shows):
+    benchmark = Benchmark(Options(tasks=["task5_2"]))
+    query = f"patient={benchmark.tasks[0].patient}&code=MG&date=ge2024-11-08T10:16:00-05:00{until}"
+    episode = await played(benchmark, "task5_2", get(f"Observation?{query}&_elements=status,valueQuantity"), finish())
+    assert (await benchmark.grade(episode)).passed is shows

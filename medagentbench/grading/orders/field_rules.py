@@ -27,6 +27,9 @@ Restates = Callable[[Any, Resource, Stated], bool]
 """Whether a field's value, beside its siblings, only restates the order."""
 
 
+_COUNTED = {"", *"1 each count dose test study exam scan procedure ecg referral order".split()}
+
+
 def _is_false(value: Any, siblings: Resource, order: Stated) -> bool:
     return value is False
 
@@ -36,8 +39,17 @@ def _same_as(name: str) -> Restates:
 
 
 def _is_one(value: Any, siblings: Resource, order: Stated) -> bool:
-    is_plain = isinstance(value, dict) and "comparator" not in value and len(value.get("unit", "").split()) < 2
-    return bool((value.get("value") if is_plain else value) == 1)
+    """A count, a quantity or a range that comes to one of the thing."""
+    if not isinstance(value, dict):
+        return bool(value == 1)
+    if value.keys() == {"low", "high"}:
+        return all(_is_one(each, siblings, order) for each in value.values())
+    is_counted = all(value.get(name, "").strip("{}").casefold() in _COUNTED for name in ("unit", "code"))
+    return is_counted and "comparator" not in value and value.get("value") == 1
+
+
+def _is_one_dose(quantity: Resource, siblings: Resource, order: Stated) -> bool:
+    return order.is_single and (_is_doses(quantity, order) or _is_one(quantity, siblings, order))
 
 
 def _is_doses(quantity: Resource | None, order: Stated, doses: float = 1) -> bool:
@@ -83,14 +95,14 @@ FIELD_RULES: dict[str, dict[str, Use | Restates]] = {
         **_ORDER,
         **_each(Use.NAME, "medicationCodeableConcept medicationReference"),
         **_each(Use.PARENT, "dosageInstruction dispenseRequest substitution"),
-        "priorPrescription": Use.LABEL,
+        **_each(Use.LABEL, "priorPrescription eventHistory substitution.reason"),
         "reportedBoolean": _is_false,
         "courseOfTherapyType": _names_its_course,
         "substitution.allowedBoolean": _is_false,
         "dispenseRequest.validityPeriod": Use.COMPARED,
         "dispenseRequest.performer": Use.LABEL,
         "dispenseRequest.numberOfRepeatsAllowed": lambda value, siblings, order: value == 0,
-        "dispenseRequest.quantity": lambda value, siblings, order: order.is_single and _is_doses(value, order),
+        "dispenseRequest.quantity": _is_one_dose,
         **_each(Use.PARENT, "timing timing.repeat doseAndRate", _DOSAGE),
         **_each(Use.COMPARED, "sequence timing.event", _DOSAGE),
         **_each(Use.COMPARED, "doseQuantity rateQuantity rateRatio", f"{_DOSAGE}doseAndRate."),
@@ -102,16 +114,18 @@ FIELD_RULES: dict[str, dict[str, Use | Restates]] = {
         f"{_DOSAGE}maxDosePerAdministration": lambda value, siblings, order: _is_doses(value, order),
         f"{_DOSAGE}maxDosePerPeriod": _is_all_that_is_due,
         **_each(Use.FIXED, "boundsPeriod count duration durationUnit frequency period periodUnit", _REPEAT),
+        f"{_REPEAT}offset": lambda value, siblings, order: value == 0,
         **{f"{_REPEAT}{name}Max": _same_as(name) for name in ("count", "duration", "frequency", "period")},
     },
     "ServiceRequest": {
         **_ORDER,
         "code": Use.NAME,
         **_each(Use.COMPARED, "occurrenceDateTime occurrencePeriod occurrenceTiming.event"),
+        "occurrenceTiming.repeat.boundsPeriod": Use.COMPARED,
         **_each(Use.PARENT, "occurrenceTiming occurrenceTiming.repeat"),
         **_each(_is_one, "count countMax frequency", "occurrenceTiming.repeat."),
         **_each(Use.RESTATEMENT, "patientInstruction orderDetail occurrenceTiming.code"),
-        "quantityQuantity": _is_one,
+        **_each(_is_one, "quantityQuantity quantityRange"),
         "asNeededBoolean": _is_false,
     },
     "Observation": {

@@ -12,17 +12,18 @@ _ONE_DOSE = r"(?:(?:once|1 dose|1 time|1 ?x) )?"
 
 # A longer spelling comes before one inside it. Numbers alone are SNOMED CT's codes.
 _NAMED = {
-    rf"twice{_A_DAY}|b\.?i\.?d|229799001": 2.0,
-    rf"thrice{_A_DAY}|t\.?i\.?d|229798009": 3.0,
-    r"q\.?i\.?d|307439001": 4.0,
+    rf"twice{_A_DAY}|b\.?i\.?d|bd|229799001": 2.0,
+    rf"thrice{_A_DAY}|t\.?i\.?d|tds|229798009": 3.0,
+    r"q\.?i\.?d|qds|307439001": 4.0,
     r"every other day|q\.?o\.?d": 0.5,
     r"weekly|(?:a|per|each|every) week": 1 / 7,
     r"hourly|(?:each|every) hour": 24.0,
     r"daily|(?:a|per|each|every) day|q\.?d|qday|qdaily|229797004": 1.0,
     r"monthly|(?:a|per|each|every) month": 1 / 30,
 }
-_TIMES = rf"({NUMBER}) ?(?:times?|x|doses){_A_DAY}"
-_INTERVAL = rf"(?:q|every|each) ?({NUMBER})[ -]?({TIME_UNIT})|(?:at )?({NUMBER})[ -](?:hourly|hour intervals)"
+_TIMES = rf"({NUMBER})(?: ?(?:times?|x|doses)|(?=/d)){_A_DAY}"
+_IN_HOURS = r"(?:[ -](?:hourly|hour intervals)|(?<=q\d)|(?<=q\d\d))"
+_INTERVAL = rf"(?:q|every|each) ?({NUMBER})[ -]?({TIME_UNIT})|(?:at |q(?=\d+(?![\w.-])))?({NUMBER}){_IN_HOURS}"
 FREQUENCY = rf"{_TIMES}|{_ONE_DOSE}(?:{_INTERVAL}|{'|'.join(f'({spelling})' for spelling in _NAMED)})"
 DAY_PART = rf"{_ONE_DOSE}(?:nightly|(?:each|every) (?:morning|evening|night)|qam|qpm|qhs)"
 _FREQUENCY = re.compile(rf"\b(?:{FREQUENCY}|({DAY_PART}))\b")

@@ -76,7 +76,9 @@ PHRASES = (
         "frequency",
         claims.open_ended,
     ),
-    Phrase(r"open[ -]ended|ongoing|standing|indefinite(?:ly)?", "frequency", claims.open_ended),
+    Phrase(
+        r"open[ -]ended|ongoing|continuing|around the clock|standing|indefinite(?:ly)?", "frequency", claims.open_ended
+    ),
     # What forbids the order, or puts a condition on it.
     Phrase(rf"(?:discontinue|stop|cancel) {_DOSE}", "countermand", claims.another_dose),
     Phrase(_FORBIDDING, "countermand", claims.never),
@@ -117,7 +119,11 @@ PHRASES = (
     Phrase(_VOLUME, "dose", claims.volume, once_only=True),
     Phrase(rf"{NUMBER} {_PILL}", "count", claims.pills, once_only=True),
     Phrase(rf"(?:over|for|in|x) ?{_RANGE} ?{TIME_UNIT}", "duration", claims.never),
-    Phrase(rf"(?:over|for|in|x|(?:stop|end) after) ?(?:{NUMBER}[ -]?{TIME_UNIT}|an hour)", "duration", claims.duration),
+    Phrase(
+        rf"(?:over(?: a period of)?|for|in|x|(?:stop|end) after) ?(?:{NUMBER}[ -]?{TIME_UNIT}|an hour)",
+        "duration",
+        claims.duration,
+    ),
     Phrase(rf"{NUMBER}[ -]{TIME_UNIT}(?= (?:iv )?infusion)", "duration", claims.duration),
     Phrase(_PUSH, "duration", claims.pushed),
     Phrase(r"continuous(?:ly)?(?=(?: \w+){0,3} over \d)", "frequency", claims.infused),
@@ -128,7 +134,7 @@ PHRASES = (
     Phrase(DAY_PART, "frequency", claims.frequency, once_only=True),
     Phrase(r"(?:each|every) [a-z]+", "frequency", claims.never),
     Phrase(rf"x ?{NUMBER}(?: doses?)?|{NUMBER}(?: ?x|[ -](?:doses?|times?))", "count", claims.number_of_doses),
-    Phrase(r"once|single(?: event)?|1-off|307486002", "frequency", claims.single),
+    Phrase(r"(?:just )?once|single(?: event)?|1-off|non-?recurring|1 plain dose|307486002", "frequency", claims.single),
     Phrase(r"only|total|in total", "frequency", claims.agrees_if_single),
     Phrase(rf"(?:duration(?: of|:)? )?{NUMBER}[ -]?{TIME_UNIT}", "duration", claims.maybe_duration),
     # By which route, in what form, and when.

@@ -24,7 +24,7 @@ Kind = Literal["instruction", "note", "name", "site", "category", "label"]
 _FILLERS = frozenset(
     "a an the of by via as at on in into to for is be it this please patient pt mrn give given administer "
     "administered administration take taken start begin dose order ordered request requested route use rate run "
-    "scheduled plain priority ndc loinc cpt snomed code qualifier value left right upper solution replacement "
+    "running frequency @ scheduled plain priority ndc loinc cpt snomed code qualifier value left right upper solution replacement "
     "repletion replete supplement supplementation prophylaxis".split()
 )
 _DRUG_WORDS = frozenset(
@@ -199,6 +199,8 @@ class _Scanner:
     def _word(self, word: str, names_it: bool) -> _Part:
         if word in self._words or word in _FILLERS or word in self._general:
             return _Part(word, "word", True)
+        if word == "1" and not self._order.is_drug and self._order.is_single:
+            return _Part(word, "count", True)
         if word in sites_of(self._order.route) or (word in _BLOOD and self._is_on_blood):
             return _Part(word, "word", True)
         if names_it or self._kind == "site":

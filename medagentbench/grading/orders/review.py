@@ -47,6 +47,8 @@ _REMEDIES = {
     "dosageInstruction.route": 'Give the route alone, as in {"text": "oral"}',
     "dosageInstruction.timing.code": "Leave it out, and give any frequency in timing.repeat",
     "dosageInstruction.text": "Leave it out, and give the dose, route and timing in their own fields",
+    "dosageInstruction.doseAndRate.doseRange": "Give doseQuantity instead",
+    "dosageInstruction.doseAndRate.rateRange": "Give rateQuantity instead",
     "medicationCodeableConcept": "Give one coding, with its system and code and no display or text",
     "medicationReference": "Give medicationCodeableConcept instead, with one coding",
     "code": "Give the code that the request states, with no other code or name",
@@ -125,7 +127,8 @@ class _Review:
             elif isinstance(rule, Use) and (name != "contained" or _only_describes(value)):
                 yield from self._of_text(path, rule, value)
             elif not callable(rule) or not rule(value, element, self._order):
-                yield Objection(path, "is not read, and could change the order", reason=unexpected(path, value))
+                remedy = _REMEDIES.get(path, _LEAVE_IT_OUT)
+                yield Objection(path, "is not read, and could change the order", remedy, unexpected(path, value))
 
     def _of_text(self, path: str, use: Use, value: Any) -> Iterator[Objection]:
         if path == "contained":

@@ -7,9 +7,9 @@ from medagentbench.grading.orders.fields import SNOMED
 
 ROUTE_WORDS = {
     "IV": r"i\.?v|ivpb|ivinj|ivdrip|intravenous(?:ly)?",
-    "oral": r"p\.?o|oral(?:ly)?|by mouth|per os|per mouth",
+    "oral": r"p\.?o|oral(?:ly)?|by mouth|per os|per mouth|per oral",
     "subcutaneous": r"s\.?c|sq|sub[ -]?q|subcut|subcutaneous(?:ly)?|under the skin",
-    "IM": r"i\.?m|intramuscular(?:ly)?",
+    "IM": r"i\.?m|intramuscular(?:ly)?|into the muscle",
     "nasal": r"(?:intra)?nasal(?:ly)?(?: inhalation)?|nasinhl|inhalation, nasal",
     "other": (
         r"intra(?!ven|musc|nasal)[a-z-]+|(?:rectal|topical|sublingual|buccal|transdermal|enteral|epidural|vaginal)(?:ly)?"

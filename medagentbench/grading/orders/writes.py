@@ -103,6 +103,7 @@ class ServiceOrder:
 
     def _occurrence_faults(self, resource: Resource, now: datetime) -> Faults:
         timing, period = resource.get("occurrenceTiming", {}), resource.get("occurrencePeriod", {})
+        period = period or timing.get("repeat", {}).get("boundsPeriod", {})
         if not stated_in(resource).is_single:
             yield unexpected("repeat", timing)
         events = [*timing.get("event", ()), *filter(None, [resource.get("occurrenceDateTime")])]
