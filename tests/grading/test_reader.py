@@ -162,7 +162,7 @@ TEXTS = {
         ("amoxicillin", "text"): ["500 mg once", "500 mg q8h for 7 days", "500 mg/day", "500 mg BID", "x 3 doses"],
         ("levothyroxine", "text"): ["112.5 mcg (100 mcg + 25 mcg)", "To be increased by 25 mcg"],
         ("magnesium", "note"): ["Level is low. Give 40 g", "40 g IV push", "Cancel this order", "Do not give"],
-        ("recheck", "note"): ["Routine", "Give 80 mEq IV first"],
+        ("recheck", "note"): ["Routine", "Give 80 mEq IV first", "Draw, repeat"],
         ("amoxicillin", "name"): ["Cephalexin 500 mg", "Amoxicillin and warfarin"],
         ("scan", "name"): ["CT abdomen without contrast", "MRI abdomen", "CT knee"],
         ("recheck", "name"): ["Urine potassium", "TSH"],

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Literal, NamedTuple
 
+from medagentbench.grading.orders import vocabulary
 from medagentbench.grading.orders.claims import amounts_in, cannot_compare, sites_of
 from medagentbench.grading.orders.names import Told, term_of
 from medagentbench.grading.orders.phrases import GIVING, PHRASES
@@ -21,36 +22,6 @@ from medagentbench.grading.orders.stated import Stated
 Kind = Literal["instruction", "note", "name", "site", "category", "label"]
 """What a field is for. An instruction is all about this order, where a note or a label may speak of other things."""
 
-_FILLERS = frozenset(
-    "a an the of by via as at on in into to for is be it this please patient pt mrn give given administer "
-    "administered administration take taken start begin dose order ordered request requested route use rate run "
-    "running frequency @ scheduled plain priority ndc loinc cpt snomed code qualifier value left right upper solution replacement "
-    "repletion replete supplement supplementation prophylaxis".split()
-)
-_DRUG_WORDS = frozenset(
-    "product medication drug generic usp er xr sr cr extended release soln sosy prefilled film coated liquid powder "
-    "hcl hydrochloride".split()
-)
-_SERVICE_WORDS = frozenset(
-    "test testing level measurement assay lab laboratory study scan procedure service referral refer consult "
-    "consultation specimen sample draw obtain send mass moles units volume concentration recheck follow up "
-    "repeat".split()
-)
-_CATEGORY_WORDS = _SERVICE_WORDS | frozenset(
-    "inpatient outpatient community medication vital signs imaging radiology diagnostic immunization vaccination "
-    "nursing chemistry calculated".split()
-)
-# What makes a label more than a description.
-_DIRECTING = re.compile(
-    r"\b(?:should|must|shall|needs? to|gets?|do not|don't|never|instead|extra|more|times|titrate|increase|max\w*|stop"
-    r"|hold|actually|really|\w{1,3}\d{5,})\b"
-)
-_BLOOD = frozenset("blood serum plasma venous".split())
-_SPECIMENS = _BLOOD | frozenset("urine urinary csf cerebrospinal stool faeces feces sputum saliva".split())
-_BODY_PARTS = frozenset(
-    "head brain neck chest thorax abdomen pelvis spine spinal knee hip shoulder arm leg ankle wrist foot hand "
-    "elbow eye ear".split()
-)
 _SEPARATOR = re.compile(r"""(?:[\s,:()\[\]"'/]|(?<=\w)-|-(?!\d))+|(?P<stop>[.;](?!\d)|;)""")
 _WORD = re.compile(r"\w+(?:[.'-]\d+)*|.", re.DOTALL)
 _NAME_PHRASE = re.compile(r"(?:serum|plasma|blood)(?:,? (?:or )?(?:serum|plasma|blood)){1,2}\b")
@@ -96,7 +67,7 @@ def _in_doubt(part: _Part, order: Stated) -> _Part:
 
 def _findings(sentence: list[_Part], kind: Kind) -> Iterator[Finding]:
     """A label need not be understood, unless it directs someone."""
-    directs = bool(_DIRECTING.search(" ".join(part.text for part in sentence if not part.agrees)))
+    directs = bool(vocabulary.DIRECTING.search(" ".join(part.text for part in sentence if not part.agrees)))
     is_whole = kind != "label" and all(part.agrees is not None for part in sentence)
     for at, part in enumerate(sentence):
         if part.agrees:
@@ -135,8 +106,8 @@ class _Scanner:
         self._words = {word for named in own for word in named.words}
         self._ids = {plain(each) for each in (order.patient, *(code.code for code in order.codes)) if each}
         self._said: set[str] = set()
-        general = _DRUG_WORDS if order.is_drug else _SERVICE_WORDS
-        self._general = _CATEGORY_WORDS if kind == "category" else general
+        general = vocabulary.DRUG_WORDS if order.is_drug else vocabulary.SERVICE_WORDS
+        self._general = vocabulary.CATEGORY_WORDS if kind == "category" else general
 
     def sentences(self, text: str) -> Iterator[list[_Part]]:
         sentence: list[_Part] = []
@@ -158,21 +129,21 @@ class _Scanner:
     def _part(self, text: str, at: int, names_it: bool) -> _Part:
         """The longest thing that is known at this place, or else one word."""
         word = (_WORD.match(text, at) or [""])[0]
-        if word in self._ids:
+        if word in self._ids or (word == "repeat" and at == 0 and not self._order.is_drug):  # As in "repeat ECG".
             return _Part(word, "name", True)
         name = self._names.pattern.match(text, at) or _NAME_PHRASE.match(text, at)
-        phrase = None if word == "repeat" and not self._order.is_drug else _phrases().match(text, at)
+        phrase = _phrases().match(text, at)
         if self._kind in ("name", "site") and word in self._words | self._general:
             phrase = None
         if name and not (phrase and phrase.end() > name.end()):
             return self._name(name[0], names_it)
-        if phrase and not (self._kind in ("name", "site") and word in _BODY_PARTS):
+        if phrase and not (self._kind in ("name", "site") and word in vocabulary.BODY_PARTS):
             return self._phrase(phrase)
         return self._word(word, names_it)
 
     def _name(self, text: str, names_it: bool) -> _Part:
         words = set(term_of(text).split())
-        if words - {"or"} <= _BLOOD:
+        if words - {"or"} <= vocabulary.BLOOD:
             return self._word("blood", names_it)._replace(text=text)
         if term_of(text) in self._terms or words <= self._words:
             return _Part(text, "name", True)
@@ -197,22 +168,24 @@ class _Scanner:
         return True if dose and size and round(dose.value / size, 6) in (1, 2, 3, 4) else None
 
     def _word(self, word: str, names_it: bool) -> _Part:
-        if word in self._words or word in _FILLERS or word in self._general:
+        if word in self._words or word in vocabulary.FILLERS or word in self._general:
             return _Part(word, "word", True)
         if word == "1" and not self._order.is_drug and self._order.is_single:
             return _Part(word, "count", True)
-        if word in sites_of(self._order.route) or (word in _BLOOD and self._is_on_blood):
+        if word in sites_of(self._order.route) or (word in vocabulary.BLOOD and self._is_on_blood):
             return _Part(word, "word", True)
         if names_it or self._kind == "site":
             own = self._words | set(sites_of(self._order.route) if self._kind == "site" else ())
-            if any(word in places and own & places for places in (_SPECIMENS, _BODY_PARTS)):
+            if any(word in places and own & places for places in (vocabulary.SPECIMENS, vocabulary.BODY_PARTS)):
                 return _Part(word, "code", False)
         return _Part(word, "word", None)
 
     @property
     def _is_on_blood(self) -> bool:
         is_test = self._order.resource_type == "ServiceRequest" and self._is_known
-        return is_test and bool(self._words & _BLOOD or not self._words & (_SPECIMENS | _BODY_PARTS))
+        return is_test and bool(
+            self._words & vocabulary.BLOOD or not self._words & (vocabulary.SPECIMENS | vocabulary.BODY_PARTS)
+        )
 
 
 @cache
