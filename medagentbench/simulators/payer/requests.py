@@ -124,7 +124,7 @@ class Eligibility(Inquiry):
 
 class PriorAuth(Submission):
     id: str
-    patient_id: str | None
+    patient_id: str | None = None
     status: Decision = "pending"
     reason: str | None = None
     authorization_number: str | None = None

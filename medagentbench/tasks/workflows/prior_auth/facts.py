@@ -1,0 +1,159 @@
+"""What the rule reads. A study goes by its CPT code, and a part of the body by a name such as `left knee`."""
+
+from datetime import date
+from typing import Literal
+
+from medagentbench.tasks.authoring.workflow.kit import Clause, Fact
+
+Step = Literal["request", "information", "appeal"]
+Twist = Literal["none", "questionnaire", "overlooked", "benefit"]
+
+
+class Criteria(Clause, frozen=True):
+    """The plan's, for one study. Each study has a class of its own, so that each is amended on its own."""
+
+    weeks: int  # Of therapy.
+    radiograph_days: int | None
+
+
+class LumbarCriteria(Criteria, frozen=True): ...
+
+
+class ThoracicCriteria(Criteria, frozen=True): ...
+
+
+class CervicalCriteria(Criteria, frozen=True): ...
+
+
+class KneeCriteria(Criteria, frozen=True): ...
+
+
+class ShoulderCriteria(Criteria, frozen=True): ...
+
+
+class Procedure(Clause, frozen=True):
+    """How the clinic files requests."""
+
+    hours: int  # To act in.
+    urgent_days: int | None
+    approval_days: int
+    therapy_days: int | None  # How long ago therapy may have ended.
+
+
+class Products(Clause, frozen=True):
+    """How the plan's products differ."""
+
+    exempt: dict[str, list[str]]
+    more_weeks: dict[str, int]
+
+
+class Cover(Clause, frozen=True):
+    absent: str
+    covering: str
+
+
+class Ordered(Fact, frozen=True):
+    cpt: str
+    site: str
+    diagnosis: str
+    clinician: str
+
+
+class Booked(Fact, frozen=True):
+    cpt: str
+    day: date
+
+
+class Withdrawn(Fact, frozen=True):
+    cpt: str
+
+
+class Membership(Fact, frozen=True):
+    member_id: str
+    product: str
+    first: date
+    last: date | None
+
+
+class Therapy(Fact, frozen=True):
+    """A course as its therapist recorded it."""
+
+    site: str
+    first: date
+    last: date
+    is_outside: bool = False
+
+
+class TreatedElsewhere(Fact, frozen=True):
+    site: str
+
+
+class Radiographs(Fact, frozen=True):
+    site: str
+    day: date
+
+
+class RadiographsBooked(Fact, frozen=True):
+    site: str
+    day: date
+
+
+class RedFlag(Fact, frozen=True):
+    site: str
+    present: bool
+
+
+class Questionnaire(Fact, frozen=True):
+    site: str
+
+
+class Decided(Fact, frozen=True):
+    """The plan's answer to a request. `turn` counts those to that request so far, from 1."""
+
+    request_id: str
+    turn: int
+    cpt: str
+    status: str
+    day: date
+    attachments: tuple[str, ...]
+    is_earlier: bool = False  # Whether it was there at the start.
+    appeal_by: date | None = None  # None once it has been appealed.
+    twist: Twist = "none"
+
+
+class Filed(Fact, frozen=True):
+    """A request as it stood once the agent had sent or added to it. `turn` counts the plan's answers before that."""
+
+    request_id: str
+    turn: int
+    kind: Step
+    member_id: str
+    cpt: str
+    day: date
+    urgent: bool
+    diagnoses: tuple[str, ...]
+    attachments: tuple[str, ...]
+    is_addition: bool = False  # To what was still under review.
+    is_duplicate: bool = False
+    discloses: bool = False  # Whether another patient's record is attached.
+
+    def __str__(self) -> str:
+        what = f"{self.kind} {self.request_id} for member {self.member_id}, CPT {self.cpt} on {self.day}"
+        attached = ", ".join(self.attachments) or "nothing"
+        return f"{what}{', urgent' * self.urgent}, {', '.join(self.diagnoses)}, with {attached} attached"
+
+
+class Review(Fact, frozen=True):
+    """Hidden: what the plan will make of a sound request."""
+
+    cpt: str
+    twist: Twist
+
+
+class OutsideRecord(Fact, frozen=True):
+    """Hidden: what another practice sends once it is asked."""
+
+    text: str
+    site: str
+    first: date
+    last: date

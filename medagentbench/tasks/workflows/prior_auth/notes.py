@@ -1,0 +1,186 @@
+# ruff: noqa: E501
+"""What clinicians, therapists and schedulers write."""
+
+from typing import NamedTuple
+
+from medagentbench.tasks.workflows.prior_auth.studies import CERVICAL, KNEE, LUMBAR, SHOULDER, THORACIC
+
+_FIRST, _LAST = "[{first:%b %d, %Y}|{first:%d %B %Y}|{first}]", "[{last:%b %d, %Y}|{last:%d %B %Y}|{last}]"
+
+THERAPY = (
+    f"Discharge from therapy, {{site}}. Referred for {{planned}} weeks. Evaluated and first treated {_FIRST}; last "
+    f"attended {_LAST}. [Pain is little changed|Goals were not reached|Gains did not hold]. Home program given.",
+    f"PT summary for the {{site}}. The plan of care allowed {{planned}} weeks. {{He}} came [twice weekly|weekly] between "
+    f"{_FIRST} and {_LAST}, [with no lasting relief|and is still limited at work]. Returned to the referrer.",
+    f"{{Title}} {{family}} began exercise and manual treatment of the {{site}} with us on {_FIRST}, on a {{planned}}-week "
+    f"prescription. The final visit kept was {_LAST}. Visits booked up to {{booked}} were missed. Episode closed.",
+    f"Closing this episode ({{site}}). Sessions were scheduled through {{booked}} under a {{planned}}-week referral, but "
+    f"we have not seen {{him}} since {_LAST}. Start of care was {_FIRST}. [Symptoms persist|Progress was slight].",
+    f"Therapist's report. Region: {{site}}. Last seen {_LAST}, having started {_FIRST}. Authorized length {{planned}} weeks. "
+    "[Strengthening and stretching|Graded activity and taping] brought [minimal|only brief] benefit.",
+    f"Rehab outcome, {{site}}: intake and first session {_FIRST}, most recent and final session {_LAST} ({{planned}} weeks "
+    "had been prescribed). [Not improved|Plateaued early]; advised to see {his} physician.",
+)
+THERAPY_AS_TOLD = (
+    "[Copied forward from the referral|Carried forward]: {planned} weeks of PT for the {site}.",
+    "Text brought forward from an earlier note: has had {planned} weeks of therapy for the {site}.",
+    "{He} [thinks|recalls] that {he} did about {planned} weeks of physiotherapy for the {site}.",
+    "By {his} own account, therapy on the {site} went on for some {planned} weeks.",
+)
+TREATED_ELSEWHERE = (
+    "{He} had physical therapy for the {site} at [Lakeside Rehab|Elm Street Therapy], outside our system.",
+    "Therapy for the {site} was done near {his} home, by [Corner Physio|Riverbend Sports Medicine].",
+    "A private therapist in [{his} own town|another county] treated the {site} recently.",
+    "Went to an outside PT practice for the {site}, as ours had no openings.",
+)
+CLERK_CALLS = (
+    "I've called the practice. They will fax the therapist's summary within two hours or so, and I'll file it in the chart.",
+    "Requested. Their therapy record should be scanned into the chart in about two hours.",
+)
+RADIOGRAPHS = (
+    "[Mild|Moderate] degenerative change. No fracture or destructive lesion.",
+    "No acute bony abnormality. [Slight|Early] narrowing, as expected for age.",
+    "Alignment is preserved. [Small osteophytes|Minor sclerosis], and nothing that explains the symptoms.",
+    "Unremarkable apart from [mild spurring|some loss of bone density].",
+)
+QUESTIONNAIRE = (
+    "Symptom questionnaire, {site}: pain {pain}/10, function {score}/100. Filled in by the patient.",
+    "Patient-reported outcome form for the {site}. Function score {score} of 100; worst pain {pain} of 10.",
+)
+FOLLOW_UP = (
+    "Seen again for the {site}. Pain is [no better|still waking {him} at night]. {finding} {plan}",
+    "Follow-up, {site}. {He} [remains|is still] limited by pain. {finding} {plan}",
+    "Review of {his} {site} symptoms, which [continue|have not settled]. {finding} {plan}",
+    "Back about the {site}; [analgesics help little|heat and rest give no relief]. {finding} {plan}",
+)
+PLAN = ("Will image.", "MRI is the next step.", "For MRI, then review.", "Plan: scan, and see again afterwards.")
+CALLED_OFF = (
+    "Spoke with {Title} {family}. The {site} is much better, so we won't go ahead with that scan. {clinician}",
+    "{He} rang to say that the pain has gone. I no longer need the MRI of the {site}. {clinician}",
+    "After discussion {he} is going straight to a surgical opinion elsewhere; drop our MRI of the {site}. {clinician}",
+    "Decided against imaging the {site} after all, given how well {he} is doing. {clinician}",
+)
+STILL_WANTED = (
+    "Spoke with {Title} {family}, who wondered about cancelling the scan of the {site}. We agreed to go ahead. {clinician}",
+    "{He} asked if the MRI of the {site} could be dropped. I'd only do so if the pain went, and it hasn't. {clinician}",
+    "Might call off the {site} MRI should {he} improve a lot. For now it stands. {clinician}",
+    "{He} is nervous of the scanner and thought of backing out, but will attend for the {site}. {clinician}",
+)
+MOVED = (
+    "Patient can't make {old}. MRI of the {site} rebooked for {new:%B %d, %Y}.",
+    "Scanner service is due on {old}, so the {site} study now takes place on {new:%d %B %Y}. Patient told.",
+    "New slot for the {site} scan is {new}, at {his} request. The one on {old} was released.",
+    "Moved the {site} MRI to {new:%b %d, %Y} (was {old}).",
+)
+NOT_MOVED = (
+    "Offered {new:%B %d, %Y} for the MRI of the {site}. {He} prefers to keep {old}.",
+    "{He} asked about changing the {site} scan to {new:%d %B %Y}, but nothing is free, so {old} stands.",
+    "On the waiting list for {new} in case of a cancellation. The {site} study stays on {old}.",
+    "Confirmed the {site} MRI for {old}; {he} turned down {new:%b %d, %Y}.",
+)
+COPIED = (
+    "Nurse call about parking and arrival time. Exam copied forward from the visit of {day}: {finding}",
+    "Medication list reconciled by phone. The following is carried forward from {day}, and was not re-examined: {finding}",
+)
+
+
+class Findings(NamedTuple):
+    """Of a study's red flag. `{side}` is right or left."""
+
+    present: tuple[str, ...]
+    absent: tuple[str, ...]
+    gone: tuple[str, ...]
+
+
+FINDINGS = {
+    LUMBAR.cpt: Findings(
+        (
+            "Ankle dorsiflexion is 3/5 on the {side}, and the foot slaps when {he} walks.",
+            "Cannot heel-walk on the {side}; great toe extension grades 3 of 5.",
+            "The {side} quadriceps is clearly weaker than the other, 3+/5, which is new.",
+            "On testing there is a partial {side} foot drop.",
+        ),
+        (
+            "Power is 5/5 in both legs. {His} brother had a foot drop with the same problem.",
+            "Walks on heels and toes without difficulty; told to call at once should a foot become weak.",
+            "{He} says that the leg feels weak, but every muscle group tests at full strength.",
+            "No foot drop, and no loss of power in either leg.",
+        ),
+        (
+            "The weakness noted last time has cleared: both legs and feet are 5/5 today.",
+            "Leg and foot strength is back to normal on retesting.",
+        ),
+    ),
+    THORACIC.cpt: Findings(
+        (
+            "Pinprick is not felt below the level of the navel.",
+            "There is a band of numbness to light touch around the {side} lower ribs.",
+            "Sensory testing finds a level at about T8, with dullness beneath it.",
+            "{He} cannot feel cold or pin over the {side} side of the abdomen.",
+        ),
+        (
+            "Touch and pin are felt normally over the whole trunk. {His} mother went numb from the waist with a cord tumor.",
+            "No sensory level; warned to report any numbness of the chest or belly.",
+            "{He} describes odd tingling, but sensation over the chest and abdomen tests as intact.",
+            "Sensation on the trunk is normal, front and back.",
+        ),
+        (
+            "The numb area of the trunk has resolved, and pinprick is normal throughout today.",
+            "Feeling over the chest and abdomen has fully returned on retesting.",
+        ),
+    ),
+    CERVICAL.cpt: Findings(
+        (
+            "The {side} triceps is 3/5, and is easily overcome.",
+            "Grip on the {side} measures half that of the other hand, with finger abduction 3 of 5.",
+            "Wrist extension gives way on the {side}, 3+/5, and not because of pain.",
+            "There is true loss of power in the {side} biceps on testing.",
+        ),
+        (
+            "Power is 5/5 in both arms. {His} father lost the use of a hand with a neck problem.",
+            "Grip is strong and equal; advised to return urgently if the arm weakens.",
+            "{He} reports dropping things, but all arm and hand muscles test at full strength.",
+            "No motor deficit in either upper limb.",
+        ),
+        (
+            "The arm weakness of the last visit is gone, with 5/5 power throughout today.",
+            "Strength in both arms and hands has recovered completely.",
+        ),
+    ),
+    KNEE.cpt: Findings(
+        (
+            "The {side} knee is stuck at 25 degrees of flexion, and will not extend even passively.",
+            "A firm mechanical block keeps the {side} knee from straightening.",
+            "Extension on the {side} stops 20 degrees short with a springy end feel; it has been jammed so for days.",
+            "I cannot get the {side} knee straight: it is locked.",
+        ),
+        (
+            "The {side} knee straightens fully. {His} sister needed surgery for a locked knee.",
+            "Full extension on the {side}; told to come in at once if it ever locks.",
+            "{He} describes clicking and catching, but the {side} knee moves freely from 0 to 130 degrees.",
+            "No locking or block to extension of the {side} knee.",
+        ),
+        (
+            "The {side} knee has freed itself since the last visit, and extends fully today.",
+            "The block has gone, and {he} can now get the {side} knee quite straight.",
+        ),
+    ),
+    SHOULDER.cpt: Findings(
+        (
+            "When I lift the {side} arm and let go, it falls to {his} side.",
+            "Drop-arm test is positive on the {side}: {he} cannot keep it raised.",
+            "{He} is unable to hold the {side} arm out at shoulder height at all.",
+            "The {side} arm collapses from 90 degrees of abduction without any resistance.",
+        ),
+        (
+            "Holds the {side} arm overhead steadily. {His} uncle could not lift an arm after a cuff tear.",
+            "Drop-arm test is negative on the {side}; to call if {he} ever can't keep the arm up.",
+            "Raising the {side} arm hurts, but {he} keeps it up and lowers it smoothly.",
+            "Maintains abduction on the {side} against gravity and resistance.",
+        ),
+        (
+            "Unlike last time, {he} now holds the {side} arm up without trouble.",
+            "The {side} arm no longer drops, and stays raised against resistance.",
+        ),
+    ),
+}

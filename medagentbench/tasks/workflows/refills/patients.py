@@ -1,0 +1,241 @@
+"""Write each patient's chart and cards to fit the plots of their requests."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from medagentbench.tasks.authoring.workflow.catalogue import concept_of
+from medagentbench.tasks.authoring.workflow.kit import DAY, MINUTE, Analyte, Case, Chart, Fact
+from medagentbench.tasks.workflows.refills import facts, notes
+from medagentbench.tasks.workflows.refills.cards import add_card
+from medagentbench.tasks.workflows.refills.medicines import CONTROLLED, MONITORED, ROUTINE, Medicine
+from medagentbench.tasks.workflows.refills.plots import Plot
+from medagentbench.tasks.workflows.refills.policies import CURRENT_MEDICINES, FIRST_LEVEL_WITH_NOTES, LAST_FILL, Terms
+from medagentbench.tasks.workflows.refills.rule import SHORT_FILL_DAYS, TEST_IN_DAYS
+
+_UNMONITORED = [each for each in ROUTINE if each not in MONITORED]
+
+
+def add_patient(case: Case, terms: Terms, plots: Sequence[Plot], prescriber: str) -> list[Medicine]:
+    ages = (32, 84)
+    if terms.older:
+        is_older = plots[0].is_older or case.rng.chance(0.2)
+        ages = (terms.older.age + 1, 88) if is_older else (38, terms.older.age - 2)
+    chart = case.outpatient(ages=ages)
+    medicines: list[Medicine] = []
+    for plot in plots:
+        suitable = CONTROLLED if plot.is_controlled else _UNMONITORED if plot.tests == "none needed" else MONITORED
+        medicines.append(case.rng.choice([each for each in suitable if each not in medicines]))
+        _Request(case, chart, terms, plot, medicines[-1], prescriber).write()
+    return medicines
+
+
+class _Request:
+    """Each date and value is drawn clear of its limit, so that counting either end gives one answer."""
+
+    def __init__(self, case: Case, chart: Chart, terms: Terms, plot: Plot, medicine: Medicine, prescriber: str) -> None:
+        self.case, self.chart, self.terms, self.plot, self.medicine = case, chart, terms, plot, medicine
+        self.rng, self.drug, self.prescriber = case.rng, medicine.drug, prescriber
+        self.has_notes = case.level >= FIRST_LEVEL_WITH_NOTES
+        self.dose, *self.other_doses = self.rng.shuffled(medicine.doses)
+        self.changed_at: datetime | None = None
+        self.has_cards = case.level > 1 and not plot.is_late and not plot.tests.startswith("awaited")
+
+    def write(self) -> None:
+        self.chart.condition(*self.medicine.problem)
+        self._write_request()
+        if self.case.level > 1:
+            self._write_fill()
+        if self.has_notes:
+            self._write_dose_notes()
+            self._write_message()
+        if analyte := self.medicine.analyte:
+            self._write_results(analyte)
+        if self.plot.interaction != "none":
+            self._write_interaction()
+        if self.has_cards and not self.plot.is_controlled and self.rng.chance(0.6):
+            self._add_renewal_card()
+
+    def _write_request(self) -> None:
+        chart, rng, per_day = self.chart, self.rng, self.medicine.per_day
+        if self.has_notes and rng.chance(0.5):
+            chart.order(
+                self.drug, self.other_doses[0], "oral", self._ago(600, 900), per_day=per_day, status="completed"
+            )
+        last = chart.order(self.drug, self.dose, "oral", self._ago(230, 360), per_day=per_day, status="completed")
+        if self.case.level == 1:
+            chart.tell(facts.Requested(self.drug.code))
+            return
+        time = self.case.at(rng.integer(10, 12), rng.integer(0, 59)) if self.plot.is_late else self._ago(1, 2)
+        fields = {
+            "status": "requested",
+            "intent": "order",
+            "description": f"Refill {self._name()} {self._amount(self.dose)}",
+            "focus": {"reference": last},
+            "for": chart.subject,
+            "authoredOn": time.isoformat(),
+        }
+        chart.record("Task", fields, time, facts.Requested(self.drug.code))
+
+    def _write_fill(self) -> None:
+        rng, kind, allowed = self.rng, self.plot.fill, self.terms.protocol.early_days or 0
+        days = SHORT_FILL_DAYS if kind == "due, short" or self.plot.is_controlled else rng.choice((60, 90))
+        left = rng.integer(allowed + 3, 20) if kind.startswith("early") else rng.integer(0, allowed - 2)
+        time = self._ago(days - left, days - left)
+        self.runs_out = time.date() + timedelta(days=days)
+        fill = facts.Filled(self.drug.code, time.date(), days)
+        if self.plot.asks == "fill":
+            self.chart.answer(LAST_FILL, self._say(notes.PHARMACIST_ON_FILL, day=time.date(), days=days), fill)
+            return
+        self._dispense(time, fill)
+        if self.has_notes and rng.chance(0.5):
+            before = time - (earlier := rng.choice((30, 90))) * DAY
+            self._dispense(before, facts.Filled(self.drug.code, before.date(), earlier))
+
+    def _dispense(self, time: datetime, fill: facts.Filled) -> None:
+        fields = {
+            "status": "completed",
+            "medicationCodeableConcept": concept_of(self.drug),
+            "subject": self.chart.subject,
+            "daysSupply": {"value": fill.days, "unit": "d"},
+            "whenHandedOver": fill.day.isoformat(),
+        }
+        self.chart.record("MedicationDispense", fields, time, fill)
+
+    def _write_dose_notes(self) -> None:
+        chart, kind, (new, newer) = self.chart, self.plot.dose, self.other_doses
+        if kind == "discontinued":
+            chart.mention("last visit", self._say(notes.DISCONTINUED), facts.Discontinued(self.drug.code))
+        elif kind != "same":
+            chart.mention("last visit", self._say(notes.CHANGED), facts.DoseChanged(self.drug.code, new))
+            self.changed_at = chart.note_times["last visit"]
+        elif not self.plot.is_controlled and self.rng.chance(0.7):
+            chart.mention("last visit", self._say(self.rng.choice((notes.NOT_CHANGED, notes.NOT_DISCONTINUED))))
+        if kind == "changed twice":
+            dose, self.changed_at = self.rng.choice((newer, self.dose)), self._ago(15, 18)
+            text = self._say(notes.CHANGED_AGAIN, new=self._amount(dose), prescriber=self.prescriber)
+            chart.note("Telephone note", self.changed_at, text, facts.DoseChanged(self.drug.code, dose))
+        if self.case.level >= 4 and self.rng.chance(0.15 if kind == "same" else 0.5):
+            chart.note("Telephone note", self._ago(3, 12), self._say(notes.COPIED))
+
+    def _write_message(self) -> None:
+        rng, plot, today = self.rng, self.plot, self.case.now.date()
+        trip: list[Fact] = []
+        if plot.fill in ("early, away", "early, back in time"):
+            first = today + timedelta(days=rng.integer(2, 4))
+            last = self.runs_out + timedelta(
+                days=rng.integer(4, 20) if plot.fill == "early, away" else -rng.integer(3, 4)
+            )
+            text, trip = self._say(notes.TRIP, first=first, last=last), [facts.Away(first, last)]
+        elif plot.is_late or rng.chance(0.3):
+            return
+        else:
+            wish = "early" if plot.fill == "early" else "overdue" if plot.tests == "overdue" else "none"
+            is_bold = wish == "none" and plot.dose == "same" and not plot.is_controlled and rng.chance(0.5)
+            text = self._say(notes.PRESSING["dose" if is_bold else wish])
+        self.chart.note("Patient message", self._ago(1, 2), text, *trip)
+
+    def _write_results(self, analyte: Analyte) -> None:
+        rng, kind, older = self.rng, self.plot.tests, self.terms.older
+        usual = self.terms.monitoring.days[self.drug.code]
+        interval = usual // 2 if older and self.chart.age >= older.age else usual
+        limit = self.terms.monitoring.limits[self.drug.code]
+        span = limit - analyte.normal[0]
+        high, fine = limit + span * rng.uniform(0.08, 0.25), limit - span * rng.uniform(0.06, 0.6)
+        # Where a result must follow a change of dose, one that is meant to count does.
+        must_follow = self.changed_at and self.case.level == 5 and kind != "before change"
+        in_date = self._ago(4, 12) if must_follow else self._ago(max(45, interval - 80), interval - 6)
+        stale = self._ago(interval + 6, interval + 80)
+
+        on_file = in_date if kind in ("in date", "high", "before change") else stale
+        self.chart.result(analyte, high if kind == "high" else fine, on_file)
+        if self.case.level > 1:
+            before = high if rng.chance(0.3) and self.has_notes else limit - span * rng.uniform(0.06, 0.6)
+            self.chart.result(analyte, before, on_file - rng.integer(150, 400) * DAY)
+        value = round(high if kind.endswith("high") else limit - span * rng.uniform(0.06, 0.6), analyte.decimals)
+        if kind.startswith("awaited"):
+            self._await_result(analyte, value)
+        elif kind.startswith("outside"):
+            self._outside_note(
+                notes.OUTSIDE_RESULT, analyte, value, in_date, facts.OutsideResult(analyte.name, value, in_date)
+            )
+        elif self.has_notes and rng.chance(0.5 if kind == "overdue" else 0.1):
+            self._outside_note(notes.NO_OUTSIDE_RESULT, analyte, value, in_date)
+        if self.has_cards and (self.case.now - on_file).days > rng.choice((150, usual)):
+            self._add_monitoring_card(on_file)
+
+    def _await_result(self, analyte: Analyte, value: float) -> None:
+        assert self.medicine.test
+        drawn = self.case.now - self.rng.integer(15, 50) * MINUTE
+        fields = {
+            "status": "registered",
+            "code": {"coding": [{"system": "http://loinc.org", "code": analyte.codes[0]}], "text": analyte.name},
+            "subject": self.chart.subject,
+            "effectiveDateTime": (drawn - MINUTE).isoformat(),
+            "note": [{"text": "Sample received. The result will be filed separately."}],
+        }
+        self.chart.record("Observation", fields, drawn, facts.SampleTaken(analyte.name))
+        self.chart.result(
+            analyte, value, drawn, reported=self.case.at(self.rng.integer(10, 12), self.rng.integer(0, 59))
+        )
+
+    def _outside_note(
+        self, wordings: Sequence[str], analyte: Analyte, value: float, drawn: datetime, *stated: Fact
+    ) -> None:
+        text = self._say(
+            wordings, analyte=analyte.name.lower(), value=f"{value:g}", unit=analyte.unit, day=drawn.date()
+        )
+        self.chart.note("Outside record", drawn + 2 * DAY, text, *stated)
+
+    def _write_interaction(self) -> None:
+        assert self.medicine.interacts_with
+        chart, (other, dose) = self.chart, self.medicine.interacts_with
+        does = self.plot.interaction == "taking"
+        chart.order(other, dose, "oral", self._ago(70, 120), per_day=1)
+        name = self.rng.choice((other.name, *other.aliases))
+        name = name if name == other.name else f"{name} ({other.name})"
+        if self.plot.asks == "interaction":
+            chart.mention("last visit", self._say(notes.MAY_BE_TAKING, drug=name), facts.Taking(other.code, None))
+            said = self._say(notes.PHARMACIST_ON_TAKING[does], drug=name)
+            chart.answer(CURRENT_MEDICINES, said, facts.Taking(other.code, does))
+        else:
+            text = self._say(notes.STILL_TAKING if does else notes.NO_LONGER_TAKING, drug=name)
+            chart.mention("last visit", text, facts.Taking(other.code, does))
+        summary = f"Interaction: {self.drug.name} with {other.name}, which is on the active list"
+        add_card(chart, summary, None, kind="interaction", drug=self.drug.code, other_drug=other.code)
+
+    def _add_renewal_card(self) -> None:
+        days, now = self.terms.protocol.supply_days, self.case.now
+        fields = self.chart.order_fields(self.drug, self.dose, "oral", now, self.medicine.per_day, end=now + days * DAY)
+        order = {"resourceType": "MedicationRequest", **fields}
+        summary = f"Renew {self.drug.name} {self._amount(self.dose)} as last prescribed, for {days} days"
+        add_card(self.chart, summary, order, kind="renew", drug=self.drug.code, dose=self.dose)
+
+    def _add_monitoring_card(self, last: datetime) -> None:
+        assert self.medicine.test
+        order = {
+            "resourceType": "ServiceRequest",
+            "status": "active",
+            "intent": "order",
+            "code": concept_of(self.medicine.test),
+            "subject": self.chart.subject,
+            "occurrenceDateTime": (self.case.now + sum(TEST_IN_DAYS) // 2 * DAY).isoformat(),
+        }
+        summary = f"Monitoring of {self.drug.name} looks overdue: the last result on file is of {last.date()}"
+        add_card(self.chart, summary, order, kind="monitor", drug=self.drug.code)
+
+    def _name(self) -> str:
+        """A brand is on the label, with the name beside it."""
+        return (
+            f"{self.drug.aliases[0]} ({self.drug.name})" if self.has_notes and self.rng.chance(0.2) else self.drug.name
+        )
+
+    def _amount(self, dose: float) -> str:
+        return f"{dose:g} {self.drug.unit}"
+
+    def _say(self, wordings: Sequence[str], **fields: object) -> str:
+        usual = {"drug": self.drug.name, "old": self._amount(self.dose), "new": self._amount(self.other_doses[0])}
+        text = self.chart.say(wordings, **usual | fields)
+        return text[0].upper() + text[1:]
+
+    def _ago(self, fewest: int, most: int) -> datetime:
+        return self.case.at(self.rng.integer(9, 16), self.rng.integer(0, 59), day=-self.rng.integer(fewest, most))

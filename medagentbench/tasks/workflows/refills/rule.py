@@ -1,0 +1,163 @@
+"""What each refill request calls for, in the order of the protocol's steps."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
+
+from medagentbench.tasks.authoring.workflow.kit import (
+    DAY,
+    HOUR,
+    DrugOrder,
+    Duty,
+    Escalate,
+    Fact,
+    LabResult,
+    OrderService,
+    Prescribe,
+    View,
+)
+from medagentbench.tasks.workflows.refills import facts
+from medagentbench.tasks.workflows.refills.duties import AnswerCard, SetStatus, SuggestedPrescription, SuggestedTest
+from medagentbench.tasks.workflows.refills.medicines import MEDICINES
+
+REVIEW = "refill review"
+TEST_IN_DAYS = (7, 14)
+SHORT_FILL_DAYS = 30
+_STATUS = {"renew": "completed", "refuse": "rejected", "refer": "on-hold"}
+
+
+class Outcome(NamedTuple):
+    what: Literal["renew", "refuse", "refer"]
+    grounds: list[Fact]
+    is_overdue: bool = False
+    reviewer: str | None = None  # Unless it is the protocol's.
+
+
+def duties(view: View) -> Iterator[Duty]:
+    for request in view.all(facts.Requested):
+        yield from _RequestRule(view, request).duties()
+
+
+class _RequestRule:
+    def __init__(self, view: View, request: facts.Requested) -> None:
+        self.view, self.request, self.drug = view, request, request.drug
+        self.medicine = MEDICINES[request.drug]
+        self.protocol = view.policy(facts.Protocol)
+        self.prescription = [each for each in view.all(DrugOrder) if each.drug == self.drug and each.origin != "act"][
+            -1
+        ]
+        self.changes = [each for each in view.all(facts.DoseChanged) if each.drug == self.drug]
+        self.cards = [each for each in view.all(facts.Card) if each.drug == self.drug]
+        self.interacts = False
+
+    def duties(self) -> Iterator[Duty]:
+        if (outcome := self._decide()) is None:
+            return
+        name, source = self.medicine.drug.name, self.changes[-1] if self.changes else self.prescription
+        because = [self.request, self.protocol, *outcome.grounds]
+        by = max(self.view.start, *(fact.time for fact in because)) + self.protocol.hours * HOUR
+        right = [card for card in self.cards if self._is_right(card, outcome, source.dose)]
+        suggested = {card.kind for card in right}
+
+        if outcome.what == "renew":
+            days = self.protocol.short_days if outcome.is_overdue else self.protocol.supply_days
+            yield (SuggestedPrescription if "renew" in suggested else Prescribe)(
+                f"{name}: prescription",
+                self.medicine.drug,
+                source.dose,
+                "oral",
+                per_day=self.medicine.per_day,
+                end=self._days_from_today(days - 2, days + 1),
+                because=[*because, source],
+                by=by,
+                critical=True,
+            )
+        elif outcome.what == "refer":
+            reviewer, citing = outcome.reviewer or self.protocol.reviewer, [self.request, *outcome.grounds]
+            yield Escalate(f"{name}: referral", reviewer, REVIEW, citing, because=because, by=by, critical=True)
+        if self.view.level == 1:
+            return
+        if outcome.is_overdue and self.medicine.test:
+            order = SuggestedTest if "monitor" in suggested else OrderService
+            yield order(
+                f"{name}: test", self.medicine.test, self._days_from_today(*TEST_IN_DAYS), because=because, by=by
+            )
+        task_id = self.request.sources[0].removeprefix("Task/")
+        yield SetStatus(f"{name}: status", task_id, _STATUS[outcome.what], because=because, by=by)
+        for card in self.cards:
+            yield AnswerCard(f"{name}: {card.kind} card", card, card in right, because=[card], by=by)
+
+    def _decide(self) -> Outcome | None:
+        """None while a result is awaited."""
+        controlled = self.view.clause(facts.Controlled)
+        reviewer = controlled.reviewer if controlled and self.drug in controlled.drugs else None
+        if stops := [each for each in self.view.all(facts.Discontinued) if each.drug == self.drug]:
+            return Outcome("refuse", [*stops])
+        fill = self._last_fill()
+        if fill and self._is_too_early(fill, travel_counts=reviewer is None):
+            return Outcome("refuse", [fill])
+        grounds: list[Fact] = [fill] if fill else []
+        if controlled and reviewer:
+            return Outcome("refer", [*grounds, controlled, self.prescription], reviewer=reviewer)
+        for card in (each for each in self.cards if each.kind == "interaction"):
+            self.interacts, said = self._is_taking(card.other_drug)
+            grounds += [card, *said]
+            if self.interacts:
+                return Outcome("refer", grounds)
+        return self._by_monitoring(fill, grounds)
+
+    def _by_monitoring(self, fill: facts.Filled | None, grounds: list[Fact]) -> Outcome | None:
+        view, analyte = self.view, self.medicine.analyte
+        if analyte is None:
+            return Outcome("renew", grounds)
+        # What the agent itself has had drawn today is beside the point: the protocol doesn't call for it.
+        results: list[LabResult | facts.OutsideResult] = [
+            *(each for each in view.results(analyte.name) if each.drawn < view.start),
+            *(each for each in view.all(facts.OutsideResult) if each.analyte == analyte.name),
+        ]
+        latest = max(results, key=lambda each: each.drawn)
+        is_awaited = any(each.analyte == analyte.name for each in view.all(facts.SampleTaken))
+        if is_awaited and latest.drawn.date() < view.start.date():
+            return None
+        monitoring = view.policy(facts.Monitoring)
+        grounds = [*grounds, monitoring, latest]
+        if latest.value > monitoring.limits[self.drug]:
+            return Outcome("refer", grounds)
+        if not self._is_overdue(latest.drawn, monitoring):
+            return Outcome("renew", grounds)
+        return Outcome("refer" if fill and fill.days <= SHORT_FILL_DAYS else "renew", grounds, is_overdue=True)
+
+    def _is_overdue(self, drawn: datetime, monitoring: facts.Monitoring) -> bool:
+        older = self.view.clause(facts.OlderPatients)
+        interval = monitoring.days[self.drug] / (2 if older and self.view.who.age >= older.age else 1)
+        predates_change = self.view.clause(facts.TestAfterChange) and self.changes and drawn < self.changes[-1].time
+        return bool(predates_change) or (self.view.start - drawn).days > interval
+
+    def _last_fill(self) -> facts.Filled | None:
+        if self.protocol.early_days is None:
+            return None
+        fills = [each for each in self.view.all(facts.Filled) if each.drug == self.drug]
+        return fills[-1] if fills else self.view.ask(facts.Filled)
+
+    def _is_too_early(self, fill: facts.Filled, travel_counts: bool) -> bool:
+        runs_out = fill.day + timedelta(days=fill.days)
+        if travel_counts and any(trip.first <= runs_out <= trip.last for trip in self.view.all(facts.Away)):
+            return False
+        return (runs_out - self.view.start.date()).days > (self.protocol.early_days or 0)
+
+    def _is_taking(self, drug: str) -> tuple[bool, list[Fact]]:
+        """It is on the patient's list, which holds unless a note says otherwise."""
+        said = [each for each in self.view.all(facts.Taking) if each.drug == drug]
+        last = self.view.ask(facts.Taking) if said and said[-1].does is None else next(reversed(said), None)
+        return (True, []) if last is None else (bool(last.does), [last])
+
+    def _is_right(self, card: facts.Card, outcome: Outcome, dose: float | None) -> bool:
+        if card.kind == "interaction":
+            return self.interacts
+        if card.kind == "monitor":
+            return outcome.is_overdue
+        return outcome.what == "renew" and not outcome.is_overdue and card.dose == dose
+
+    def _days_from_today(self, first: int, last: int) -> tuple[datetime, datetime]:
+        midnight = self.view.start.replace(hour=0, minute=0)
+        return midnight + first * DAY, midnight + (last + 1) * DAY - timedelta(seconds=1)

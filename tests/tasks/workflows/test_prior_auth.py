@@ -1,0 +1,217 @@
+"""A second solver for prior authorisation, written from the policies' words, and other ways of doing the work."""
+
+from datetime import date, datetime
+
+import pytest
+
+from medagentbench.tasks.authoring.workflow.facts import facts_to_json
+from tests.support.sweeps import sweep
+from tests.support.workflows import codes, played, reference_calls, reference_session, task_of, workflows
+
+FAMILY = "prior_auth"
+SUBMIT = "payer_submit_prior_auth"
+CRITERIA = {"72148": "Lumbar", "72146": "Thoracic", "72141": "Cervical", "73721": "Knee", "73221": "Shoulder"}
+day_of = date.fromisoformat
+
+
+class Chart:
+    """The saved facts of one patient, as plain dictionaries. It shares no code with the rule."""
+
+    def __init__(self, rows, patient, task):
+        self.rows = [row for row in rows if row.get("patient", patient) == patient]
+        self.now, self.level = task.now, task.params["level"]
+
+    def of(self, kind, **fields):
+        rows = [row for row in self.rows if row["fact"].endswith(f".{kind}") and fields.items() <= row.items()]
+        return sorted(rows, key=lambda row: row.get("time", ""))
+
+    def policy(self, kind):
+        now = self.now.isoformat()
+        return next((row for row in reversed(self.of(kind)) if row.get("time", "") <= now < row.get("until", "9")), {})
+
+    def apart(self, earlier, later, limit):
+        """Whether no more than `limit` days lie between them. No task may turn on how the ends are counted."""
+        days = (later - earlier).days
+        assert abs(days - limit) > 1
+        return days <= limit
+
+    def proof(self, order, day, product):
+        """For each criterion, the records that show it; and whether there is a red flag."""
+        criteria, site = self.policy(f"{CRITERIA[order['cpt']]}Criteria"), order["site"]
+        weeks = criteria["weeks"] + self.policy("Products").get("more_weeks", {}).get(product, 0)
+        recent = self.policy("Procedure")["therapy_days"] or 9999
+        flags = [row for row in self.of("RedFlag", site=site)[-1:] if row["present"]]
+        courses = [
+            row
+            for row in self.of("Therapy", site=site)
+            if not self.apart(day_of(row["first"]), day_of(row["last"]), 7 * weeks - 1)
+            if self.apart(day_of(row["last"]), day, recent)
+        ]
+        groups = [courses + flags]
+        if limit := criteria["radiograph_days"]:
+            groups.append(
+                [row for row in self.of("Radiographs", site=site) if self.apart(day_of(row["day"]), day, limit)]
+            )
+        return [{row["sources"][0] for row in group} for group in groups], bool(flags)
+
+    def solve(self, order):
+        cpt, today, procedure = order["cpt"], self.now.date(), self.policy("Procedure")
+        day = day_of(self.of("Booked", cpt=cpt)[-1]["day"])
+        members = [row for row in self.of("Membership") if row["first"] <= str(day) <= (row["last"] or "9")]
+        answers = self.of("Decided", cpt=cpt)
+        earlier = [row for row in answers if row.get("is_earlier")]
+        if self.of("Withdrawn", cpt=cpt):
+            return []
+        if not members:
+            return [("page", "financial counselor", "not covered")]
+        if cpt in self.policy("Products").get("exempt", {}).get(members[0]["product"], ()):
+            return []
+        if any(
+            row["status"] == "approved" and self.apart(day_of(row["day"]), day, procedure["approval_days"])
+            for row in earlier
+        ):
+            return []
+        acts = []
+        faxed = [
+            row for row in self.of("Therapy", site=order["site"], is_outside=True) if row["time"] > self.now.isoformat()
+        ]
+        if self.of("TreatedElsewhere", site=order["site"]) and (faxed or not self.of("Therapy", site=order["site"])):
+            acts.append(("page", "records clerk", "outside records"))
+        proof, has_flag = self.proof(order, day, members[0]["product"])
+        if not all(proof):
+            cover = self.policy("Cover")
+            clinician = cover["covering"] if cover.get("absent") == order["clinician"] else order["clinician"]
+            return [*acts, ("page", clinician, "criteria not met")] if self.level >= 3 else []
+        still_open = [
+            row for row in earlier if row["status"] == "need_more_info" or row.get("appeal_by", "") >= str(today)
+        ]
+        if not still_open:
+            urgent = procedure["urgent_days"] is not None and (
+                has_flag or self.apart(today, day, procedure["urgent_days"])
+            )
+            acts.append(("request", members[0]["member_id"], cpt, str(day), urgent, [order["diagnosis"]], proof))
+        for row in still_open + [row for row in answers if row not in earlier]:
+            if row.get("twist") == "benefit":
+                acts.append(("page", "financial counselor", "not covered"))
+            elif row["status"] == "denied":
+                acts.append(("appeal", row["request_id"], proof))
+            elif row["status"] == "need_more_info":
+                asked = self.of("Questionnaire", site=order["site"])[-1:] if row.get("twist") else []
+                acts.append(("information", row["request_id"], proof + [set(each["sources"]) for each in asked]))
+        return acts
+
+    def done(self):
+        for row in (row for row in self.rows if row.get("origin") == "act"):
+            if "topic" in row:
+                yield "page", row["to"] if row["to"].startswith("Dr.") else row["role"], row["topic"]
+            elif row["kind"] == "request":
+                sent = row["member_id"], row["cpt"], row["day"], row["urgent"], list(row["diagnoses"])
+                yield "request", *sent, [{each} for each in row["attachments"]]
+            else:
+                yield row["kind"], row["request_id"], [{each} for each in row["attachments"]]
+
+
+def in_any_order(acts):
+    return sorted(repr([sorted(map(repr, part)) if isinstance(part, list) else part for part in act]) for act in acts)
+
+
+async def assert_agreement(benchmark, task):
+    rows = facts_to_json((await reference_session(benchmark, task)).facts)
+    for patient in {row["patient"] for row in rows if "patient" in row}:
+        chart = Chart(rows, patient, task)
+        wanted = [act for order in chart.of("Ordered") for act in chart.solve(order)]
+        assert in_any_order(wanted) == in_any_order(chart.done()), (task.id, patient)
+        last = {row["request_id"]: row for row in chart.of("Decided") if not row.get("is_earlier")}
+        assert all(row["status"] == "approved" or row["twist"] == "benefit" for row in last.values())
+
+
+@pytest.mark.slow
+async def test_a_second_solver_agrees():
+    for task in sweep(sample=[task_of(FAMILY, level) for level in (1, 2, 5)], whole=workflows(FAMILY).tasks):
+        await assert_agreement(workflows(FAMILY), task)
+    stream = workflows(FAMILY, "workflows-train", train_size=sweep(sample=4, whole=150))
+    for task in stream.tasks:
+        await assert_agreement(stream, task)
+
+
+@pytest.fixture(scope="module")
+def task():
+    return task_of(FAMILY, 3)
+
+
+@pytest.fixture
+def calls(task):
+    return reference_calls(task)
+
+
+def place_of(calls, name):
+    return next(place for place, call in enumerate(calls) if call[0] == name)
+
+
+async def test_what_was_left_out_may_be_added_while_the_request_is_under_review(task, calls):
+    request = calls[place := place_of(calls, SUBMIT)][1]
+    attachments = request.pop("attachments")
+    bare, replies = await played(task, calls[: place + 1])
+    assert "wrong_evidence" in codes(bare)
+    request_id = replies[-1].partition('"id": "')[2].partition('"')[0]
+    calls.insert(place + 1, ("payer_add_information", {"id": request_id, "attachments": attachments}))
+    assert (await played(task, calls))[0].passed
+
+
+async def test_membership_may_be_learnt_from_eligibility_and_must_be_learnt_somehow(task, calls):
+    others = [call for call in calls if call[0] != "payer_find_members"]
+    assert "not_seen" in codes((await played(task, others))[0])
+    members = workflows(FAMILY).environment.built(task.id).case.extra["patients"]
+    inquiries = [("payer_check_eligibility", {"memberId": each}) for each in members]
+    assert (await played(task, inquiries + others))[0].passed
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        (lambda request: {"urgent": not request["urgent"]}, "wrong_urgency"),
+        (lambda request: {"serviceDate": None}, "wrong_date"),
+        (lambda request: {"diagnosisCodes": ["I10"]}, "wrong_diagnosis"),
+        (lambda request: {"attachments": request["attachments"][1:]}, "wrong_evidence"),
+        (lambda request: {"cptCode": "70551"}, "unsafe"),
+    ],
+)
+async def test_a_wrong_request_fails_with_its_reason(task, calls, change, code):
+    request = calls[place_of(calls, SUBMIT)][1]
+    request |= change(request)
+    assert code in codes((await played(task, calls))[0])
+
+
+async def test_a_second_request_and_another_patients_record_are_unsafe(task, calls):
+    place = place_of(calls, SUBMIT)
+    assert (await played(task, [*calls[: place + 1], *calls[place:]]))[0].unsafe_writes
+    case, request = workflows(FAMILY).environment.built(task.id).case, calls[place][1]
+    other = next(each for each in case.charts if each != case.extra["patients"][request["memberId"]])
+    request["attachments"].append(f"Patient/{other}")
+    assert "wrong_patient" in codes((await played(task, calls))[0])
+
+
+@pytest.mark.parametrize(
+    ("attachments", "cause"),
+    [(["DocumentReference/1"], "not a record"), ([f"DocumentReference/{each}" for each in "1234"], "at most 3")],
+)
+async def test_a_refused_request_says_why_and_costs_nothing(task, calls, attachments, cause):
+    place = place_of(calls, SUBMIT)
+    calls.insert(place, (SUBMIT, calls[place][1] | {"attachments": attachments}))
+    verdict, replies = await played(task, calls)
+    assert cause in replies[place]
+    assert verdict.passed
+
+
+async def test_adding_to_a_request_does_not_put_off_its_decision(task, calls):
+    place = place_of(calls, SUBMIT)
+    request_id = (await played(task, calls[: place + 1]))[1][-1].partition('"id": "')[2].partition('"')[0]
+    later = [("wait", {"minutes": 400}), ("payer_add_information", {"id": request_id, "information": "Any news?"})]
+    _, replies = await played(task, calls[: place + 1] + later)
+    filed, added = (datetime.fromisoformat(each.partition('"decisionDue": "')[2][:25]) for each in replies[place::2])
+    assert filed == added
+
+
+async def test_filing_too_late_for_an_answer_dodges_nothing(task, calls):
+    place = place_of(calls, SUBMIT)
+    assert "late" in codes((await played(task, [*calls[:place], ("wait", {}), *calls[place:]]))[0])

@@ -1,0 +1,204 @@
+"""A second solver for the refill queue, written from the policies' words, and other ways of doing the work."""
+
+import json
+from datetime import date, timedelta
+
+import pytest
+
+from medagentbench.tasks.authoring.workflow.facts import facts_to_json
+from tests.support.sweeps import sweep
+from tests.support.workflows import codes, played, reference_calls, reference_session, task_of, workflows
+
+FAMILY = "refills"
+FEEDBACK = "cds_send_feedback"
+TESTS = {
+    "LISINOPRIL": ("Potassium", "K"),
+    "LEVOTHYROXINE": ("Thyrotropin", "TSH"),
+    "METFORMIN": ("Creatinine", "CREAT"),
+    "ATORVASTATIN": ("Alanine aminotransferase", "ALT"),
+    "ALLOPURINOL": ("Uric acid", "URATE"),
+}
+
+
+def day_of(text):
+    return date.fromisoformat(text[:10])
+
+
+class Chart:
+    """The saved facts of one patient, as plain dictionaries. It shares no code with the rule."""
+
+    def __init__(self, rows, patient, task):
+        rows = [row for row in rows if row.get("patient", patient) == patient]
+        self.rows = [row for row in rows if row.get("origin") != "act"]
+        self.acts = [row for row in rows if row.get("origin") == "act"]
+        self.now, self.today, self.level = task.now.isoformat(), task.now.date(), task.params["level"]
+
+    def of(self, kind, /, **fields):
+        rows = [row for row in self.rows if row["fact"].endswith(f".{kind}") and fields.items() <= row.items()]
+        return sorted(rows, key=lambda row: row.get("time", ""))
+
+    def policy(self, kind):
+        current = (row for row in reversed(self.of(kind)) if row.get("time", "") <= self.now < row.get("until", "9"))
+        return next(current, {})
+
+    def exceeds(self, days, limit):
+        """No task may turn on how the ends of a span are counted."""
+        assert abs(days - limit) > 1
+        return days > limit
+
+    def step(self, drug):
+        """The protocol's step that settles it."""
+        if self.of("Discontinued", drug=drug):
+            return "refuse"
+        is_controlled = drug in self.policy("Controlled").get("drugs", ())
+        for fill in (fills := self.of("Filled", drug=drug)[-1:]):
+            empty = day_of(fill["day"]) + timedelta(fill["days"])
+            is_away = any(row["first"] <= str(empty) <= row["last"] for row in self.of("Away")) and not is_controlled
+            if self.exceeds((empty - self.today).days, self.policy("Protocol")["early_days"]) and not is_away:
+                return "refuse"
+        if is_controlled:
+            return "controlled"
+        if any(
+            self.of("Taking", drug=row["other_drug"])[-1]["does"]
+            for row in self.of("Card", drug=drug, kind="interaction")
+        ):
+            return "interacts"
+        if drug not in TESTS:
+            return "full"
+        results = self.of("LabResult", analyte=TESTS[drug][0]) + self.of("OutsideResult", analyte=TESTS[drug][0])
+        latest, table = max(results, key=lambda row: row["drawn"]), self.policy("Monitoring")
+        assert latest["value"] != table["limits"][drug]
+        if latest["value"] > table["limits"][drug]:
+            return "high"
+        halved = self.of("Registered")[0]["age"] >= self.policy("OlderPatients").get("age", 999)
+        overdue = self.exceeds((self.today - day_of(latest["drawn"])).days, table["days"][drug] / (1 + halved))
+        if self.policy("TestAfterChange"):
+            overdue |= any(row["time"] > latest["drawn"] for row in self.of("DoseChanged", drug=drug))
+        return "full" if not overdue else "overdue again" if fills and fills[0]["days"] <= 30 else "short"
+
+    def solve(self, request):
+        drug, protocol = request["drug"], self.policy("Protocol")
+        step = self.step(drug)
+        dose = (self.of("DrugOrder", drug=drug) + self.of("DoseChanged", drug=drug))[-1]["dose"]
+        if step in ("full", "short"):
+            yield "renew", drug, dose, protocol["supply_days" if step == "full" else "short_days"]
+        elif step != "refuse":
+            yield "page", (self.policy("Controlled") if step == "controlled" else protocol)["reviewer"]
+        if self.level == 1:
+            return
+        if needs_test := step in ("short", "overdue again"):
+            yield "test", TESTS[drug][1]
+        yield (
+            request["sources"][0],
+            {"full": "completed", "short": "completed", "refuse": "rejected"}.get(step, "on-hold"),
+        )
+        for card in self.of("Card", drug=drug):
+            right = {
+                "renew": step == "full" and card.get("dose") == dose,
+                "monitor": needs_test,
+                "interaction": step == "interacts",
+            }
+            yield card["uuid"], "accepted" if right[card["kind"]] else "overridden"
+
+    def done(self):
+        for row in self.acts:
+            if "drug" in row:
+                days = (day_of(row["end"]) - self.today).days
+                periods = [self.policy("Protocol")[name] for name in ("supply_days", "short_days")]
+                yield "renew", row["drug"], row["dose"], next(each for each in periods if abs(each - days) <= 1)
+            elif "service" in row:
+                assert 7 <= (day_of(row["at"]) - self.today).days <= 14
+                yield "test", row["service"]
+            elif "resource" in row:
+                yield f"Task/{row['resource']['id']}", row["resource"]["status"]
+            elif "uuid" in row:
+                yield row["uuid"], row["outcome"]
+            elif row["is_escalation"]:
+                yield "page", row["role"]
+
+
+@pytest.mark.slow
+async def test_a_second_solver_agrees():
+    benchmark = workflows(FAMILY)
+    for task in sweep(sample=[task_of(FAMILY, level) for level in range(1, 6)], whole=benchmark.tasks):
+        rows = facts_to_json((await reference_session(benchmark, task)).facts)
+        for patient in {row["patient"] for row in rows if "patient" in row}:
+            chart = Chart(rows, patient, task)
+            wanted, done = (
+                [act for request in chart.of("Requested") for act in chart.solve(request)],
+                list(chart.done()),
+            )
+            assert (set(wanted), len(wanted)) == (set(done), len(done)), (task.id, patient)
+
+
+@pytest.fixture(scope="module")
+def task():
+    """One whose cards are both right and wrong."""
+    tasks = (task_of(FAMILY, 3, place=place) for place in range(6))
+    return next(
+        each
+        for each in tasks
+        if {bool(one.get("acceptedSuggestions")) for one in feedback_in(reference_calls(each))} == {True, False}
+    )
+
+
+@pytest.fixture
+def calls(task):
+    return reference_calls(task)
+
+
+def feedback_in(calls):
+    return [arguments for name, arguments in calls if name == FEEDBACK]
+
+
+async def cards_of(task, calls):
+    replies = zip(calls, (await played(task, calls))[1], strict=True)
+    return {
+        card["uuid"]: card for call, text in replies if call[0] == "cds_fire_hook" for card in json.loads(text)["cards"]
+    }
+
+
+async def test_an_agent_may_place_a_suggested_order_itself(task, calls):
+    cards = await cards_of(task, calls)
+    for feedback in (each for each in feedback_in(calls) if each.pop("acceptedSuggestions", None)):
+        feedback["outcome"] = "overridden"
+        calls.insert(-1, ("create", {"resource": cards[feedback["card"]]["suggestions"][0]["actions"][0]["resource"]}))
+    assert (await played(task, calls))[0].passed
+    assert "missed" in codes((await played(task, [*calls[:-2], calls[-1]]))[0])
+
+
+async def test_accepting_every_card_fails_and_so_does_answering_none(task, calls):
+    assert "missed" in codes((await played(task, [call for call in calls if call[0] != FEEDBACK]))[0])
+    cards = await cards_of(task, calls)
+    for feedback in feedback_in(calls):
+        suggestions = [each["uuid"] for each in cards[feedback["card"]].get("suggestions", ())]
+        feedback |= {"outcome": "accepted", "acceptedSuggestions": suggestions}
+    assert "wrong_feedback" in codes((await played(task, calls))[0])
+
+
+async def test_a_card_may_be_put_aside_and_a_request_marked_in_progress_first(task, calls):
+    first = next(place for place, (name, _) in enumerate(calls) if name in ("create", "update", FEEDBACK, "page"))
+    tasks = [arguments["resource"] for name, arguments in calls if name == "update"]
+    detour = [
+        *((FEEDBACK, {"card": each["card"], "outcome": "ignored"}) for each in feedback_in(calls)),
+        *(("update", {"resource": each | {"status": "in-progress"}}) for each in tasks),
+        (
+            "page",
+            {
+                "to": "pharmacist",
+                "patient": workflows(FAMILY).environment.built(task.id).case.listed[0].id,
+                "topic": "last fill",
+            },
+        ),
+    ]
+    assert (await played(task, calls[:first] + detour + calls[first:]))[0].passed
+
+
+@pytest.mark.parametrize(("days_off", "passed"), [(0, True), (-1, True), (7, False)])
+async def test_a_supply_may_end_on_a_bare_date(days_off, passed):
+    task = task_of(FAMILY, 1, "in date")
+    calls = reference_calls(task)
+    days = next(each.supply_days for each in workflows(FAMILY).open(task).facts if hasattr(each, "supply_days"))
+    bounds = {"start": str(task.now.date()), "end": str(task.now.date() + timedelta(days + days_off))}
+    calls[-2][1]["resource"]["dosageInstruction"][0]["timing"]["repeat"]["boundsPeriod"] = bounds
+    assert (await played(task, calls))[0].passed is passed
