@@ -19,7 +19,7 @@ from medagentbench.grading.criteria.evals import explain
 from medagentbench.serve.fhir import read_body
 from medagentbench.serve.sessions import ROOT, SessionRoutes
 from medagentbench.simulators.ehr.rest.limits import check_body_size
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 from medagentbench.workbench.live_run import LiveRun
 from medagentbench.workbench.workbench import Workbench
 

@@ -17,8 +17,7 @@ from medagentbench.serve.access import Caller, Refusal, caller_of, forbidden, js
 from medagentbench.serve.run_pages import add_run_pages
 from medagentbench.serve.session_mcp import answer_mcp
 from medagentbench.simulators.ehr.rest.reply import FHIR_JSON
-from medagentbench.simulators.exchange import Json, SimulatorError, parse
-from medagentbench.simulators.fields import Data
+from medagentbench.simulators.fields import Data, Json, SimulatorError, parse
 from medagentbench.simulators.kinds import FHIR, ROUTES
 from medagentbench.workbench.actions import ACTIONS, Action
 from medagentbench.workbench.entities import ENTITIES, RUNS, TASK_RUNS

@@ -1,14 +1,85 @@
-"""The base of every shape that the workbench takes or gives, and the types that they share."""
+"""The base of every shape that simulators and the workbench take or give, and how a bad one is refused."""
 
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
-from typing import Annotated, Any, Union
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic.alias_generators import to_camel, to_snake
 
 from medagentbench.fhir.clock import parse_start
-from medagentbench.simulators.exchange import Fields, Json, SimulatorError
+
+Json = dict[str, Any]
+ErrorCode = Literal["not_found", "validation_error", "conflict", "timeout"]
+
+_STATUS = {"not_found": 404, "validation_error": 400, "conflict": 409, "timeout": 504}
+_MAX_PROBLEMS = 5
+
+
+class SimulatorError(Exception):
+    """A request that is refused. The message says what to do next."""
+
+    def __init__(self, code: ErrorCode, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+    @property
+    def status(self) -> int:
+        return _STATUS[self.code]
+
+    @property
+    def body(self) -> Json:
+        return {"error": self.code, "message": str(self)}
+
+
+class Fields(BaseModel):
+    """Written in camelCase, and read in snake_case too. YAML reads a bare code as a number, so numbers pass as text."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        coerce_numbers_to_str=True,
+        str_strip_whitespace=True,
+        extra="forbid",
+        frozen=True,
+    )
+
+    def as_json(self) -> Json:
+        return self.model_dump(mode="json", exclude_none=True)
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def parse(model: type[Model], data: object) -> Model:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        problems = error.errors()[:_MAX_PROBLEMS]
+    texts, places = [], []
+    for problem in problems:
+        message = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "extra_forbidden":
+            message = "no such field"
+            places.append(tuple(step for step in problem["loc"][:-1] if isinstance(step, str)))
+        texts.append(f"{'.'.join(map(str, problem['loc']))}: {message}".removeprefix(": "))
+    for place in dict.fromkeys(places):
+        if owner := _model_at(model, place):
+            names = [field.alias or name for name, field in owner.model_fields.items()]
+            texts.append(f"The fields{f' of {place[-1]}' if place else ''} are {', '.join(names) or 'none'}")
+    raise SimulatorError("validation_error", "; ".join(texts))
+
+
+def _model_at(annotation: Any, place: Sequence[str]) -> type[BaseModel] | None:
+    """The model that a path of field names leads to, through any lists and unions."""
+    if not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
+        return next(filter(None, (_model_at(inner, place) for inner in get_args(annotation))), None)
+    if not place:
+        return annotation
+    field = annotation.model_fields.get(to_snake(place[0]))
+    return _model_at(field.annotation, place[1:]) if field else None
 
 
 class Data(Fields):

@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 from medagentbench.core.simulator import Request, Response, Simulator, Tool, ToolResult, ToolSpec
 from medagentbench.fhir.codec import dumps, loads
-from medagentbench.simulators.exchange import Fields, Json, SimulatorError
+from medagentbench.simulators.fields import Fields, Json, SimulatorError
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 

@@ -11,8 +11,7 @@ from pydantic.alias_generators import to_camel
 
 from medagentbench.core.simulator import Request
 from medagentbench.fhir.codec import dumps
-from medagentbench.simulators.exchange import Json, SimulatorError, parse
-from medagentbench.simulators.fields import Data, Id
+from medagentbench.simulators.fields import Data, Id, Json, SimulatorError, parse
 from medagentbench.tasks.files.events import Event, readable
 from medagentbench.tasks.files.snapshot import BenchmarkSnapshot
 from medagentbench.tasks.files.yaml_file import data_in, to_yaml

@@ -5,8 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from medagentbench.grading.criteria.interaction import Method
-from medagentbench.simulators.exchange import Json
-from medagentbench.simulators.fields import Data, Id, Name
+from medagentbench.simulators.fields import Data, Id, Json, Name
 from medagentbench.tasks.files.definitions import AgentFields, Seconds
 
 

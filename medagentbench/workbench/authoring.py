@@ -8,8 +8,7 @@ from pydantic.alias_generators import to_camel
 
 from medagentbench.grading.criteria.evals import EvalFields
 from medagentbench.grading.criteria.interaction import is_simulator_id
-from medagentbench.simulators.exchange import Json, SimulatorError, parse
-from medagentbench.simulators.fields import Data, new_id, timestamp
+from medagentbench.simulators.fields import Data, Json, SimulatorError, new_id, parse, timestamp
 from medagentbench.tasks.files.check import check_benchmark
 from medagentbench.tasks.files.clinic import Clinic
 from medagentbench.tasks.files.datasets import Charts, charts_of

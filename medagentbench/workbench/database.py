@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from medagentbench.errors import UsageError
 from medagentbench.fhir.codec import dumps, loads_rendered
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 
 FORMAT = 1
 _APPLICATION_ID = int.from_bytes(b"MABw")

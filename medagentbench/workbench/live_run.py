@@ -22,8 +22,7 @@ from medagentbench.grading.criteria.evals import explain, mark
 from medagentbench.runs.jobs import graded
 from medagentbench.runs.records import SavedEpisode
 from medagentbench.runs.usage import Meter
-from medagentbench.simulators.exchange import Json, SimulatorError
-from medagentbench.simulators.fields import new_id, timestamp
+from medagentbench.simulators.fields import Json, SimulatorError, new_id, timestamp
 from medagentbench.tasks.files.events import readable
 from medagentbench.workbench import records
 from medagentbench.workbench.entities import EVAL_RUNS, RUNS, TASK_RUNS

@@ -8,7 +8,7 @@ from medagentbench.benchmark import Benchmark
 from medagentbench.core.task import Task
 from medagentbench.options import Options
 from medagentbench.runs.records import SavedEpisode
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 from medagentbench.tasks.files.definitions import BenchmarkFields
 from medagentbench.tasks.files.environment import FileEnvironment, tasks_by_id
 from medagentbench.workbench.arguments import NewRun

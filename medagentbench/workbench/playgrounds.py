@@ -10,8 +10,7 @@ from medagentbench.agents.command import Addresses
 from medagentbench.agents.outside import OutsideEpisode
 from medagentbench.core.session import Session
 from medagentbench.core.simulator import Request, Response, Simulator
-from medagentbench.simulators.exchange import Json, SimulatorError
-from medagentbench.simulators.fields import new_id
+from medagentbench.simulators.fields import Json, SimulatorError, new_id
 from medagentbench.simulators.kinds import ROUTES
 from medagentbench.tasks.files.clinic import Clinic
 from medagentbench.tasks.files.events import watch

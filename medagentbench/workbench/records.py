@@ -5,8 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from medagentbench.grading.criteria.evals import EvalFields, EvalResult, Mark
-from medagentbench.simulators.exchange import Json
-from medagentbench.simulators.fields import Data, Id, timestamp
+from medagentbench.simulators.fields import Data, Id, Json, timestamp
 from medagentbench.tasks.files.definitions import (
     BenchmarkFields,
     DatasetFields,

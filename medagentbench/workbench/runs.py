@@ -9,8 +9,7 @@ from medagentbench.errors import UsageError
 from medagentbench.grading.criteria.criterion import ANSWER
 from medagentbench.runs.plan import plan_run
 from medagentbench.runs.records import AgentInfo, task_fields
-from medagentbench.simulators.exchange import Json, SimulatorError
-from medagentbench.simulators.fields import new_id
+from medagentbench.simulators.fields import Json, SimulatorError, new_id
 from medagentbench.simulators.kinds import ROUTES
 from medagentbench.tasks.files.definitions import AgentFields
 from medagentbench.workbench import records

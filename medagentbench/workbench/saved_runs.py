@@ -14,7 +14,7 @@ from medagentbench.runs.folder import replacing
 from medagentbench.runs.reader import EPISODES_FILE, RUN_FILE
 from medagentbench.runs.records import AgentInfo, RunInfo, SavedEpisode, replies_in
 from medagentbench.runs.saved_run import SavedRun
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 from medagentbench.tasks.files.environment import file_setup, task_ids
 from medagentbench.tasks.files.evidence import FileEvidence
 from medagentbench.workbench.entities import EVAL_RUNS, RUNS, TASK_RUNS

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from medagentbench.errors import UsageError
-from medagentbench.simulators.exchange import SimulatorError
+from medagentbench.simulators.fields import SimulatorError
 from medagentbench.tasks.files.definitions import AgentFields
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic.alias_generators import to_camel
 
-from medagentbench.simulators.exchange import Json, SimulatorError
+from medagentbench.simulators.fields import Json, SimulatorError
 from medagentbench.workbench.database import Database, Page
 from medagentbench.workbench.entities import ENTITIES, Entity
 from medagentbench.workbench.records import Stored

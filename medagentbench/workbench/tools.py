@@ -8,8 +8,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from medagentbench.core.simulator import ToolSpec
 from medagentbench.fhir.codec import dumps, loads
 from medagentbench.grading.criteria.evals import explain
-from medagentbench.simulators.exchange import Json, SimulatorError
-from medagentbench.simulators.fields import Data
+from medagentbench.simulators.fields import Data, Json, SimulatorError
 from medagentbench.workbench.actions import action_named, actions_of
 from medagentbench.workbench.entities import ENTITIES, Entity
 from medagentbench.workbench.workbench import Workbench

@@ -7,7 +7,7 @@ import pytest
 
 from medagentbench.core.simulator import Request
 from medagentbench.serve.portal.app import Portal
-from medagentbench.simulators.exchange import parse
+from medagentbench.simulators.fields import parse
 from medagentbench.simulators.payer.config import PayerConfig
 from medagentbench.simulators.payer.simulator import PayerSimulator
 from tests.simulators.sessions import session_of

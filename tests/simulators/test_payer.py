@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from medagentbench.simulators.exchange import SimulatorError, parse
+from medagentbench.simulators.fields import SimulatorError, parse
 from medagentbench.simulators.payer.config import PayerConfig
 from medagentbench.simulators.payer.simulator import PayerSimulator
 from tests.simulators.sessions import ask, session_of

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from medagentbench.core.events import ClockMoved, Exchange
-from medagentbench.simulators.exchange import SimulatorError, parse
+from medagentbench.simulators.fields import SimulatorError, parse
 from medagentbench.simulators.payer.config import PayerConfig
 from medagentbench.simulators.payer.rules import Ruling
 from medagentbench.simulators.payer.simulator import PayerSimulator

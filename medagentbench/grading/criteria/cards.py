@@ -11,7 +11,7 @@ from medagentbench.grading.criteria.criterion import Count, Criterion
 from medagentbench.grading.criteria.facts import Attempt
 from medagentbench.simulators.cds.config import Hook
 from medagentbench.simulators.cds.operations import in_lower_case
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 from medagentbench.simulators.kinds import CDS
 
 Words = Annotated[str | None, Field(min_length=1, description="Text that it must contain, in any letter case.")]

@@ -12,7 +12,7 @@ from medagentbench.grading.criteria.criterion import Finding, counted
 from medagentbench.grading.criteria.facts import Attempt
 from medagentbench.simulators.cds.config import Trigger
 from medagentbench.simulators.cds.simulator import TRIGGER
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 
 
 class CdsCard(CardCriterion):

@@ -10,7 +10,7 @@ from medagentbench.grading.criteria.cards import CardCriterion, contains, with_d
 from medagentbench.grading.criteria.criterion import Finding, counted
 from medagentbench.grading.criteria.facts import Attempt
 from medagentbench.simulators.cds.operations import Outcome
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 
 
 class _Given(NamedTuple):

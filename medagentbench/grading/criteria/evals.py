@@ -18,8 +18,7 @@ from medagentbench.grading.criteria.facts import Attempt, EvalFacts
 from medagentbench.grading.criteria.kinds import CRITERIA, criterion_from
 from medagentbench.grading.criteria.no_other_changes import NoOtherChanges
 from medagentbench.simulators.cds.outages import Outage, worst_outage
-from medagentbench.simulators.exchange import Json
-from medagentbench.simulators.fields import Data, Described, Name, any_of, checked
+from medagentbench.simulators.fields import Data, Described, Json, Name, any_of, checked
 
 Mark = Literal["Pass", "Partial", "Fail"]
 CriterionJson = Annotated[

@@ -12,8 +12,7 @@ from medagentbench.fhir.codec import loads_rendered
 from medagentbench.fhir.resource import Resource
 from medagentbench.fhir.search import parse_search
 from medagentbench.simulators.cds.config import Trigger
-from medagentbench.simulators.exchange import Json
-from medagentbench.simulators.fields import Data
+from medagentbench.simulators.fields import Data, Json
 from medagentbench.simulators.kinds import PAYER
 
 

@@ -13,7 +13,7 @@ from medagentbench.errors import ContextLimitError, ProviderError, UsageError
 from medagentbench.fhir.codec import dumps, loads
 from medagentbench.grading.criteria.criterion import ANSWER
 from medagentbench.grading.criteria.facts import Judgement
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 
 _INSTRUCTIONS = """\
 You check one assertion about what an agent did in a simulated clinic.

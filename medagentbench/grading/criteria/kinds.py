@@ -9,7 +9,7 @@ from medagentbench.grading.criteria.criterion import Criterion
 from medagentbench.grading.criteria.interaction import Interaction
 from medagentbench.grading.criteria.no_other_changes import NoOtherChanges
 from medagentbench.grading.criteria.state import FhirResourceState, PortalStateMatch
-from medagentbench.simulators.exchange import Json, SimulatorError, parse
+from medagentbench.simulators.fields import Json, SimulatorError, parse
 
 _ALL: tuple[type[Criterion], ...] = (
     FhirResourceState,

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from medagentbench.errors import MedAgentBenchError
 from medagentbench.fhir.r4_types import ANY, r4_model
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 
 ElementType = Callable[[str, str], str | None]
 OnComparison = Callable[[tuple[str, str]], None]

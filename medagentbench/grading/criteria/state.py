@@ -23,7 +23,7 @@ from medagentbench.grading.criteria.expected import as_element, as_payer_field
 from medagentbench.grading.criteria.facts import Attempt, Candidate, EndState, find
 from medagentbench.grading.criteria.paths import check_path, values_at
 from medagentbench.grading.values import quoted
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 from medagentbench.simulators.kinds import FHIR, PAYER
 from medagentbench.simulators.payer.operations import RECORD_TYPES
 

@@ -16,7 +16,7 @@ from medagentbench.fhir.codec import loads_rendered
 from medagentbench.serve.portal import forms
 from medagentbench.serve.portal.forms import Form
 from medagentbench.serve.portal.visit import Visit, render, stylesheet
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 from medagentbench.simulators.operations import Operation
 from medagentbench.simulators.payer.simulator import PayerSimulator
 

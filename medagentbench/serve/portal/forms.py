@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import ValidationError
 
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 from medagentbench.simulators.operations import Operation
 from medagentbench.simulators.payer.operations import OPERATIONS
 

@@ -10,7 +10,7 @@ from starlette.requests import cookie_parser
 
 from medagentbench.core.simulator import Request, Response
 from medagentbench.serve.portal.forms import STATUSES
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 
 _COOKIE = "portal"
 _PAGE_HEADERS = {

@@ -17,7 +17,7 @@ from medagentbench.fhir.codec import dumps
 from medagentbench.simulators.cds.signing import signing_key
 from medagentbench.simulators.ehr.rest.limits import MAX_BODY_BYTES
 from medagentbench.simulators.ehr.rest.reply import FHIR_JSON
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 
 if TYPE_CHECKING:
     from aiohttp import web

@@ -7,7 +7,7 @@ from typing import Any
 from medagentbench.ehr.protocol import EMBEDDED_BASE
 from medagentbench.fhir.codec import dumps
 from medagentbench.simulators.cds.chart import Chart, diagnostics
-from medagentbench.simulators.exchange import Json, SimulatorError
+from medagentbench.simulators.fields import Json, SimulatorError
 
 _REFERENCE = re.compile(r"[A-Z][A-Za-z]+/[A-Za-z0-9.-]{1,64}")
 

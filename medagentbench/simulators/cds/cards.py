@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 
 INDICATORS = ("info", "warning", "critical")
 _SUMMARY_LIMIT = 140

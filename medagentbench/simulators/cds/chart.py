@@ -6,7 +6,7 @@ from medagentbench.core.simulator import Request, Simulator
 from medagentbench.errors import EhrError
 from medagentbench.fhir.codec import dumps, loads
 from medagentbench.simulators.cds.access import ServiceAccess
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 
 CDS = "cds"
 """The actor of what the simulator asks of the EHR: a prefetch, or the actions of a suggestion."""

@@ -16,7 +16,7 @@ from medagentbench.errors import UsageError
 from medagentbench.fhir.codec import dumps, loads
 from medagentbench.simulators.cds.access import ServiceAccess
 from medagentbench.simulators.cds.signing import signing_key
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 
 if TYPE_CHECKING:
     import aiohttp

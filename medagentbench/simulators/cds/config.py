@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, StringConstraints, field_validator, 
 from medagentbench.fhir.r4_types import ANY, well_typed, with_typed_resources
 from medagentbench.simulators.cds.cards import read_card
 from medagentbench.simulators.cds.hooks import REQUIRED_CONTEXT, context_problem
-from medagentbench.simulators.exchange import Fields, Json
+from medagentbench.simulators.fields import Fields, Json
 
 
 def _strict(given: Json) -> Json:

@@ -1,6 +1,6 @@
 """The standard hooks, and the context that each must come with."""
 
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 
 REQUIRED_CONTEXT = {
     "patient-view": ("userId", "patientId"),

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, 
 
 from medagentbench.simulators.cds.config import Hook
 from medagentbench.simulators.cds.hooks import REQUIRED_CONTEXT
-from medagentbench.simulators.exchange import Fields, Json
+from medagentbench.simulators.fields import Fields, Json
 from medagentbench.simulators.operations import Operation
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from medagentbench.core.events import AGENT, Event, Exchange
 from medagentbench.simulators.cds.services import Call
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 
 
 class Outage(NamedTuple):

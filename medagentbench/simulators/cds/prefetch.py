@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from medagentbench.fhir.resource import reference_to
 from medagentbench.simulators.cds.chart import Chart, diagnostics
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 
 _TOKEN = re.compile(r"\{\{([^{}]*)\}\}")
 _USER_TOKEN = re.compile(r"user(Practitioner|PractitionerRole|Patient|RelatedPerson)Id")

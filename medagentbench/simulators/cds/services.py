@@ -12,7 +12,7 @@ from medagentbench.simulators.cds.cards import Advice, read_advice
 from medagentbench.simulators.cds.chart import Chart
 from medagentbench.simulators.cds.client import ServiceClient, ServiceFault
 from medagentbench.simulators.cds.prefetch import Prefetch, fill
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 
 _MAX_PREFETCH_KEYS = 50
 

@@ -8,7 +8,7 @@ from uuid import NAMESPACE_URL, uuid5
 from medagentbench.simulators.cds.hooks import drafts_in
 from medagentbench.simulators.cds.operations import Feedback
 from medagentbench.simulators.cds.services import Service
-from medagentbench.simulators.exchange import Json, SimulatorError
+from medagentbench.simulators.fields import Json, SimulatorError
 
 CANNED = "canned"
 

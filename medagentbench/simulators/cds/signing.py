@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from uuid import uuid4
 
 from medagentbench.errors import UsageError
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 
 KEY_VAR = "MEDAGENTBENCH_CDS_KEY"
 _LIFETIME_SECONDS = 300

@@ -31,7 +31,7 @@ from medagentbench.simulators.cds.operations import (
 from medagentbench.simulators.cds.services import Call, Service, discover
 from medagentbench.simulators.cds.shown import CANNED, ShownCard, ShownCards
 from medagentbench.simulators.cds.signing import signing_key
-from medagentbench.simulators.exchange import Json, SimulatorError, parse
+from medagentbench.simulators.fields import Json, SimulatorError, parse
 from medagentbench.simulators.operations import JsonSimulator, Operation, json_response, refusal
 
 T = TypeVar("T")

@@ -8,7 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, AliasChoices, Field, PlainSerializer, PlainValidator, model_validator
 
-from medagentbench.simulators.exchange import Fields
+from medagentbench.simulators.fields import Fields
 from medagentbench.simulators.payer.codes import (
     CPT_LIST_FIELD,
     DIAGNOSIS_FIELD,

@@ -1,6 +1,6 @@
 """The payer's routes and tools."""
 
-from medagentbench.simulators.exchange import Fields
+from medagentbench.simulators.fields import Fields
 from medagentbench.simulators.operations import Operation
 from medagentbench.simulators.payer.requests import (
     Addition,

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field
 
-from medagentbench.simulators.exchange import Fields, Json
+from medagentbench.simulators.fields import Fields, Json
 from medagentbench.simulators.payer.codes import CPT_FIELD, DIAGNOSIS_FIELD, Cpt, Diagnoses, as_list
 
 MAX_DIAGNOSES = 12  # As on an X12 278.

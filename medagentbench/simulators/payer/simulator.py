@@ -13,7 +13,7 @@ from itertools import count
 from medagentbench.core.clock import Clock
 from medagentbench.core.events import Event
 from medagentbench.core.simulator import Request, Response
-from medagentbench.simulators.exchange import Json, SimulatorError, parse
+from medagentbench.simulators.fields import Json, SimulatorError, parse
 from medagentbench.simulators.operations import JsonSimulator, Operation, json_response
 from medagentbench.simulators.payer.codes import any_match
 from medagentbench.simulators.payer.config import EarlierRequest, Member, PayerConfig, Plan, Provider

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from medagentbench.grading.criteria.facts import Judgement
-from medagentbench.simulators.exchange import SimulatorError
+from medagentbench.simulators.fields import SimulatorError
 from medagentbench.tasks.files.clinic import Clinic
 from medagentbench.tasks.files.environment import load_file
 from medagentbench.tasks.files.evidence import FileEvidence

@@ -22,7 +22,7 @@ from medagentbench.grading.criteria.facts import Change, EndState, Facts, record
 from medagentbench.simulators.cds.config import CdsConfig, Trigger
 from medagentbench.simulators.cds.simulator import CdsSimulator
 from medagentbench.simulators.ehr.simulator import EhrSettings, EhrSimulator
-from medagentbench.simulators.exchange import Json, parse
+from medagentbench.simulators.fields import Json, parse
 from medagentbench.simulators.kinds import CDS, FHIR, PAYER
 from medagentbench.simulators.payer.config import PayerConfig
 from medagentbench.simulators.payer.simulator import PayerSimulator

@@ -21,7 +21,7 @@ from medagentbench.fhir.r4_types import ANY, well_typed
 from medagentbench.fhir.record import Record
 from medagentbench.fhir.resource import FhirError, Resource, reference_to
 from medagentbench.fhir.search import parse_search
-from medagentbench.simulators.exchange import SimulatorError, parse
+from medagentbench.simulators.fields import SimulatorError, parse
 from medagentbench.simulators.payer.config import Member
 from medagentbench.tasks.files.definitions import DatasetFields, Generated
 

@@ -6,8 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, Val
 
 from medagentbench.fhir.r4_types import ANY, well_typed, with_typed_resources
 from medagentbench.simulators.cds.config import CdsConfig, Trigger
-from medagentbench.simulators.exchange import Fields, Json, parse
-from medagentbench.simulators.fields import Data, Described, Instant, Name, any_of, checked
+from medagentbench.simulators.fields import Data, Described, Fields, Instant, Json, Name, any_of, checked, parse
 from medagentbench.simulators.kinds import CDS, FHIR, PAYER, ROUTES, type_named
 from medagentbench.simulators.payer.config import Member, PayerConfig
 

@@ -13,7 +13,7 @@ from medagentbench.fhir.address import target_of
 from medagentbench.fhir.codec import dumps, loads
 from medagentbench.simulators.ehr.simulator import EhrSimulator
 from medagentbench.simulators.ehr.tools import CREATE, READ, SEARCH, UPDATE
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 
 
 class AuthoredEhr(EhrSimulator):

@@ -20,7 +20,7 @@ from medagentbench.fhir.codec import dumps
 from medagentbench.grading.criteria.facts import Judgement
 from medagentbench.grading.criteria.judge import Judge, ask_judge
 from medagentbench.options import Options
-from medagentbench.simulators.exchange import Json, SimulatorError
+from medagentbench.simulators.fields import Json, SimulatorError
 from medagentbench.tasks.files.clinic import Clinic, ClinicSession
 from medagentbench.tasks.files.datasets import charts_of
 from medagentbench.tasks.files.events import watch

@@ -11,8 +11,7 @@ from medagentbench.core import events as log
 from medagentbench.core.session import Session
 from medagentbench.fhir.codec import loads
 from medagentbench.simulators.cds.chart import CDS
-from medagentbench.simulators.exchange import Json
-from medagentbench.simulators.fields import Data, new_id, timestamp
+from medagentbench.simulators.fields import Data, Json, new_id, timestamp
 
 
 class Event(Data):

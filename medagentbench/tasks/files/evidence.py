@@ -13,7 +13,7 @@ from medagentbench.errors import UsageError
 from medagentbench.fhir.codec import dumps, loads_rendered
 from medagentbench.grading.criteria.evals import EvalFields, EvalResult, decide, explain, score_of
 from medagentbench.grading.criteria.facts import Attempt, EndState, EvalFacts, Facts, Judgement
-from medagentbench.simulators.exchange import Json
+from medagentbench.simulators.fields import Json
 from medagentbench.tasks.files.clinic import Clinic
 from medagentbench.tasks.files.events import exchange_in
 from medagentbench.tasks.files.snapshot import TaskSnapshot

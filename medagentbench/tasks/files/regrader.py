@@ -11,7 +11,7 @@ from typing import Any
 from medagentbench.errors import UsageError
 from medagentbench.grading.criteria.facts import Judgement
 from medagentbench.grading.criteria.judge import Judge, ask_judge
-from medagentbench.simulators.exchange import SimulatorError
+from medagentbench.simulators.fields import SimulatorError
 from medagentbench.tasks.files.environment import load_file, tasks_by_id
 from medagentbench.tasks.files.evidence import RULES, FileEvidence
 from medagentbench.tasks.files.snapshot import TaskSnapshot

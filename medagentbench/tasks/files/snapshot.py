@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from medagentbench.grading.criteria.cds_card import CdsCard
 from medagentbench.grading.criteria.evals import EvalFields
 from medagentbench.simulators.cds.config import CdsConfig
-from medagentbench.simulators.exchange import SimulatorError, parse
+from medagentbench.simulators.fields import SimulatorError, parse
 from medagentbench.simulators.kinds import CDS
 from medagentbench.tasks.files.definitions import (
     BenchmarkFields,

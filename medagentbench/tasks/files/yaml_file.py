@@ -13,7 +13,7 @@ import yaml
 
 from medagentbench.errors import UsageError
 from medagentbench.fhir.codec import MAX_DEPTH, WrittenDecimal, dumps, loads
-from medagentbench.simulators.exchange import SimulatorError, parse
+from medagentbench.simulators.fields import SimulatorError, parse
 from medagentbench.tasks.files.snapshot import BenchmarkSnapshot
 
 FORMAT = 1

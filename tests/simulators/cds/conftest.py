@@ -7,7 +7,7 @@ from medagentbench.ehr.memory_source import MemorySource
 from medagentbench.simulators.cds.config import CdsConfig
 from medagentbench.simulators.cds.simulator import CdsSimulator
 from medagentbench.simulators.ehr.simulator import EhrSettings, EhrSimulator
-from medagentbench.simulators.exchange import parse
+from medagentbench.simulators.fields import parse
 from tests.simulators.sessions import ask, session_of
 from tests.support.cds_service import ALLERGY, PATIENT, VIEW, CdsService, order
 

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from medagentbench.simulators.cds.cards import read_advice
 from medagentbench.simulators.cds.hooks import REQUIRED_CONTEXT
 from medagentbench.simulators.cds.outages import worst_outage
-from medagentbench.simulators.exchange import SimulatorError
+from medagentbench.simulators.fields import SimulatorError
 from tests.support.cds_service import VIEW, CdsService, card, create, drafting, hang, order, suggestion
 
 WHOLE = drafting(order(id="d1"), encounterId="e1", medications={"resourceType": "Bundle"})

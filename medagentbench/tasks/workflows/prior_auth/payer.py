@@ -8,7 +8,7 @@ from medagentbench.core.simulator import Request, Response
 from medagentbench.ehr.embedded import LocalOverlay
 from medagentbench.fhir.codec import loads_rendered
 from medagentbench.simulators.ehr.simulator import EhrSimulator
-from medagentbench.simulators.exchange import SimulatorError
+from medagentbench.simulators.fields import SimulatorError
 from medagentbench.simulators.payer.config import PayerConfig
 from medagentbench.simulators.payer.requests import PriorAuth
 from medagentbench.simulators.payer.rules import Ruling
