@@ -42,9 +42,9 @@ async def seconds_under_v0(url: str, transcripts: Transcripts, real: bool) -> tu
 
     env = vf.load_environment("medagentbench") if real else canned_v0(transcripts)
     client = vf.ClientConfig(api_base_url=url, api_key_var="MODEL_KEY")
-    start = time.perf_counter()
+    start = time.process_time()
     results = await env.evaluate(client, "instant", num_examples=len(transcripts), max_concurrent=AT_ONCE)
-    return time.perf_counter() - start, [output["reward"] for output in results["outputs"]]
+    return time.process_time() - start, [output["reward"] for output in results["outputs"]]
 
 
 def install_canned_v1(transcripts: Transcripts) -> None:
@@ -66,8 +66,9 @@ def install_canned_v1(transcripts: Transcripts) -> None:
         EXECUTES_CODE = NEEDS_CONTAINER = False
 
         async def launch(self, ctx, trace, runtime, endpoint, secret, mcp_urls, data) -> vf.ProgramResult:
+            proxy = Proxy(endpoint, secret)
             for length in range(1, len(transcripts[data.prompt]), 2):
-                await Proxy(endpoint, secret).ask(transcripts[data.prompt][:length])
+                await proxy.ask(transcripts[data.prompt][:length])
             return vf.ProgramResult(exit_code=0, stdout="", stderr="")
 
     package = sys.modules["canned"] = ModuleType("canned")
@@ -86,9 +87,9 @@ async def seconds_under_v1(url: str, transcripts: Transcripts, real: bool) -> tu
     context = vf.ModelContext(client=client, model="instant", sampling=vf.SamplingConfig())
     slots = [slot for task in env.taskset.take(len(transcripts)) for slot in env.slots(task)]
     async with env.serving():
-        start = time.perf_counter()
+        start = time.process_time()
         episodes = await asyncio.gather(*(env.run_slot(slot, context, gate) for slot in slots))
-        return time.perf_counter() - start, [episode.traces[0].reward for episode in episodes]
+        return time.process_time() - start, [episode.traces[0].reward for episode in episodes]
 
 
 def main(api: str, environment: str, tasks: str) -> None:

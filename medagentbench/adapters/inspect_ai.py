@@ -5,6 +5,7 @@ from typing import Any
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
 from inspect_ai.model import (
+    ChatMessageAssistant,
     ChatMessageSystem,
     ChatMessageTool,
     ChatMessageUser,
@@ -16,17 +17,19 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import ToolInfo
 from inspect_ai.util import LimitExceededError
 
+from medagentbench.adapters.model_faults import RETRIES, answer_in, end_at_fault
 from medagentbench.adapters.rollout import LIMIT_REACHED, PROMPT_CHANGED, announce, cause_of_error, record_of, unplayed
-from medagentbench.agents.provider_faults import is_overflow
+from medagentbench.agents.provider_faults import Cause, Fault
 from medagentbench.benchmark import Benchmark
 from medagentbench.chat.episode import Episode
+from medagentbench.chat.reply import sendable
 from medagentbench.core.environment import Message
 from medagentbench.errors import InfrastructureError
 from medagentbench.options import Options
 from medagentbench.runs.harness_record import HarnessRecord
 from medagentbench.runs.inspect_logs import from_inspect
 
-_RETRIES = 4  # Inspect's own default is to retry for good.
+_CAUSES = {"model_length": Cause.OVERFLOW, "content_filter": Cause.FILTERED}
 _ROLES = {"system": ChatMessageSystem, "user": ChatMessageUser, "tool": ChatMessageTool}
 
 
@@ -56,7 +59,7 @@ def medagentbench(**options: Any) -> Task:
         dataset=samples,
         solver=play(),
         scorer=reward(),
-        config=GenerateConfig(max_retries=_RETRIES),
+        config=GenerateConfig(max_retries=RETRIES),  # Inspect's default is to retry for good.
         fail_on_error=False,
         version=benchmark.setup.suite_version,
     )
@@ -98,22 +101,26 @@ async def _play(benchmark: Benchmark, state: TaskState) -> None:
 
 
 async def _take_turn(episode: Episode, model: Any, state: TaskState) -> None:
-    tools = [ToolInfo(**tool["function"]) for tool in episode.tools or ()]
+    reply = await _ask(model, state, [ToolInfo(**tool["function"]) for tool in episode.tools or ()])
+    if isinstance(reply, Fault):
+        end_at_fault(episode.session, reply, episode.turns, model.name)
+        return
+    sent_back = await episode.step(from_inspect(reply))
+    names = {call.id: call.function for call in reply.tool_calls or ()}
+    state.messages.extend([reply, *(_to_inspect(message, names) for message in sent_back)])
+
+
+async def _ask(model: Any, state: TaskState, tools: list[ToolInfo]) -> ChatMessageAssistant | Fault:
     try:
         state.output = await model.generate(state.messages, tools)
     except LimitExceededError:
         raise
-    except Exception as fault:
-        if not is_overflow(400, str(fault)):
-            raise
-        episode.end("context_limit")
-        return
-    if state.output.stop_reason == "model_length":
-        episode.end("context_limit")
-        return
-    sent_back = await episode.step(from_inspect(state.output.message))
-    names = {call.id: call.function for call in state.output.message.tool_calls or ()}
-    state.messages.extend([state.output.message, *(_to_inspect(message, names) for message in sent_back)])
+    except Exception as error:
+        answer = answer_in(error)
+        return answer if isinstance(answer, Fault) else ChatMessageAssistant(content=sendable(answer)["content"])
+    if cause := _CAUSES.get(state.output.stop_reason):
+        return Fault(cause, 400, state.output.completion or state.output.stop_reason)
+    return state.output.message
 
 
 def _to_inspect(message: Message, names: dict[str, str] | None = None) -> Any:

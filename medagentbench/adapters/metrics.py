@@ -6,6 +6,7 @@ still follows from keys that are always there: the mean of `query_success` over 
 
 from collections import Counter
 from collections.abc import Mapping
+from typing import Any
 
 from medagentbench.runs.harness_record import HarnessRecord
 
@@ -32,9 +33,11 @@ class Tally:
         self._reward = 0.0
         self.scored = 0
         self.errors = 0
+        self.first_cause: str | None = None
 
-    def add(self, reward: float | None, metrics: Mapping[str, float | None]) -> None:
+    def add(self, reward: float | None, metrics: Mapping[str, float | None], info: Mapping[str, Any]) -> None:
         if reward is None:
+            self.first_cause = self.first_cause or " ".join(info.get("reasons") or ())
             self.errors += 1
             return
         self.scored += 1
@@ -45,4 +48,5 @@ class Tally:
         shares = {"reward": (self._reward, self.scored)}
         shares |= {f"{kind}_success_rate": (self._sums[f"{kind}_success"], self._sums[f"is_{kind}"]) for kind in _KINDS}
         rates = "".join(f", {name} {part / whole:.3f}" for name, (part, whole) in shares.items() if whole)
-        return f"{self.scored} scored{rates}. Errors, which are in none of these: {self.errors}."
+        first = f" The first {self.first_cause.rstrip('.')}." if self.first_cause else ""
+        return f"{self.scored} scored{rates}. Errors, which are in none of these: {self.errors}.{first}"

@@ -12,6 +12,7 @@ from medagentbench.core.task import Task
 from medagentbench.core.verdict import Verdict
 from medagentbench.printable import printable
 from medagentbench.runs.harness_record import HarnessRecord
+from medagentbench.runs.usage import Usage
 
 CUT_SHORT = "The harness cut the rollout short"
 PROMPT_CHANGED = "the harness changed the prompt"
@@ -31,7 +32,11 @@ def announce(setup: Setup) -> None:
 
 
 async def record_of(
-    benchmark: Benchmark, session: Session, temperature: float | None = None, caveats: Sequence[str] = ()
+    benchmark: Benchmark,
+    session: Session,
+    temperature: float | None = None,
+    caveats: Sequence[str] = (),
+    usage: Usage | None = None,
 ) -> HarnessRecord:
     """Grade an ended session. `caveats` are the harness's own reasons that it is not comparable to the paper."""
     setup = benchmark.setup
@@ -42,7 +47,8 @@ async def record_of(
     except Exception as fault:  # Under v0 it would stop the whole run.
         session.fail(fault)
         verdict, evidence = Verdict.error(setup.rules, session.detail), None
-    return HarnessRecord(session.task, verdict, setup, evidence, temperature, session.refused)
+    notices = usage.measures["notices"] if usage else {}
+    return HarnessRecord(session.task, verdict, setup, evidence, temperature, session.refused, notices)
 
 
 def cause_of_error(record: HarnessRecord) -> str:

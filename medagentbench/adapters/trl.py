@@ -8,16 +8,19 @@ TRL runs the conversation and shows us only the calls, one at a time, so each ca
 
 import inspect
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import reduce
 from operator import or_
 from types import GenericAlias
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from medagentbench.adapters.blocking import wait_for
 from medagentbench.adapters.rollout import announce, cause_of_error, record_of, tell
 from medagentbench.benchmark import Benchmark
 from medagentbench.chat.episode import Episode
+from medagentbench.core.simulator import ToolSpec
+from medagentbench.core.task import Task
 from medagentbench.errors import UsageError
 from medagentbench.options import Options
 
@@ -35,6 +38,8 @@ class TrlRollout:
         if task_id is None:
             raise UsageError("Each row needs a task_id. Give the trainer this class's `dataset` as train_dataset")
         self._episode = wait_for(self._start(task_id))
+        if missing := [spec.name for spec in self._episode.session.tools if not hasattr(self, spec.name)]:
+            raise UsageError(f"{task_id} needs {', '.join(missing)}, which this class lacks. Select it with `tasks`")
 
     def get_reward(self) -> float | None:
         """None for an `error`, which TRL leaves out of its group's mean."""
@@ -66,22 +71,36 @@ def trl_environment(**options: Any) -> type[TrlRollout]:
         options["suite"] = "train"
     benchmark = Benchmark(Options(**options))
     announce(benchmark.setup)
-    rows = [{"prompt": benchmark.prompt(task), "task_id": task.id} for task in benchmark.tasks]
-    methods = {tool["function"]["name"]: _method(**tool["function"]) for tool in wait_for(_tools_of(benchmark))}
+    rows = []
+    of_each_sort: dict[object, Task] = {}
+    for task in benchmark.tasks:
+        rows.append({"prompt": benchmark.prompt(task), "task_id": task.id})
+        of_each_sort.setdefault((task.family, task.params.get("level")), task)
+    methods = {spec.name: _method(spec) for spec in wait_for(_tools_of(benchmark, of_each_sort.values()))}
     members = {"dataset": Dataset.from_list(rows), "_benchmark": benchmark, **methods}
     return type("MedAgentBench", (TrlRollout,), members)
 
 
-async def _tools_of(benchmark: Benchmark) -> list[dict[str, Any]]:
-    episode = benchmark.start(benchmark.tasks[0])
-    episode.end("error", "Started only to list its tools")
-    await benchmark.grade(episode)
-    return episode.tools or []
+async def _tools_of(benchmark: Benchmark, tasks: Iterable[Task]) -> list[ToolSpec]:
+    """TRL offers every task the same tools, so each task gets all that any has, with all their arguments."""
+    merged: dict[str, ToolSpec] = {}
+    for task in tasks:
+        session = benchmark.open(task)
+        session.end("error", "Opened only to list its tools")
+        await benchmark.grade(session)
+        for spec in session.tools:
+            known = merged.get(spec.name, spec)
+            both = known.parameters, spec.parameters
+            properties = {name: schema for each in both for name, schema in each.get("properties", {}).items()}
+            required = set.intersection(*(set(each.get("required", ())) for each in both))
+            merged[spec.name] = replace(known, parameters={"properties": properties, "required": required})
+    return list(merged.values())
 
 
-def _method(name: str, description: str, parameters: dict[str, Any]) -> Callable[..., str]:
+def _method(spec: ToolSpec) -> Callable[..., str]:
     """A tool as TRL wants it: it derives the schema from a signature and a docstring."""
-    schemas, required = parameters.get("properties", {}), parameters.get("required", ())
+    name, description = spec.name, spec.description
+    schemas, required = spec.parameters["properties"], spec.parameters["required"]
     names = sorted(schemas, key=lambda argument: argument not in required)
 
     def method(self: TrlRollout, *values: Any, **arguments: Any) -> str:
@@ -104,6 +123,8 @@ def _method(name: str, description: str, parameters: dict[str, Any]) -> Callable
 def _python_type(schema: dict[str, Any]) -> Any:
     if "anyOf" in schema:
         return reduce(or_, map(_python_type, schema["anyOf"]))
+    if "enum" in schema:
+        return Literal[tuple(schema["enum"])]
     if "items" in schema:
         return GenericAlias(list, _python_type(schema["items"]))
-    return _PYTHON_TYPES.get(schema.get("type", ""), Any)
+    return _PYTHON_TYPES.get(str(schema.get("type")), Any)

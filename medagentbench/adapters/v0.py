@@ -6,33 +6,31 @@ An episode is graded as its rollout ends, since v0 turns an exception in a rewar
 from typing import Any
 
 from datasets import Dataset
-from openai import APIStatusError
 from verifiers.decorators import cleanup, stop, teardown
 from verifiers.envs.multiturn_env import MultiTurnEnv
-from verifiers.errors import EmptyModelResponseError, InfraError
+from verifiers.errors import EmptyModelResponseError, Error, InfraError, ModelError, OverlongPromptError
 from verifiers.rubrics.rubric import Rubric
-from verifiers.types import Tool
+from verifiers.types import Response, ResponseMessage, Tool
 from verifiers.utils.message_utils import normalize_messages
 
 from medagentbench.adapters.metrics import REWARD, Tally, metrics_of
+from medagentbench.adapters.model_faults import answer_in, end_at_fault
 from medagentbench.adapters.rollout import CUT_SHORT, LIMIT_REACHED, PROMPT_CHANGED, cause_of_error, record_of, tell
-from medagentbench.agents.provider_faults import is_overflow
+from medagentbench.adapters.v0_rollout import Rollout
+from medagentbench.agents.provider_faults import Cause, Fault
 from medagentbench.benchmark import Benchmark
-from medagentbench.chat.episode import Episode
+from medagentbench.core.environment import Message
 
 State = dict[str, Any]
-
-_FOR_EVALUATION_ONLY = ("builtin", "official", "extended")
 
 
 class MedAgentBenchMultiTurnEnv(MultiTurnEnv):
     def __init__(self, benchmark: Benchmark) -> None:
         self.environment = benchmark
-        self._episodes: dict[str, Episode] = {}  # By trajectory, as a state may hold only what can be saved.
-        suite = benchmark.setup.suite
+        self._rollouts: dict[str, Rollout] = {}  # By trajectory, as a state may hold only what can be saved.
         super().__init__(
-            dataset=None if suite in _FOR_EVALUATION_ONLY else self._rows,
-            eval_dataset=None if suite == "train" else self._rows(),
+            dataset=None if benchmark.environment.is_held_out else self._rows,
+            eval_dataset=None if benchmark.environment.is_endless else self._rows(),
             max_turns=benchmark.options.max_turns or -1,
         )
         # In place of the base class's group of rubrics, which fills in a missing metric with 0.
@@ -45,36 +43,46 @@ class MedAgentBenchMultiTurnEnv(MultiTurnEnv):
 
     async def setup_state(self, state: State) -> State:
         episode = self.environment.start(self.environment.task(state["info"]["task_id"]))
-        self._episodes[state["trajectory_id"]] = episode
+        self._rollouts[state["trajectory_id"]] = Rollout(state["client"], episode)
         state["tool_defs"] = [Tool(**tool["function"]) for tool in episode.tools or ()]
         return state
+
+    async def get_model_response(self, state: State, prompt: Any, **kwargs: Any) -> Any:
+        """v0 raises for some things that are the model's doing, and scores some that are not."""
+        rollout = self._rollouts[state["trajectory_id"]]
+        episode, rollout.answer = rollout.episode, None
+        try:
+            return await super().get_model_response(state, prompt, **kwargs | {"client": rollout.client})
+        except Error as error:
+            rollout.answer = rollout.answer or _answer_in(error)
+            if isinstance(rollout.answer, Fault):
+                end_at_fault(episode.session, rollout.answer, episode.turns, state["model"])
+                raise ModelError(episode.detail) if episode.status == "error" else OverlongPromptError from error
+        empty = ResponseMessage(content="", finish_reason="stop", is_truncated=False)
+        return Response(id="", created=0, model=state["model"], usage=None, message=empty)
 
     async def add_trajectory_step(self, state: State, trajectory_step: dict[str, Any]) -> None:
         """Act on a reply as it arrives: v0 asks for no `env_response` to the last one."""
         await super().add_trajectory_step(state, trajectory_step)
-        episode = self._episodes[state["trajectory_id"]]
-        sent_back = await episode.step(trajectory_step["completion"][-1].model_dump())
+        rollout = self._rollouts[state["trajectory_id"]]
+        episode = rollout.episode
+        reply = rollout.answer if isinstance(rollout.answer, dict) else trajectory_step["completion"][-1].model_dump()
+        sent_back = await episode.step(reply)
         if sent_back:
             state["final_env_response" if episode.done else "sent_back"] = normalize_messages(sent_back)
 
     async def env_response(self, messages: list[Any], state: State, **kwargs: Any) -> Any:
         return state.pop("sent_back")
 
-    @stop(priority=200)  # Ahead of the check for errors, as v0 raises one for two things that are the model's doing.
+    @stop(priority=200)  # Ahead of the harness's own limits.
     async def episode_ended(self, state: State) -> bool:
-        episode, error = self._episodes[state["trajectory_id"]], state.get("error")
-        if isinstance(error, EmptyModelResponseError) and "no content" in str(error):
-            state["error"] = None
-            await episode.step("")
-        elif state.get("prompt_too_long") or (error and _is_overflow(error.__cause__)):
-            state["error"], state["is_truncated"] = None, True
-            episode.end("context_limit")
-        return episode.done
+        return self._rollouts[state["trajectory_id"]].episode.done
 
     @cleanup
     async def grade(self, state: State) -> None:
-        if (episode := self._episodes.pop(state["trajectory_id"], None)) is None:
+        if (rollout := self._rollouts.pop(state["trajectory_id"], None)) is None:
             return
+        episode = rollout.episode
         caveats = [PROMPT_CHANGED] if _texts(state["prompt"]) != _texts(self.environment.prompt(episode.task)) else []
         if not episode.done:
             if state.get("stop_condition") in ("max_turns_reached", "max_total_completion_tokens_reached"):
@@ -84,7 +92,7 @@ class MedAgentBenchMultiTurnEnv(MultiTurnEnv):
                 error = state.get("error")
                 episode.end("error", repr(error.__cause__ or error) if error else CUT_SHORT)
         temperature = (state["sampling_args"] or {}).get("temperature")
-        record = await record_of(self.environment, episode.session, temperature, caveats)
+        record = await record_of(self.environment, episode.session, temperature, caveats, rollout.usage)
         state["info"] = {**state["info"], **record.to_info()}
         state["verdict"] = {
             "reward": record.verdict.reward,
@@ -102,7 +110,8 @@ class MedAgentBenchMultiTurnEnv(MultiTurnEnv):
         results = await super().generate(*args, **kwargs)
         tally = Tally()
         for output in results["outputs"]:
-            tally.add(None if output.get("error") else output["reward"], output.get("metrics") or {})
+            reward = None if output.get("error") else output["reward"]
+            tally.add(reward, output.get("metrics") or {}, output.get("info") or {})
         tell(f"{tally}{' The harness counts each as 0 in its own mean reward.' if tally.errors else ''}")
         return results
 
@@ -139,9 +148,12 @@ async def num_turns(state: State) -> float:
     return len(state["trajectory"])
 
 
-def _is_overflow(cause: BaseException | None) -> bool:
-    """v0 knows the wording of only a few providers."""
-    return isinstance(cause, APIStatusError) and is_overflow(cause.status_code, cause.response.text)
+def _answer_in(error: Exception) -> Message | Fault:
+    if isinstance(error, EmptyModelResponseError) and "no content" in str(error):
+        return {"content": ""}
+    if isinstance(error, OverlongPromptError) and error.__cause__ is None:  # A trainer's client counted the tokens.
+        return Fault(Cause.OVERFLOW, 400, str(error))
+    return answer_in(error)
 
 
 def _errored(state: State) -> bool:

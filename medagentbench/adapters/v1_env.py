@@ -14,9 +14,8 @@ from verifiers.v1.utils.loaders import harness_class
 
 from medagentbench.adapters.metrics import Tally
 from medagentbench.adapters.rollout import tell
-from medagentbench.adapters.v1_harness import MedAgentBenchHarness
-from medagentbench.adapters.v1_proxy import close_client
-from medagentbench.adapters.v1_task import forget_environment
+from medagentbench.adapters.v1_proxy import CONNECTIONS
+from medagentbench.adapters.v1_task import forget_environment, is_ours
 from medagentbench.adapters.v1_taskset import MedAgentBenchConfig
 
 
@@ -26,8 +25,7 @@ class MedAgentBenchEnvConfig(vf.SingleAgentEnvConfig):
 
     @property
     def plays_over_mcp(self) -> bool:
-        harness = self.agent.harness
-        return harness is not None and not issubclass(harness_class(harness.id), MedAgentBenchHarness)
+        return self.agent.harness is not None and not is_ours(self.agent.harness.id)
 
     @model_validator(mode="after")
     def _fit_another_harness(self) -> Self:
@@ -73,13 +71,13 @@ class MedAgentBenchEnv(vf.SingleAgentEnv, vf.Env[MedAgentBenchEnvConfig]):
 
     async def finalize(self, task: vf.Task[Any], episode: vf.Episode[Any]) -> None:
         for trace in episode.traces:
-            self._tally.add(trace.reward if trace.ok else None, trace.metrics)
+            self._tally.add(trace.reward if trace.ok else None, trace.metrics, trace.info)
 
     async def stop(self) -> None:
         tell(f"Of the rollouts just run: {self._tally}")
         self._tally = Tally()
         await self._started.aclose()
-        await close_client()
+        await CONNECTIONS.close()
         taskset = self.config.taskset
         if isinstance(taskset, MedAgentBenchConfig) and (environment := forget_environment(taskset.options)):
             await environment.close()

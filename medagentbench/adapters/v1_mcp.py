@@ -5,10 +5,11 @@ from typing import Any
 
 import verifiers.v1 as vf
 
+from medagentbench.adapters.model_faults import end_at_fault, relayed_answer
 from medagentbench.adapters.rollout import CUT_SHORT, record_of, unplayed
 from medagentbench.adapters.v1_task import MedAgentBenchTask, end_at_limit, environment_for, save
 from medagentbench.agents.outside import OutsideEpisode
-from medagentbench.agents.provider_faults import is_overflow
+from medagentbench.agents.provider_faults import Fault
 from medagentbench.serve.sessions import SessionRoutes
 
 
@@ -47,8 +48,11 @@ class McpTask(MedAgentBenchTask):
             if getattr(trace, "is_timeout", False):
                 session.end("error", CUT_SHORT)
             elif fault:
-                overflowed = trace.num_turns and is_overflow(fault.status_code or 400, fault.message)
-                session.end(*(("context_limit", None) if overflowed else ("error", fault.message)))
+                answer = relayed_answer(fault.status_code or 400, fault.message)
+                if isinstance(answer, Fault):
+                    end_at_fault(session, answer, trace.num_turns, trace.calls[-1].model or "")
+                else:
+                    session.end("invalid_action", "The server could not parse the model's call")
             elif trace.stop_condition not in (None, "agent_completed"):
                 end_at_limit(session, trace, caveats)
             else:

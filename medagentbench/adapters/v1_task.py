@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import verifiers.v1 as vf
@@ -33,6 +34,11 @@ def forget_environment(options: dict[str, Any]) -> Benchmark | None:
     return _OPEN.pop(json.dumps(options, sort_keys=True), None)
 
 
+@cache
+def is_ours(harness_id: str) -> bool:
+    return issubclass(harness_class(harness_id), harness_class("medagentbench"))
+
+
 class MedAgentBenchData(vf.TaskData):
     id: str
     family: str
@@ -46,7 +52,7 @@ class MedAgentBenchData(vf.TaskData):
 class MedAgentBenchTask(vf.Task[MedAgentBenchData]):
     async def setup(self, trace: vf.Trace[Any], runtime: vf.Runtime) -> None:
         harness = trace.agent and trace.agent.config.harness
-        if harness and not issubclass(harness_class(harness.id), harness_class("medagentbench")):
+        if harness and not is_ours(harness.id):
             raise UsageError(f"The harness {harness.id} can play these tasks only in their own env. Leave out --env.id")
 
     async def validate(self, runtime: vf.Runtime) -> bool | None:
@@ -66,7 +72,7 @@ class MedAgentBenchTask(vf.Task[MedAgentBenchData]):
         """From `trace.info` alone, so that `vf-replay` needs no model and no server."""
         if trace.metrics.get("is_error") != 0:  # Unless our harness has just graded it.
             record = HarnessRecord.from_info(trace.info) or await self._unplayed(trace)
-            if record.evidence and "benchmark" not in self.data.options:
+            if record.evidence:
                 record = replace(record, verdict=regrade(record.evidence))
             save(trace, record, self.data)
         await super().score(trace, runtime)

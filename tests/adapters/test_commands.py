@@ -11,8 +11,11 @@ from medagentbench.tasks.suites.charts import served_charts
 from tests.support.fhir_server import HapiLookalike
 from tests.support.harnesses import HARNESSES, KEY
 from tests.support.known_subset import KnownSubset
-from tests.support.model_server import ModelServer, refusal
+from tests.support.model_server import ModelServer
+from tests.support.played_back import played_back
 from tests.support.prior_auth import EXAMPLE, prior_auth_reply
+from tests.support.provider_quirks import in_text, in_tools, script_for
+from tests.support.sweeps import sweep
 
 pytestmark = pytest.mark.slow
 
@@ -22,6 +25,18 @@ QUERIES = {"task1", "task2", "task4", "task6", "task7"}
 @pytest.fixture(params=HARNESSES)
 def harness(request):
     return HARNESSES[request.param]
+
+
+def under(*sample):
+    """A launch costs many seconds, so a test runs under a harness or two of each API, unless sweeps are whole."""
+    return pytest.mark.parametrize("harness", sweep(sample=sample, whole=HARNESSES), indirect=True)
+
+
+def outcomes_in(saved):
+    return {
+        each.record.task.id: (each.record.verdict.status, None if each.errored else each.reward)
+        for each in saved.rollouts
+    }
 
 
 @pytest.fixture
@@ -73,9 +88,9 @@ def test_the_documented_command_scores_what_the_model_earned(harness, fhir, tmp_
     assert report_of(harness, saved, model, "--rules clinical")["rules"] == "clinical"
 
 
-@pytest.mark.parametrize("name", ["prime", "medarc", "0.4.0"])
-def test_all_300_at_temperature_0_compare_with_the_paper(name, fhir, tmp_path):
-    harness, benchmark = HARNESSES[name], Benchmark(Options(fhir_api_base=fhir.base))
+@under("medarc", "0.4.0")
+def test_all_300_at_temperature_0_compare_with_the_paper(harness, fhir, tmp_path):
+    benchmark = Benchmark(Options(fhir_api_base=fhir.base))
     with ModelServer(script := KnownSubset(benchmark)) as model:
         saved = harness.run(tmp_path, model, f"-n 300 -r 1 {harness.temperature_0}", fhir_api_base=fhir.base)
 
@@ -85,19 +100,7 @@ def test_all_300_at_temperature_0_compare_with_the_paper(name, fhir, tmp_path):
     assert report["reward"] == pytest.approx(saved.means["reward"])
 
 
-def test_one_family_has_only_its_own_rate(harness, fhir, tmp_path):
-    benchmark = Benchmark(Options(fhir_api_base=fhir.base, tasks=["task10"]))
-    with ModelServer(script := KnownSubset(benchmark)) as model:
-        flags = f"-n 10 -r 1 {harness.temperature_0}"
-        saved = harness.run(tmp_path, model, flags, fhir_api_base=fhir.base, tasks=["task10"])
-
-    expected = implied_by(script, benchmark.tasks[:10])
-    assert 0 < expected["action_success_rate"] < 1 and expected["query_success_rate"] is None
-    assert_scores(saved, expected)
-    assert {request["temperature"] for request in model.requests if script.task_of(request)} == {0}
-    assert {rollout.record.temperature for rollout in saved.rollouts} == {0}
-
-
+@under("prime", "0.4.0")
 def test_a_server_that_stops_mid_run_gives_errors_and_no_zeros(harness, fhir, tmp_path):
     benchmark = Benchmark(Options(fhir_api_base=fhir.base))
     reference = KnownSubset(benchmark, lambda task: True)
@@ -124,69 +127,72 @@ def test_a_server_that_stops_mid_run_gives_errors_and_no_zeros(harness, fhir, tm
         assert "3 scored, reward 1.000" in saved.printed and "none of these: 2" in saved.printed
 
 
-def test_tools_on_the_train_stream(harness, tmp_path):
-    options = {"suite": "train", "protocol": "tools", "seed": 3, "train_size": 24}
+@under("prime", "0.3.1-v1", "0.4.0")
+def test_tools_on_the_train_stream_and_what_providers_do_with_them(harness, tmp_path):
+    options = {"suite": "train", "protocol": "tools", "seed": 3, "train_size": 24, "pages": "compact"}
     benchmark = Benchmark(Options(**options))
-    with ModelServer(script := KnownSubset(benchmark)) as model:
+    reference, subset = KnownSubset(benchmark, lambda task: True), KnownSubset(benchmark)
+    script, expected = script_for(in_tools(reference), reference, otherwise=subset)
+    with ModelServer(script) as model:
         saved = harness.run(tmp_path, model, "-n 24 -r 1", **options)
 
-    earned = {task.id: float(script.solves(task)) for task in benchmark.tasks}
-    assert {rollout.record.task.id: rollout.reward for rollout in saved.rollouts} == earned
-    assert set(earned.values()) == {0, 1}
+    rest = {task.id: ("completed", 1) if subset.solves(task) else ("turn_limit", 0) for task in benchmark.tasks}
+    assert outcomes_in(saved) == rest | expected
     offered = {tool["function"]["name"] for tool in model.requests[-1]["tools"]}
     assert offered == {"search", "read", "create", "update", "finish"}
-    assert report_of(harness, saved, model)["reward"] == pytest.approx(mean(earned.values()))
+    report = report_of(harness, saved, model)
+    assert report["reward"] == pytest.approx(saved.means["reward"])
+    assert report["notices"]["prompt_cut"]  # The scripted server counts the same few tokens for every prompt.
 
 
-def test_what_models_really_send(harness, tmp_path):
-    benchmark = Benchmark(Options(tasks="task1", max_turns=2))
-    reference = KnownSubset(benchmark, lambda task: True)
-    # After 0.1.11, verifiers' own client refuses content in parts before it reaches us.
-    in_parts = ("completed", 1) if harness is HARNESSES["medarc"] else ("error", None)
-    quirks = [
-        (lambda reply: reply, "completed", 1),  # It finishes on its last turn.
-        (lambda reply: f"Let me look.</think>{reply}", "completed", 1),
-        (lambda reply: {"content": reply, "reasoning_content": "Let me look."}, "completed", 1),
-        (lambda reply: {"content": [{"type": "text", "text": reply}]}, *in_parts),
-        (lambda reply: {"content": None, "reasoning_content": reply}, "invalid_action", 0),
-        (lambda reply: {"content": ""}, "invalid_action", 0),
-        (lambda reply: {"content": "<think>Let me", "finish_reason": "length"}, "invalid_action", 0),
-        (lambda reply: 'FINISH(["\\ud83d", 1e999, 123456789012345678901234567890])', "completed", 0),
-        (lambda reply: "GET http://localhost:8080/fhir/Patient?_count=1", "turn_limit", 0),
-        (lambda reply: refusal(400, "This model's maximum context length is 8 tokens"), "context_limit", 0),
-        (lambda reply: refusal(400, "prompt is too long: 9 tokens > 8 maximum"), "context_limit", 0),
-        (lambda reply: refusal(400, "The upstream machine fell over"), "error", None),
-    ]
-    plan = dict(zip((task.id for task in benchmark.tasks), quirks, strict=False))
-
-    def script(request):
-        task = reference.task_of(request)
-        return plan[task.id][0](reference(request)) if task else "Ready."
-
+@under("medarc", "0.3.1-v1", "0.4.0")
+def test_what_models_really_send_in_text_on_one_family(harness, tmp_path):
+    options = {"tasks": ["task1"], "max_turns": 2, "suite_version": 1}
+    reference = KnownSubset(Benchmark(Options(**options)), lambda task: True)
+    in_parts = (
+        lambda request: {"content": [{"type": "text", "text": reference(request)}]},
+        # After 0.1.11, verifiers' own client refuses content in parts before it reaches us.
+        *(("completed", 1) if harness is HARNESSES["medarc"] else ("error", None)),
+    )
+    script, expected = script_for([*in_text(reference), in_parts], reference)
     with ModelServer(script) as model:
-        saved = harness.run(tmp_path, model, f"-n {len(plan)} -r 1", tasks="task1", max_turns=2)
+        saved = harness.run(tmp_path, model, f"-n {len(expected)} -r 1 {harness.temperature_0}", **options)
 
-    got = {
-        each.record.task.id: (each.record.verdict.status, None if each.errored else each.reward)
-        for each in saved.rollouts
-    }
-    assert got == {name: (status, reward) for name, (_, status, reward) in plan.items()}
+    assert outcomes_in(saved) == expected
+    passed = mean(reward for _, reward in expected.values() if reward is not None)
+    assert_scores(saved, {"query_success_rate": passed, "action_success_rate": None})
+    causes = " ".join(reason.message for each in saved.rollouts for reason in each.record.verdict.reasons)
+    assert all(remedy in causes for remedy in ("longer context", "Add credit", "content filter"))
+    assert {request["temperature"] for request in model.requests if reference.task_of(request)} == {0}
+    assert {rollout.record.temperature for rollout in saved.rollouts} == {0}
 
 
-@pytest.mark.parametrize("name", ["medarc", "0.3.1-v1", "0.4.0"])
-def test_an_authored_benchmark(name, tmp_path):
+@under("medarc", "0.4.0")
+def test_workflows_from_a_few_turns_to_very_many(harness, tmp_path):
+    options = {"suite": "workflows", "level": [1, 5 if harness is HARNESSES["0.4.0"] else sweep(sample=3, whole=5)]}
+    benchmark = Benchmark(Options(**options))
+    short, long = (next(task for task in benchmark.tasks if task.params["level"] == n) for n in options["level"])
+    with ModelServer(played_back(benchmark, [short, long]), record=False) as model:
+        saved = harness.run(tmp_path, model, "-n 2 -r 1", **options, tasks=[short.id, long.id])
+
+    assert outcomes_in(saved) == {short.id: ("completed", 1), long.id: ("completed", 1)}
+    assert report_of(harness, saved, model)["reward"] == 1
+
+
+@under("medarc", "0.4.0")
+def test_an_authored_benchmark(harness, tmp_path):
     with ModelServer(lambda request: prior_auth_reply(request["messages"])) as model:
-        saved = HARNESSES[name].run(tmp_path, model, "-n 1 -r 2", benchmark=str(EXAMPLE))
+        saved = harness.run(tmp_path, model, "-n 1 -r 2", benchmark=str(EXAMPLE))
 
     assert [rollout.reward for rollout in saved.rollouts] == [1, 1]
-    assert report_of(HARNESSES[name], saved, model)["reward"] == 1
+    assert report_of(harness, saved, model)["reward"] == 1
 
 
-@pytest.mark.parametrize("name", ["prime", "medarc", "0.4.0"])
-def test_a_server_that_is_down_stops_the_run_before_any_task(name, fhir, tmp_path):
+@under("prime", "0.4.0")
+def test_a_server_that_is_down_stops_the_run_before_any_task(harness, fhir, tmp_path):
     fhir.stop()
     with ModelServer(lambda request: "Ready.") as model:
-        done = HARNESSES[name].evaluate(tmp_path, model, "-n 5", fhir_api_base=fhir.base)
+        done = harness.evaluate(tmp_path, model, "-n 5", fhir_api_base=fhir.base)
 
     assert done.returncode != 0
     assert "leave out fhir_api_base" in " ".join((done.stdout + done.stderr).split())

@@ -13,6 +13,8 @@ from tests.support.fhir_server import FhirServer
 from tests.support.harnesses import KEY, call
 from tests.support.known_subset import KnownSubset
 from tests.support.model_server import ModelServer, refusal
+from tests.support.played_back import played_back
+from tests.support.provider_quirks import OVERFLOW, after_a_slip, later, script_for
 
 pytestmark = pytest.mark.slow
 
@@ -41,15 +43,20 @@ def test_scores_agree_with_report_and_compare_takes_the_logs(tmp_path):
     assert f"{earned:.1%}".rstrip("%") in output_of("medagentbench compare logs reference", tmp_path, model)
 
 
+def test_a_workflow(tmp_path):
+    benchmark = Benchmark(Options(suite="workflows", level=3))
+    with ModelServer(played_back(benchmark, benchmark.tasks[:1])) as model:
+        evaluate("-T suite=workflows -T level=3 --limit 1", tmp_path, model)
+
+    assert json.loads(output_of("medagentbench report logs --json", tmp_path, model))["reward"] == 1
+
+
 def test_a_fault_is_unscored_and_a_mistake_is_scored(tmp_path):
     source, tag = served_charts(Options())
     with FhirServer(LocalEhr(source), tag) as fhir:
         benchmark = Benchmark(Options(fhir_api_base=fhir.base, protocol="tools", tasks="task1"))
         reference = KnownSubset(benchmark, lambda task: True)
         cut_off = {"id": "1", "type": "function", "function": {"name": "search", "arguments": '{"query": "Pat'}}
-
-        def later(reply):
-            return lambda request: reply if request["messages"][-1]["role"] == "tool" else reference(request)
 
         def outage(request):
             fhir.stop()
@@ -58,16 +65,18 @@ def test_a_fault_is_unscored_and_a_mistake_is_scored(tmp_path):
         cases = [
             (reference, "completed", 1),
             (lambda request: {"content": None, "tool_calls": [cut_off]}, "context_limit", 0),  # Until the token limit.
-            (later(refusal(400, "Too long", "context_length_exceeded")), "context_limit", 0),
-            (later(refusal(400, "prompt is too long: 9 tokens > 8 maximum")), "context_limit", 0),
-            (lambda request: refusal(400, "prompt is too long: 9 tokens > 8 maximum"), "error", None),
-            (later(refusal(400, "The upstream machine fell over")), "error", None),
+            (later(reference, refusal(400, "Too long", "context_length_exceeded")), "context_limit", 0),
+            (later(reference, refusal(400, "prompt is too long: 9 tokens > 8 maximum")), "context_limit", 0),
+            (after_a_slip(reference, refusal(400, "A bad call", "tool_use_failed")), "completed", 1),
+            (lambda request: OVERFLOW, "error", None),
+            (later(reference, {"content": None, "finish_reason": "content_filter"}), "error", None),
+            (later(reference, refusal(400, "The upstream machine fell over")), "error", None),
             (outage, "error", None),
         ]
-        plan = dict(zip((task.id for task in benchmark.tasks), cases, strict=False))
-        with ModelServer(lambda request: plan[reference.task_of(request).id][0](request)) as model:
+        script, expected = script_for(cases, reference)
+        with ModelServer(script) as model:
             options = f"-T fhir_api_base={fhir.base} -T protocol=tools -T tasks=task1"
-            limits = f"--limit {len(plan)} --max-samples 1 --token-limit 500"
+            limits = f"--limit {len(cases)} --max-samples 1 --token-limit 500"
             evaluate(f"{options} {limits} --temperature 0.5 --log-format json", tmp_path, model)
 
     (path,) = (tmp_path / "logs").glob("*.json")
@@ -80,12 +89,11 @@ def test_a_fault_is_unscored_and_a_mistake_is_scored(tmp_path):
         )
         for sample in log["samples"]
     }
-    expected = {name: (status, reward) for name, (_, status, reward) in plan.items()}
     looping = benchmark.tasks[1].id
     assert got == expected
     assert "limit set in the harness" in records[looping].setup.banner
     assert "not valid JSON" in json.dumps(log["samples"])
     assert records[looping].temperature == 0.5
-    assert log["results"]["scores"][0]["metrics"]["mean"]["value"] == 0.25
+    assert log["results"]["scores"][0]["metrics"]["mean"]["value"] == 0.4
     report = json.loads(output_of(f"medagentbench report {path} --json", tmp_path, model))
-    assert (report["episodes"], report["errors"], report["reward"]) == (4, 3, 0.25)
+    assert (report["episodes"], report["errors"], report["reward"]) == (5, 4, 0.4)

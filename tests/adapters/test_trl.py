@@ -11,6 +11,7 @@ from medagentbench.agents.scripted import scripted_reply
 from medagentbench.ehr.embedded import LocalEhr
 from medagentbench.tasks.suites.charts import served_charts
 from tests.support.fhir_server import FhirServer
+from tests.support.played_back import played_back
 from tests.support.prior_auth import EXAMPLE, prior_auth_reply
 
 
@@ -75,6 +76,16 @@ def test_an_outage_gives_no_number():
 def test_an_authored_benchmark_brings_its_own_tools():
     factory = trl_environment(benchmark=EXAMPLE)
     assert converse(factory(), factory.dataset[0], prior_auth_reply) == 1
+
+
+def test_workflows_get_the_tools_of_every_level():
+    benchmark = Benchmark(Options(suite="workflows", tasks="electrolytes"))
+    factory = trl_environment(suite="workflows", tasks="electrolytes")
+    assert all(hasattr(factory, name) for name in ("search", "search_policies", "page", "wait"))
+    task = next(task for task in benchmark.tasks if task.params["level"] == 3)
+    script = played_back(benchmark, [task])
+    row = {"task_id": task.id, "prompt": benchmark.prompt(task)}
+    assert converse(factory(), row, lambda seen: script({"messages": seen})) == 1
 
 
 def test_mistakes_are_named(factory):

@@ -7,6 +7,7 @@ from medagentbench.runs.harness_record import HarnessRecord
 from tests.support.harnesses import HARNESSES
 from tests.support.known_subset import KnownSubset
 from tests.support.model_server import ModelServer, refusal
+from tests.support.provider_quirks import OVERFLOW, later, script_for
 from tests.support.verifiers_v1 import env_config, traces_of
 
 NULL = {"harness": {"id": "null"}}
@@ -48,25 +49,22 @@ async def test_the_null_harness_gets_the_verdicts_of_ours():
     reference = KnownSubset(benchmark, lambda task: True)
     failing_once = [refusal(400, "The upstream machine fell over")]
 
-    def later(reply):
-        return lambda request: reply if request["messages"][-1]["role"] == "tool" else reference(request)
-
     def fails_once_after_a_write(request):
         wrote = "create" in str(request["messages"][-2:-1])
         return failing_once.pop() if wrote and failing_once else reference(request)
 
     cases = [
         (reference, "completed", 1),
-        (later("I would rather not say."), "invalid_action", 0),
+        (later(reference, "I would rather not say."), "invalid_action", 0),
         (fails_once_after_a_write, "completed", 1),  # The retry would fail if its session held the first write.
-        (later(refusal(400, "This model's maximum context length is 8 tokens")), "context_limit", 0),
-        (lambda request: refusal(400, "This model's maximum context length is 8 tokens"), "error", None),
-        (later(refusal(403)), "error", None),
+        (later(reference, OVERFLOW), "context_limit", 0),
+        (lambda request: OVERFLOW, "error", None),
+        (later(reference, refusal(403)), "error", None),
     ]
-    plan = dict(zip((task.id for task in benchmark.tasks), cases, strict=False))
+    script, _ = script_for(cases, reference)
     agent = NULL | {"retries": {"max_retries": 1}}
-    with ModelServer(lambda request: plan[reference.task_of(request).id][0](request)) as model:
-        traces = await traces_of(env_config(agent, pages="compact"), model, len(plan))
+    with ModelServer(script) as model:
+        traces = await traces_of(env_config(agent, pages="compact"), model, len(cases))
 
     got = [(HarnessRecord.from_info(each.info).verdict.status, each.reward if each.ok else None) for each in traces]
     assert got == [(status, reward) for _, status, reward in cases], [trace.errors for trace in traces]

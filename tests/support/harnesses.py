@@ -81,8 +81,8 @@ class Harness:
         words = []
         for name, value in options.items():
             flag = self.spelling + name.replace("_", "-")
-            for each in value if isinstance(value, list) else [value]:
-                words += [flag, str(each)]
+            values = list(map(str, value if isinstance(value, list) else [value]))
+            words += [flag, *values] if self.is_v1 else [word for each in values for word in (flag, each)]
         return shlex.join(words)
 
 
