@@ -1,4 +1,4 @@
-"""An EHR at `/fhir/` as a plain ASGI application. A search takes less time than a framework's routing would."""
+"""An EHR at `/fhir/` as a plain ASGI application. `benchmarks.serve` shows what FastAPI would add to a search."""
 
 import re
 from collections.abc import Awaitable, Callable, Mapping, MutableMapping
