@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator
 from urllib.parse import quote
 
-from medagentbench.fhir.resource import Resource
+from medagentbench.fhir.resource import Resource, records_in, reference_to
 
 Reading = Generator[str, Resource, list[Resource]]
 
@@ -20,12 +20,12 @@ def literal(text: str) -> str:
 
 def read_all(target: str, enough: Callable[[list[Resource]], object] = lambda _: False) -> Reading:
     """Follow `next` links to the end, or until what has come back is `enough`."""
-    records: list[Resource] = []
+    records: dict[str, Resource] = {}  # A server may send one twice.
     following: str | None = target
     while following:
         page = yield following
-        records += [entry["resource"] for entry in page.get("entry", ())]
+        records |= {reference_to(each): each for each in records_in(page)}
         following = next((link["url"] for link in page.get("link", ()) if link["relation"] == "next"), None)
-        if following and enough(records):
+        if following and enough(list(records.values())):
             break
-    return records
+    return list(records.values())
