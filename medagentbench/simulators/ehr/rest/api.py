@@ -43,7 +43,7 @@ class FhirApi:
         try:
             check_body_size(len(body))
             if method in ("GET", "HEAD"):
-                return await self._get(target, overlay)
+                return await self._get(target, overlay, shows=method == "GET")
             if method in _METHODS:
                 return await self._send(method, target, body, headers, overlay)
             error = FhirError(405, f"{method} is not supported. Use {', '.join(_METHODS)}.", "not-supported")
@@ -51,12 +51,13 @@ class FhirApi:
         except FhirError as error:
             return refusal(error)
 
-    async def _get(self, target: str, overlay: Overlay) -> Response:
+    async def _get(self, target: str, overlay: Overlay, shows: bool = True) -> Response:
         path, _ = split_target(target.partition("?")[0])
         if path == ["metadata"]:
             return Response(200, render(capability_statement(overlay.base, self._suite)))
         status, text = await overlay.get(target)
-        self._monitor.read(target, status, text)
+        if shows:
+            self._monitor.read(target, status, text)
         if status == 200 and path and not is_search(path):
             return Response(status, text, {"ETag": etag_of(loads_rendered(text))})
         return Response(status, text)

@@ -59,8 +59,7 @@ async def _batch_entry(entry: Any, overlay: Overlay, monitor: Monitor) -> Resour
     try:
         request = _checked_entry(entry, overlay.base, monitor.zone).request
         if request.method in _READS:
-            monitor.read(request.target, *(response := await _get(request, overlay)))
-            return _read_entry(request, response)
+            return _read_entry(request, await _get(request, overlay), monitor)
         return _write_entry(*await carry_out(request, overlay, monitor))
     except FhirError as error:
         return {"response": {"status": _status(error.status), "outcome": error.outcome()}}
@@ -81,10 +80,10 @@ async def _transaction(entries: list[_Entry], overlay: Overlay, monitor: Monitor
                     read[index] = await _get(entry.request, overlay)
     for index, change in changes.items():
         monitor.changed(change, stored[index])
-    for index, response in read.items():
-        monitor.read(entries[index].request.target, *response)
     return [
-        _read_entry(entry.request, read[index]) if index in read else _write_entry(changes[index], stored[index])
+        _read_entry(entry.request, read[index], monitor)
+        if index in read
+        else _write_entry(changes[index], stored[index])
         for index, entry in enumerate(entries)
     ]
 
@@ -187,9 +186,12 @@ async def _get(request: Write, overlay: Overlay) -> Response:
     raise FhirError(response.status, f"The FHIR server answered {response.status} to {request.target}")
 
 
-def _read_entry(request: Write, response: Response) -> Resource:
-    shown = {"resource": loads_rendered(response.text)} if request.method == "GET" else {}
-    return shown | {"response": {"status": _status(response.status)}}
+def _read_entry(request: Write, response: Response, monitor: Monitor) -> Resource:
+    outcome = {"response": {"status": _status(response.status)}}
+    if request.method == "HEAD":
+        return outcome
+    monitor.read(request.target, response.status, response.text)
+    return {"resource": loads_rendered(response.text)} | outcome
 
 
 def _write_entry(change: Change, stored: Resource | None) -> Resource:

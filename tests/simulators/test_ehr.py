@@ -1,0 +1,19 @@
+import json
+
+import pytest
+
+from medagentbench import Benchmark, Options
+from medagentbench.core.events import Read
+from medagentbench.core.simulator import Request
+
+
+@pytest.mark.parametrize("kind", [None, "batch", "transaction"])
+@pytest.mark.parametrize(("method", "reads"), [("GET", 1), ("HEAD", 0)])
+async def test_a_head_request_shows_nothing_so_it_is_no_read(kind, method, reads):
+    benchmark = Benchmark(Options(tasks=["task2_1"]))
+    session = benchmark.open(task := benchmark.tasks[0])
+    target = f"Patient/{task.patient}"
+    bundle = {"resourceType": "Bundle", "type": kind, "entry": [{"request": {"method": method, "url": target}}]}
+    request = Request("POST", "", json.dumps(bundle).encode()) if kind else Request(method, target)
+    assert (await session.send(session.simulators[0], request)).status == 200
+    assert sum(isinstance(event, Read) for event in session.log) == reads
