@@ -91,6 +91,8 @@ class LiveRun:
                 "conflict" if episode.session.done else "validation_error", text.removeprefix("Error: ")
             )
         await asyncio.wait([job])
+        if not job.cancelled() and isinstance(fault := job.exception(), sqlite3.Error):
+            raise fault
 
     def fail(self, reason: str, **more: Any) -> None:
         transcripts = {each.id: each.episode.messages for each in self.task_runs.values() if each.episode}

@@ -17,6 +17,7 @@ from medagentbench.serve.workbench import serving
 from medagentbench.workbench.settings import Settings
 from tests.support.model_server import HANG, ModelServer
 from tests.support.prior_auth import EXAMPLE, prior_auth_reply, tool_call
+from tests.support.sweeps import sweep
 from tests.support.venvs import venv_with
 from tests.support.workbench import API_KEY, PATIENT, Client, answer_is, ended, workbench_process
 
@@ -206,7 +207,8 @@ async def test_schemathesis_finds_no_fault(tmp_path):
             "--checks",
             checks,
         ]
-        command += ["--max-examples", "10", "--seed", "1", "--generation-database", "none"]
+        command += ["--seed", "1", "--generation-database", "none"]
+        command += sweep(sample=["--max-examples", "4", "--phases", "fuzzing"], whole=["--max-examples", "10"])
         environment = os.environ | {"NO_PROXY": "127.0.0.1"}
         result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=1200)
     assert result.returncode == 0, result.stdout[-8000:]

@@ -33,4 +33,4 @@ async def test_the_small_file(api):
 
 def test_the_criteria():
     types = [criterion_from(yaml.safe_load(block)).type for block in blocks("criteria.md", "yaml")]
-    assert types == ["fhir-resource-state", "interaction", "answer"]
+    assert types == ["fhir-resource-state", "no-other-changes", "interaction", "answer"]
