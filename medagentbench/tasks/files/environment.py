@@ -144,8 +144,12 @@ class FileEnvironment(Environment):
             judge = await self._judges.current()
             return await ask_judge(judge, session.task.instruction, assertion, played.events, played.answer)
 
-        facts = self._clinic.facts_of(session)
-        return await played.with_facts(self.definitions[session.task.id], facts, self._clinic, ask)
+        try:
+            facts = self._clinic.facts_of(session)
+            return await played.with_facts(self.definitions[session.task.id], facts, self._clinic, ask)
+        except Exception as fault:  # Such as a store that can no longer be read.
+            session.fail(fault)
+            return played.model_copy(update={"status": session.status, "detail": session.detail})
 
 
 def file_setup(name: str, digest: str, warnings: tuple[str, ...] = ()) -> Setup:
