@@ -40,7 +40,7 @@ def test_rates_are_proportions_of_the_scored_episodes(uneven):
         ("task8", 0, None),
         ("task10", 4, 0),
     ]
-    assert figures["failures_by_reason"]["invalid_action"] == 7
+    assert figures["failures_by_reason"]["turn_limit"] == 7
     assert "error" not in figures["failures_by_reason"]
 
 
@@ -76,7 +76,7 @@ def test_the_text_has_every_table(uneven):
     assert ["Overall", "13", "46.2%"] in [row[:3] for row in rows]
     assert ["task8", "0", "n/a", "n/a"] in rows
     assert ["3", "3", "66.7%", "33.3%"] in rows
-    assert ["invalid_action", "7"] in rows
+    assert ["turn_limit", "7"] in rows
 
 
 def test_report_prints_the_object_that_run_printed(tmp_path):

@@ -47,4 +47,4 @@ async def test_it_is_discovered_and_makes_cards_from_prefetch(api, healthchain):
     cards = viewed["cards"] + selected["cards"]
     assert [each["summary"] for each in cards] == ["Now seeing Okafor", "Allergic to Penicillin"]
     (receipt,) = (await post("feedback", card=cards[0]["uuid"], outcome="overridden"))["feedback"]
-    assert receipt["note"] == "The service has no feedback route"
+    assert receipt["note"] == "The service gave this card no uuid, so it is not told"

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, cached_property, partial
 from itertools import islice
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote, unquote
@@ -28,6 +28,7 @@ from medagentbench.simulators.kinds import FHIR, PAYER
 from medagentbench.simulators.payer.operations import RECORD_TYPES
 
 _MISSES_SHOWN = 5
+_in_snake_case = cache(to_snake)  # The payer's field names are few.
 _LOWER_CASE_CODES = ("status", "intent", "priority", "gender", "clinical-status", "verification-status")
 
 # As a float, the code 250.10 would be searched for as 250.1.
@@ -73,13 +74,16 @@ class StateCriterion(Criterion):
     def _fewest(self) -> int:
         return 1 if self.count is None else self.count
 
-    @abstractmethod
+    @cached_property
     def wanted(self) -> list[Expectation]:
         """What a record must have, each value in the type of its field."""
+        return self._expectations()
+
+    @abstractmethod
+    def _expectations(self) -> list[Expectation]: ...
 
     def check(self, attempt: Attempt) -> Finding:
-        wanted = self.wanted()
-        misses = {each.name: self._misses_now(each, wanted) for each in attempt.candidates}
+        misses = {each.name: self._misses_now(each) for each in attempt.candidates}
         matches = [name for name, missed in misses.items() if not missed]
         passed, reasoning = counted(len(matches), self.count, f"matching {self.resource_type}")
         too_few = not passed and len(matches) < self._fewest
@@ -90,23 +94,23 @@ class StateCriterion(Criterion):
             reasoning += f" Matched: {', '.join(matches[:_MISSES_SHOWN])}{f' and {more} more' if more > 0 else ''}."
         reasoning += "".join(f" In {name}, {'; '.join(misses[name])}." for name in nearest)
         changed = [each for each in attempt.candidates if each.name in attempt.changes]
-        called_for = [each.name for each in changed if self._calls_for(each, not misses[each.name], wanted)]
+        called_for = [each.name for each in changed if self._calls_for(each, not misses[each.name])]
         return Finding(passed, reasoning, attempt.writes_to({*matches, *nearest}), called_for)
 
-    def _misses_now(self, candidate: Candidate, wanted: Sequence[Expectation]) -> list[str]:
+    def _misses_now(self, candidate: Candidate) -> list[str]:
         try:
-            return [*candidate.misses, *self._misses(candidate.record, wanted)]
+            return [*candidate.misses, *self._misses(candidate.record)]
         except MedAgentBenchError:
             if not candidate.misses:
                 raise
             return candidate.misses  # The search rules it out, so its fields can't leave the eval undecided.
 
-    def _misses(self, record: Json | None, wanted: Sequence[Expectation]) -> list[str]:
-        return [miss for each in wanted if (miss := each.miss(record, self.tolerance))] if record else []
+    def _misses(self, record: Json | None) -> list[str]:
+        return [miss for each in self.wanted if (miss := each.miss(record, self.tolerance))] if record else []
 
-    def _calls_for(self, changed: Candidate, matches: bool, wanted: Sequence[Expectation]) -> bool:
+    def _calls_for(self, changed: Candidate, matches: bool) -> bool:
         """Whether the change made the record match or, where matches are counted, cease to."""
-        matched = changed.before is not None and not self._misses(changed.before, wanted)
+        matched = changed.before is not None and not self._misses(changed.before)
         return matches != matched and (matches or self.count is not None)
 
 
@@ -128,10 +132,10 @@ class FhirResourceState(StateCriterion):
             raise ValueError(f"{self.resource_type[:100]} is no R4 resource type. Spell it as in ServiceRequest")
         if self.query:
             self._check_search()
-        self.wanted()
+        self._expectations()
         return self
 
-    def wanted(self) -> list[Expectation]:
+    def _expectations(self) -> list[Expectation]:
         return [field.model_copy(update={"expected": self._typed(field)}) for field in self.fields]
 
     def _typed(self, field: Expectation) -> Any:
@@ -213,7 +217,7 @@ class PortalStateMatch(StateCriterion):
     def needs(self) -> str:
         return PAYER
 
-    def wanted(self) -> list[Expectation]:
+    def _expectations(self) -> list[Expectation]:
         fields = [*(Expectation(path=name, expected=value) for name, value in self.search.items()), *self.fields]
         return [field.model_copy(update={"expected": self._typed(field)}) for field in fields]
 
@@ -225,7 +229,7 @@ class PortalStateMatch(StateCriterion):
 
     @model_validator(mode="after")
     def _can_be_checked(self) -> Self:
-        self.wanted()
+        self._expectations()
         return self
 
     def gather(self, state: EndState) -> list[Candidate]:
@@ -239,7 +243,7 @@ class PortalStateMatch(StateCriterion):
 
 
 def _in_both_cases(record: Json) -> Json:
-    return record | {to_snake(name): value for name, value in record.items()}
+    return record | {_in_snake_case(name): value for name, value in record.items()}
 
 
 def _shown(values: list[Any]) -> str:

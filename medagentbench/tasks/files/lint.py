@@ -80,7 +80,7 @@ class _ChartLint:
 
     def of_state(self, criterion: FhirResourceState) -> Iterator[Problem]:
         yield from self.of_search(criterion.query)
-        for field in criterion.wanted():
+        for field in criterion.wanted:
             try:
                 problems = [each for sought in sought_by_field(self._type, field) for each in self._of_value(*sought)]
             except ValueError as error:
@@ -186,7 +186,7 @@ def _at_the_payer(criterion: PortalStateMatch, clinic: Clinic) -> Iterator[Probl
     }
     if clinic.payer.providers:
         known["providernpi"] = [each.npi for each in clinic.payer.providers]
-    for field in criterion.wanted():
+    for field in criterion.wanted:
         values, name = known.get(field.path.replace("_", "").lower()), field.expected
         if values is not None and isinstance(name, str) and name.casefold() not in map(str.casefold, values):
             yield Problem(f"the payer knows no {field.path} {name[:100]}")
