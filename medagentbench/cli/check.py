@@ -28,11 +28,9 @@ def check(
     from medagentbench.printable import printable
 
     if Path(suite).is_file() or Path(suite).suffix in (".yaml", ".yml", ".json"):
-        from medagentbench.benchmark import Benchmark
-        from medagentbench.options import Options
+        from medagentbench.tasks.files.check import check_file
 
-        Benchmark(Options(benchmark=suite))
-        problems = []
+        problems = asyncio.run(check_file(Path(suite)))
     else:
         from medagentbench.cli.suite_check import check_suite
 

@@ -1,0 +1,1 @@
+"""Two families, each registered as a suite in `pyproject.toml`."""
