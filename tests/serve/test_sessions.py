@@ -47,12 +47,13 @@ async def served(benchmark):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("suite", "sample"), [("builtin", 30), ("extended", 36)])
+@pytest.mark.parametrize(("suite", "sample"), [("builtin", 30), ("extended", 36), ("workflows", 8)])
 async def test_the_same_acts_get_the_same_verdicts_through_chat_mcp_and_fhir(suite, sample):
     benchmark = Benchmark(Options(suite=suite, protocol="tools"))
     through_fhir = failed = 0
     async with session_server() as routes:
-        for task in sweep(sample=benchmark.tasks[:sample], whole=benchmark.tasks):
+        tasks = sorted(benchmark.tasks, key=lambda task: task.params.get("level", 0))
+        for task in sweep(sample=tasks[:sample] + tasks[-2:], whole=tasks):
             for agent in ("reference", benchmark.environment.scripted_agents[-1], "do-nothing"):
                 calls, verdict = await in_chat(benchmark, task, agent)
                 assert verdict.passed or agent != "reference"

@@ -43,9 +43,9 @@ class Client:
 
     def fhir(self, calls):
         for name, arguments in calls:
-            [value] = arguments.values()
+            value = next(iter(arguments.values()), [])
             if name == "finish":
-                self.send("POST", self.finish_url, arguments)
+                self.send("POST", self.finish_url, {"answer": value})
             elif name == "create":
                 self.send("POST", self.fhir_url + value["resourceType"], value)
             elif name == "update":
