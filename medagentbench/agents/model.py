@@ -18,7 +18,6 @@ from urllib.parse import urlsplit
 import openai
 
 from medagentbench.agents.provider_faults import MORE_CONTEXT, Cause, Fault, read_answer, remedy_for
-from medagentbench.agents.provider_faults import message_in as message_in
 from medagentbench.agents.retries import Retries
 from medagentbench.chat.episode import Episode
 from medagentbench.core.environment import Message

@@ -166,10 +166,6 @@ def remedy_for(
     return check_key if fault.status == 403 else None
 
 
-def is_overflow(status: int, text: str) -> bool:
-    return isinstance(fault := read_answer(status, text), Fault) and fault.cause is Cause.OVERFLOW
-
-
 def _fault_of_choice(choice: dict[str, Any]) -> Fault | None:
     """A gateway's failure must not pass for an empty reply."""
     reasons = [str(choice[name]) for name in ("finish_reason", "native_finish_reason") if choice.get(name)]
@@ -215,8 +211,3 @@ def _cause_of(status: int, text: str) -> Cause:
 
 def _cause_in(text: str) -> Cause | None:
     return next((cause for cause, pattern in _PATTERNS if pattern.search(text)), None)
-
-
-def message_in(answer: bytes) -> Message | None:
-    """None for anything but the model's reply."""
-    return None if isinstance(message := read_answer(200, answer), Fault) else message

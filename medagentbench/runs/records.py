@@ -108,7 +108,7 @@ class SavedEpisode(BaseModel):
 
     @field_serializer("verdict")
     def _as_saved(self, verdict: Verdict) -> dict[str, Any]:
-        return verdict.to_json()
+        return verdict.to_json() | {"reasons": [list(reason) for reason in verdict.reasons]}
 
     @classmethod
     def of(cls, episode: Episode | OutsideEpisode, verdict: Verdict, evidence: dict[str, Any], **measures: Any) -> Self:

@@ -3,13 +3,14 @@
 The `mcp` package is not used, because the base install lacks it and its server costs more than a whole episode.
 """
 
+import json
 from collections.abc import Awaitable, Callable, Sequence
 from functools import cache
 from importlib.metadata import version
 from typing import Any
 
 from medagentbench.core.simulator import Request, Response, ToolResult, ToolSpec
-from medagentbench.fhir.codec import dumps, loads
+from medagentbench.fhir.codec import loads
 
 CallTool = Callable[[str, dict[str, Any]], Awaitable[ToolResult]]
 
@@ -73,4 +74,4 @@ def _error(request_id: object, code: int, message: str, status: int = 200) -> Re
 
 
 def _reply(status: int, body: dict[str, Any]) -> Response:
-    return Response(status, dumps({"jsonrpc": "2.0", **body}), {"Content-Type": "application/json"})
+    return Response(status, json.dumps({"jsonrpc": "2.0", **body}), {"Content-Type": "application/json"})

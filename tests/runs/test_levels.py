@@ -23,13 +23,10 @@ def test_figures_are_given_by_level_and_replay_picks_by_it(saved):
 
 def test_held_out_families_are_told_apart(saved, tmp_path):
     assert json_of("report", saved)["by_split"] == {}
-    out = shutil.copytree(saved, tmp_path / "run")
-    rewrite(out / "episodes.jsonl", lambda line: line["level"] == 2 and line.update(family="refills", held_out=True))
-    assert {name: row["episodes"] for name, row in json_of("report", out)["by_split"].items()} == {
-        "trainable": 3,
-        "held_out": 3,
-    }
-    assert "refills (held out)" in output_of("report", out)
+    flags = "--suite", "workflows", "--tasks", "electrolytes", "--tasks", "refills", "--level", 1, "--out", tmp_path
+    by_split = json_of("run", *flags)["by_split"]
+    assert {name: row["episodes"] for name, row in by_split.items()} == {"trainable": 3, "held_out": 3}
+    assert "refills (held out)" in output_of("report", tmp_path)
 
 
 def test_a_run_whose_package_is_missing_reports_from_its_saved_verdicts(saved, tmp_path):

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from medagentbench.runs.reader import read_episodes
 from tests.support.commands import invoke, lines_of
 from tests.support.saved_runs import json_of, refusal_of
 
@@ -51,5 +50,7 @@ def test_it_resumes_under_its_own_version(name, tmp_path):
     del then["episode_seconds"]
     assert as_released(json_of(*command), then) == then
     assert (out / "episodes.jsonl").read_text().startswith(first)
-    transcripts = {saved.task_id: saved.transcript for saved in read_episodes(out)}
-    assert all(transcripts[saved.task_id] == saved.transcript for saved in read_episodes(RELEASED / name))
+    written = {line["task_id"]: line for line in lines_of((out / "episodes.jsonl").read_text())}
+    for line in lines_of((RELEASED / name / "episodes.jsonl").read_text()):
+        del line["seconds"], line["evidence"]
+        assert as_released(written[line["task_id"]], line) == line

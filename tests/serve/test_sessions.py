@@ -47,7 +47,7 @@ async def served(benchmark):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("suite", "sample"), [("builtin", 30), ("extended", 36), ("workflows", 8)])
+@pytest.mark.parametrize(("suite", "sample"), [("builtin", 30), ("extended", 36), ("workflows", 16)])
 async def test_the_same_acts_get_the_same_verdicts_through_chat_mcp_and_fhir(suite, sample):
     benchmark = Benchmark(Options(suite=suite, protocol="tools"))
     through_fhir = failed = 0

@@ -17,6 +17,14 @@ def calls_in(messages):
     return [(call["name"], json.loads(call["arguments"])) for call in calls]
 
 
+def _as_read(change, pages):
+    for page in map(json.loads, reversed(pages)):
+        for record in (page, *(entry["resource"] for entry in page.get("entry", ()))):
+            if (record["resourceType"], record.get("id")) == (change["resourceType"], change["id"]):
+                return record
+    return {}
+
+
 class Client:
     def __init__(self, mcp_url, fhir_url, finish_url):
         self.mcp_url, self.fhir_url, self.finish_url = mcp_url, fhir_url, finish_url
@@ -42,6 +50,8 @@ class Client:
         self.close()
 
     def fhir(self, calls):
+        """Where the tool `update` takes only what changes, a PUT takes the whole record, as it was read."""
+        pages = []
         for name, arguments in calls:
             value = next(iter(arguments.values()), [])
             if name == "finish":
@@ -49,9 +59,11 @@ class Client:
             elif name == "create":
                 self.send("POST", self.fhir_url + value["resourceType"], value)
             elif name == "update":
-                self.send("PUT", f"{self.fhir_url}{value['resourceType']}/{value['id']}", value)
+                self.send(
+                    "PUT", f"{self.fhir_url}{value['resourceType']}/{value['id']}", _as_read(value, pages) | value
+                )
             else:
-                self.send("GET", self.fhir_url + value.split("/fhir/")[-1])
+                pages.append(self.send("GET", self.fhir_url + value.split("/fhir/")[-1])[1])
         self.close()
 
     def close(self):
