@@ -36,8 +36,8 @@ def rows(tasks: int, rounds: int) -> Iterator[Row]:
             for _ in range(rounds)
         ]
         ratio = statistics.median(real / canned for real, canned in pairs)
-        yield at_most(f"{tasks} tasks under verifiers {api}, instant model / canned replies", ratio, 1.15)
-        yield Row("… ms a canned rollout", statistics.median(canned for _, canned in pairs) / tasks * 1e3)
+        yield at_most(f"{tasks} tasks under verifiers {api}, CPU with an instant model / canned replies", ratio, 1.10)
+        yield Row("… ms of CPU a canned rollout", statistics.median(canned for _, canned in pairs) / tasks * 1e3)
     yield at_most("`load_environment()` / importing verifiers and `datasets`", loading_against_imports(rounds), 0.1)
 
 
