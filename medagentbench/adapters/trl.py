@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import reduce
 from operator import or_
-from types import GenericAlias
+from types import GenericAlias, NoneType
 from typing import Any, ClassVar, Literal
 
 from medagentbench.adapters.blocking import wait_for
@@ -24,7 +24,15 @@ from medagentbench.core.task import Task
 from medagentbench.errors import UsageError
 from medagentbench.options import Options
 
-_PYTHON_TYPES = {"string": str, "number": float, "integer": int, "boolean": bool, "object": dict, "array": list}
+_PYTHON_TYPES = {
+    "string": str,
+    "number": float,
+    "integer": int,
+    "boolean": bool,
+    "object": dict,
+    "array": list,
+    "null": NoneType,
+}
 
 
 class TrlRollout:
