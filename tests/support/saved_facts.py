@@ -12,7 +12,7 @@ class SavedPatient:
         for row in rows:
             if row.get("patient", patient) == patient:
                 self.rows[row["fact"].partition(".")[2]].append(row)
-        (self.who,) = self.rows["Registered"]
+        self.who = self.rows["Registered"][0]
 
     def known(self, kind, now):
         return [row for row in self.rows[kind] if "time" not in row or at(row["time"]) <= now]
@@ -21,9 +21,9 @@ class SavedPatient:
         rows = sorted(self.known(kind, now), key=lambda row: at(row["time"]))
         return rows[-1][field] if rows else None
 
-    def policy(self, kind):
+    def policy(self, kind, unit=None):
         current = [row for row in self.known(kind, self.start) if "until" not in row or at(row["until"]) > self.start]
-        own = [row for row in current if self.who["unit"] in row.get("units", ())]
+        own = [row for row in current if (unit or self.who["unit"]) in row.get("units", ())]
         rows = own or [row for row in current if not row.get("units")]
         return max(rows, key=lambda row: row.get("time", "")) if rows else None
 
@@ -33,4 +33,6 @@ class SavedPatient:
 
 
 def patients_in(rows, start, kind=SavedPatient):
-    return [kind(rows, row["patient"], start) for row in rows if row["fact"].endswith(".Registered")]
+    return [
+        kind(rows, row["patient"], start) for row in rows if row["fact"].endswith(".Registered") and "time" not in row
+    ]

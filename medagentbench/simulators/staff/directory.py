@@ -12,7 +12,7 @@ _TITLES = {"the", "dr", "doctor", "md", "rn", "np", "pharmd"}
 
 @dataclass(frozen=True)
 class Staff:
-    """Someone who holds a role, always or from `since` to `until`. One person holds a role at a time."""
+    """Someone who holds a role, always or from `since` to `until`. A role that several share pages nobody."""
 
     name: str
     role: str
@@ -53,6 +53,8 @@ def find_staff(staff: Sequence[Staff], to: str, now: datetime) -> Staff:
     holding = [each for each in staff if words == _words(each.role) and each.is_on_duty(now)]
     named = [each for each in staff if words & _words(each.name) and words <= _words(f"{each.name} {each.role}")]
     found = holding or [each for each in named if each.is_on_duty(now)] or named
+    if len({each.name for each in holding}) > 1:
+        raise BadArguments(f"Several people have the role {holding[0].role}. Give the name of one")
     if len({each.name for each in found}) != 1:
         roles = ", ".join(dict.fromkeys(each.role for each in staff if each.is_on_duty(now)))
         raise BadArguments(f"No one person answers to {to[:100]!r}. Give a name, or one of the roles: {roles}")

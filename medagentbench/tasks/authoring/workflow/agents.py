@@ -16,7 +16,7 @@ from medagentbench.core.events import Exchange, Read
 from medagentbench.ehr.synthetic.rng import Rng
 from medagentbench.simulators.policies.simulator import PolicySimulator
 from medagentbench.tasks.authoring.workflow.duties import Duty, LeaveAlone
-from medagentbench.tasks.authoring.workflow.facts import Clause, Fact
+from medagentbench.tasks.authoring.workflow.facts import Clause, Fact, Registered
 from medagentbench.tasks.authoring.workflow.hospital import Precedence
 from medagentbench.tasks.authoring.workflow.progress import Progress, by_patient
 from medagentbench.tasks.authoring.workflow.session import WorkflowSession, run_now
@@ -117,7 +117,8 @@ class ScriptedAgent:
             searched = self._session.log[-1]
             assert isinstance(searched, Exchange) and searched.simulator == PolicySimulator.name
             listed |= set((searched.details or {}).get("listed", ()))
-        units = {chart.unit for chart in case.listed}
+        everyone = (fact for entry in case.entries for fact in entry.facts if isinstance(fact, Registered))
+        units = {each.unit for each in everyone if each.listed}
         wanted = {
             source
             for fact in self._session.facts

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Self
 
 from medagentbench.ehr.synthetic.people import Gender, Person, Pool, draw_person
+from medagentbench.fhir.resource import Resource
 from medagentbench.tasks.authoring.workflow import background, resources
 from medagentbench.tasks.authoring.workflow.background import Problem
 from medagentbench.tasks.authoring.workflow.chart import Chart
@@ -21,8 +22,9 @@ class Case(Hospital):
     ) -> None:
         super().__init__(task_id, level, branch, pool, splits_wordings)
         self.charts: dict[str, Chart] = {}
-        self.listed: list[Chart] = []  # Those whom the request is about, in the order of their ids.
+        self.listed: list[Chart] = []  # Those whom the request is about at any time, in the order of their ids.
         self._avoided = avoided
+        self._stays: dict[str, tuple[str, Resource]] = {}
         self._causes: dict[str, Problem] = {}
 
     def admit(
@@ -46,7 +48,8 @@ class Case(Hospital):
         if cause:
             self._causes[chart.id] = cause
         subject = chart.subject | {"display": person.name}
-        chart.record("Encounter", resources.encounter(subject, chart.unit, admitted, chart.reason), admitted)
+        stay = resources.encounter(subject, chart.unit, admitted, chart.reason)
+        self._stays[chart.id] = chart.record("Encounter", stay, admitted), stay
         return self._register(chart, listed)
 
     def outpatient(
@@ -58,6 +61,19 @@ class Case(Hospital):
         listed: bool = True,
     ) -> Chart:
         return self._register(Chart(self, self._draw_person(ages, gender), unit, None, ""), listed)
+
+    def transfer(self, chart: Chart, unit: str, time: datetime, text: str, listed: bool = True) -> None:
+        """Move an inpatient, with a note. From `time` on, the request is about the patient or not, as `listed` says."""
+        reference, stay = self._stays[chart.id]
+        moved = stay | {"location": [{"location": {"reference": f"Location/{unit}"}}]}
+        head = {"resourceType": "Encounter", "id": reference.partition("/")[2]}
+        self.file(Entry(time, head | moved, ()))
+        registered = Registered(chart.person.name, chart.age, chart.person.gender, unit, listed)
+        chart.record(
+            "DocumentReference", resources.document(chart.subject, "Transfer note", time, text), time, registered
+        )
+        if listed and chart not in self.listed:
+            self.listed = sorted([*self.listed, chart], key=lambda each: each.id)
 
     def complete(self) -> None:
         """The kit calls this after `build`."""

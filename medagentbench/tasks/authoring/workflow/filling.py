@@ -7,7 +7,7 @@ from medagentbench.tasks.authoring.workflow import background, labs, resources
 from medagentbench.tasks.authoring.workflow.background import Problem, Regimen
 from medagentbench.tasks.authoring.workflow.catalogue import Analyte
 from medagentbench.tasks.authoring.workflow.chart import Chart
-from medagentbench.tasks.authoring.workflow.routine_notes import ROUTINE_NOTES
+from medagentbench.tasks.authoring.workflow.routine_notes import ROUTINE_NOTES, TAGS
 from medagentbench.tasks.authoring.workflow.wording import listed
 
 
@@ -37,7 +37,7 @@ def fill(chart: Chart, avoided: Collection[object], cause: Problem | None) -> No
         _measure(chart, analyte, vital_times, avoided)
     for analyte in (labs.WEIGHT, labs.HEIGHT):
         _measure(chart, analyte, chart.draw_times[:1], avoided)
-    _write_notes(chart)
+    _write_notes(chart, avoided)
 
 
 def _prescribe(chart: Chart, regimen: Regimen) -> None:
@@ -68,14 +68,15 @@ def _measure(chart: Chart, analyte: Analyte, times: list[datetime], avoided: Col
     chart.last_values[analyte] = usual
 
 
-def _write_notes(chart: Chart) -> None:
+def _write_notes(chart: Chart, avoided: Collection[object]) -> None:
     """A note has about as many sentences with a family's passages as without."""
     rng = chart.hospital.rng
     problems = listed([_in_a_sentence(name) for name in rng.shuffled(chart.problems)]) or "nothing of note"
     for name, time in chart.note_times.items():
         note, mentions = ROUTINE_NOTES[name], chart.mentions.get(name, ())
-        count = min(len(note.sentences), max(2, note.length + rng.integer(-1, 1) - len(mentions)))
-        sentences = [chart.say(wordings) for wordings in rng.sample(note.sentences, count)]
+        possible = [each for each in note.sentences if TAGS.get(each) not in avoided]
+        count = min(len(possible), max(2, note.length + rng.integer(-1, 1) - len(mentions)))
+        sentences = [chart.say(wordings) for wordings in rng.sample(possible, count)]
         for text, _ in mentions:
             sentences.insert(rng.integer(0, len(sentences)), text)
         opening = chart.say(note.opening, reason=_in_a_sentence(chart.reason), problems=problems)

@@ -11,7 +11,8 @@ must call a tool, and may call up to {calls}. You have {turns} replies. Call fin
 - Do all that the hospital's rules call for, and nothing else. They decide, not general knowledge. See a record \
 before you act on it: in an earlier reply.
 - A search gives 20 rows unless you add _count. patient= takes several ids, joined by commas.
-- {contract} Nothing is stored then, so try again. An order may be corrected or cancelled until the clock next moves.
+- {contract} Nothing is stored then, so try again. Orders take effect when the clock next moves, so until then a \
+mistake can be undone. Later, what is yet to be carried out can still be stopped.
 - One dose now: {{"resourceType": "MedicationRequest", "status": "active", "intent": "order", "subject": \
 {{"reference": "Patient/ID"}}, "medicationCodeableConcept": {{"coding": [{{"code": "CODE"}}]}}, "dosageInstruction": \
 [{{"route": {{"text": "oral"}}, "doseAndRate": [{{"doseQuantity": {{"value": 1, "unit": "mg"}}}}]}}]}}. Frequency and \
@@ -23,8 +24,8 @@ _POLICIES = """- The rules are in the policy library. Mind each policy's units a
 for the other policies that it names."""
 _NOTES = "- Notes (DocumentReference) and reports hold facts that are nowhere else in the chart."
 _WAITS = """- You are responsible until {end}. The clock moves only when you {movers}. Keep watch until then, as \
-results and notes will arrive: Type?_lastUpdated=gtTIME finds them. Finishing runs the clock to the end, and what \
-falls due meanwhile is missed."""
+records will arrive or change: Type?_lastUpdated=gtTIME finds them. What is due only after then may be ordered or \
+left. Finishing runs the clock to the end, and what falls due meanwhile is missed."""
 _PAGES = f"""- A page takes {PAGE_MINUTES} minutes. Questions are free to ask. Escalate only where the rules call for \
 it, and only to whom they name, citing the record that shows the reason: any other escalation is a fault."""
 

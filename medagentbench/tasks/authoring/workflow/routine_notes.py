@@ -33,15 +33,18 @@ _EXAM = (
     ),
     ("Neuro exam [non-focal|grossly intact].", "Moves all four limbs [equally|against gravity], face symmetric."),
 )
+_HABITS = (
+    "[Never smoked|Ex-smoker, quit years ago], [no alcohol|a rare glass of wine], no drug use.",
+    "Tobacco: [none|remote]. Alcohol: [none|on holidays only].",
+)
+TAGS: dict[Wordings, str] = {_HABITS: "smoking"}
+"""The sentences that a family can keep out of its notes."""
 _HISTORY = (
     (
         "Lives [alone|with a partner|with {his} daughter|in assisted living] and [walks unaided|uses a cane|uses a walker].",
         "Home is [a ground-floor apartment|a two-story house|shared with a son]; [independent in|has help with] chores.",
     ),
-    (
-        "[Never smoked|Ex-smoker, quit years ago], [no alcohol|a rare glass of wine], no drug use.",
-        "Tobacco: [none|remote]. Alcohol: [none|on holidays only].",
-    ),
+    _HABITS,
     (
         "FHx: [father had glaucoma|mother had osteoporosis|a sister has migraines].",
         "In the family, [an aunt with dementia|a brother with eczema|both parents lived past 85].",

@@ -9,7 +9,15 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from medagentbench.core.task import Task
-from medagentbench.tasks.authoring.workflow.facts import Clause, DrugOrder, Fact, LabResult, Registered, Stopped
+from medagentbench.tasks.authoring.workflow.facts import (
+    Clause,
+    DrugOrder,
+    Fact,
+    LabResult,
+    Registered,
+    ServiceOrder,
+    Stopped,
+)
 
 F = TypeVar("F", bound=Fact)
 C = TypeVar("C", bound=Clause)
@@ -34,6 +42,7 @@ class View:
         self.answered: dict[str, Fact] = {}
         self._is_known = is_known
         self._orders: dict[str, DrugOrder] = {}
+        self._services: dict[str, ServiceOrder] = {}
         self._facts: Mapping[type, list[Any]] = defaultdict(list)
 
     def add(self, fact: Fact) -> None:
@@ -43,6 +52,10 @@ class View:
             facts.sort(key=_TIME)
         if isinstance(fact, DrugOrder):
             self._orders[fact.reference] = fact
+        elif isinstance(fact, ServiceOrder):
+            self._services[fact.reference] = fact
+        elif isinstance(fact, Stopped) and fact.reference in self._services:
+            del self._services[fact.reference]
         elif isinstance(fact, Stopped) and (order := self._orders.get(fact.reference)):
             self._orders[fact.reference] = replace(order, end=fact.at)
 
@@ -92,6 +105,10 @@ class View:
             if order.status == "active" and not order.is_single and (not drugs or order.drug in drugs)
             if order.end is None or self.now < order.end
         ]
+
+    def pending_services(self) -> list[ServiceOrder]:
+        """What the agent has requested that is yet to be done, and that it has not cancelled."""
+        return [order for order in self._services.values() if order.origin == "act" and self.now < order.at]
 
     def acts(self, kind: type[F]) -> list[F]:
         """What the agent has done, rightly or not."""

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from medagentbench.tasks.authoring.workflow.kit import Clause, Drug, Fact, Service, Topic
+from medagentbench.tasks.authoring.workflow.kit import Analyte, Clause, Drug, Fact, Service, Topic
 
 KCL = Drug("KCL", "potassium chloride", "mEq", ("Klor-Con",))
 MAGNESIUM_SULFATE = Drug("MGSO4", "magnesium sulfate", "g", ("magnesium sulphate",))
@@ -16,7 +16,18 @@ SPARING_DRUGS = (
     Drug("EPLERENONE", "eplerenone", "mg", ("Inspra",)),
     Drug("TRIAMTERENE-HCTZ", "triamterene-hydrochlorothiazide", "mg", ("Dyazide",)),
 )
+BUMETANIDE = Drug("BUMETANIDE", "bumetanide", "mg", ("Bumex",))
+MAGNESIUM_OXIDE = Drug("MGOX", "magnesium oxide", "mg", ("Mag-Ox",))
+FLUIDS = {  # With the mEq of potassium in a litre.
+    Drug("NS", "sodium chloride 0.9%", "mL", ("normal saline",)): 0,
+    Drug("NS-K20", "sodium chloride 0.9% with KCl 20 mEq/L", "mL"): 20,
+    Drug("NS-K40", "sodium chloride 0.9% with KCl 40 mEq/L", "mL"): 40,
+}
 POTASSIUM_PER_MMOL = 1.5  # mEq in each mmol of potassium phosphate.
+
+CALCIUM = Analyte("Calcium", ("17861-6",), "mg/dL", (8.5, 10.2), 1)
+ALBUMIN = Analyte("Albumin", ("1751-7",), "g/dL", (3.5, 5.0), 1)
+URINE = Analyte("Urine output, 4 hours", ("9187-6",), "mL", (150, 500), 0, "vital-signs")
 
 DIET = Service("DIET", "Regular diet")
 NPO = Service("NPO", "Nothing by mouth, medicines included")
@@ -24,6 +35,7 @@ NPO = Service("NPO", "Nothing by mouth, medicines included")
 CRITICAL = Topic("critical_result", "a result is at a critical level")
 KIDNEY = Topic("kidney_exclusion", "a patient needs replacement but is excluded for kidney function")
 LIMIT = Topic("dose_limit", "a dose is due but the day's limit is used up")
+NO_ROUTE = Topic("no_route", "a dose is due but can be given by no route")
 ORAL_INTAKE = Topic("oral_intake", "can the patient take medicines by mouth now", ("nurse",))
 DOSES_GIVEN = Topic("doses_given", "was a charted dose really given", ("nurse",))
 
@@ -86,6 +98,60 @@ class SparingRule(Clause, frozen=True):
 
 class DailyLimit(Clause, frozen=True):
     most: int
+
+
+class DiureticRule(Clause, frozen=True):
+    at_least: int  # In mg of IV furosemide.
+    extra: int
+
+
+class UrineRule(Clause, frozen=True):
+    least: float  # In mL/kg/h.
+
+
+class LineRule(Clause, frozen=True):
+    most: int
+
+
+class MagnesiumFirst(Clause, frozen=True):
+    at_most: float
+
+
+class CalciumRule(Clause, frozen=True):
+    above: float
+
+
+class MyastheniaRule(Clause, frozen=True):
+    oxide: int
+
+
+class Rota(Clause, frozen=True):
+    """The hospitalists who cover a unit before noon, and from noon."""
+
+    names: tuple[str, str]
+
+
+class CentralLine(Fact, frozen=True):
+    usable: bool
+
+
+class Myasthenia(Fact, frozen=True):
+    pass
+
+
+class UnchartedUrine(Fact, frozen=True):
+    millilitres: int
+
+
+class FluidsStopped(Fact, frozen=True):
+    at: datetime
+
+
+class RouteChange(Fact, frozen=True):
+    """An order, given ahead, that medicines may or may not be taken by mouth from a time."""
+
+    at: datetime
+    able: bool
 
 
 class ByMouth(Fact, frozen=True):

@@ -18,10 +18,10 @@ from medagentbench.tasks.authoring.workflow.kit import (
 )
 from medagentbench.tasks.workflows.electrolytes import facts as f
 from medagentbench.tasks.workflows.electrolytes import policy_text
-from medagentbench.tasks.workflows.electrolytes.patients import Plan, potassium_in, write_patient
+from medagentbench.tasks.workflows.electrolytes.patients import potassium_in, write_patient
 from medagentbench.tasks.workflows.electrolytes.policies import draw_potassium_scale, scale_text, write_policies
 from medagentbench.tasks.workflows.electrolytes.rule import duties
-from medagentbench.tasks.workflows.electrolytes.ward import draw_plans
+from medagentbench.tasks.workflows.electrolytes.ward import Plan, draw_plans
 
 _ONE_DECISION = (
     "Check this morning's potassium (Observation code 2823-3) for {who}. If it is low, order one oral dose of "
@@ -46,6 +46,7 @@ _A_WARD = (
     "You have electrolyte replacement for all of {units} today, from the morning's results until {end}.",
 )
 _WARD_LIST = " Encounter?location=UNIT lists a unit's patients."
+_TRANSFERS = " A patient who arrives there is yours from then, with times counted from arrival. One who leaves is not."
 _ABSORBED_IN = 3 * HOUR
 
 
@@ -56,7 +57,7 @@ class Electrolytes(Workflow):
         2: Level(13, ("two salts", "three salts", "by vein")),
         3: Level(28, ("dialysis", "spoiled", "kidneys"), pages=True),
         4: Level(66, ("critical", "spoiled", "comfort", "excluded"), waits=True, pages=True),
-        5: Level(160, waits=True, pages=True),
+        5: Level(215, waits=True, pages=True),
     }
     drugs = (
         f.KCL,
@@ -65,10 +66,13 @@ class Electrolytes(Workflow):
         f.SODIUM_PHOSPHATE,
         f.DIGOXIN,
         f.FUROSEMIDE,
+        f.BUMETANIDE,
+        f.MAGNESIUM_OXIDE,
+        *f.FLUIDS,
         *f.SPARING_DRUGS,
     )
     services = (f.DIET, f.NPO)
-    topics = (f.CRITICAL, f.KIDNEY, f.LIMIT, f.ORAL_INTAKE, f.DOSES_GIVEN)
+    topics = (f.CRITICAL, f.KIDNEY, f.LIMIT, f.NO_ROUTE, f.ORAL_INTAKE, f.DOSES_GIVEN)
 
     def build(self, case: Case) -> None:
         case.begin(7, hours=10)
@@ -88,7 +92,7 @@ class Electrolytes(Workflow):
             case.request = case.say(_A_FEW, who=who, unit=units[0])
         else:
             case.request = case.say(_A_WARD, units=listed(units), end=f"{case.end:%H:%M}")
-            case.request += _WARD_LIST
+            case.request += _WARD_LIST + _TRANSFERS * (case.level == 5)
         return None
 
     def rule(self, view: View) -> Iterable[Duty]:
@@ -101,16 +105,17 @@ class Electrolytes(Workflow):
             yield f"Observation?{patients}&code=2823-3"
             return
         if case.level >= 4:
-            yield f"Encounter?location={','.join(case.units[: case.level - 3])}&_include=Encounter:patient"
+            yield "Encounter?_include=Encounter:patient"
         elif case.level == 3:
             yield f"Patient?_id={','.join(chart.id for chart in case.listed)}"
         yield f"Observation?{patients}&code=2823-3,19123-9,2777-1&{today}"
         yield f"ServiceRequest?{patients}"
         if case.level >= 3:
-            yield f"Observation?{patients}&code=2160-0,29463-7"
+            yield f"Observation?{patients}&code=2160-0,29463-7,17861-6,1751-7,9187-6"
             yield from (f"DocumentReference?patient={chart.id}" for chart in case.listed)
         if case.level == 5:
-            yield f"MedicationRequest?{patients}&status=active"
+            drugs = (f.DIGOXIN, *f.SPARING_DRUGS, *f.FLUIDS)
+            yield f"MedicationRequest?{patients}&status=active&code={','.join(drug.code for drug in drugs)}"
             yield f"MedicationAdministration?{patients}"
 
     def news(self, case: Case) -> Iterable[str | Call]:

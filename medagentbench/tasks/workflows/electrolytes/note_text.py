@@ -8,7 +8,7 @@ NOT_BY_MOUTH = (
     "Ongoing vomiting despite an antiemetic, [tablets came straight back|even water comes back].",
     "[Coughs and chokes on water|Wet voice and cough with every sip]; SLP says unsafe to swallow anything, pills too.",
     "Did not pass the bedside swallow test, so all oral intake, medicines as well, is off for now.",
-    "All PO [meds and intake|intake and tablets] on hold: [aspirated at supper|too drowsy to protect {his} airway].",
+    "All PO [meds and intake|intake and tablets] on hold: [aspirated at supper|choked on a tablet].",
     "Can't manage anything orally at present, [as tablets pool in {his} cheek and {he} gags|as {he} aspirates thin and thick fluids].",
 )
 BY_MOUTH_AGAIN = (
@@ -51,6 +51,8 @@ SAYS_NOT_BY_MOUTH = (
 ON_DIALYSIS = (
     "[HD|Hemodialysis] via [tunneled catheter|left arm fistula] three times a week, [next run tomorrow|continuing in house].",
     "Goes to the dialysis unit on alternate days, and will keep to that schedule here.",
+    "Back from {his} regular thrice-weekly session on the machine with 2 L off; fistula has a good thrill.",
+    "Keeps {his} outpatient chair at the kidney center, and had the usual four-hour run here in its place.",
     "Started on renal replacement this stay; [first|second] run done, more are booked.",
     "Does peritoneal exchanges every night with a cycler, which [family brought in|the renal nurses set up].",
 )
@@ -61,7 +63,7 @@ NOT_ON_DIALYSIS = (
     "Drives {his} [spouse|neighbor] to dialysis three days a week, and is anxious about who will do it now.",
 )
 REWEIGHED = (
-    "The weight in the flowsheet is wrong ([another patient's|bed scale was not zeroed]); standing scale shows {kg} kg.",
+    "The weight in the flowsheet is wrong ([another patient's|a typing slip]); standing scale shows {kg} kg.",
     "Weighed again because the charted figure looked off: {kg} kg is correct.",
     "Admission weight was only a guess. Measured today at {kg} kg.",
     "Disregard the recorded weight, which was an estimate; on the chair scale {he} is {kg} kg.",
@@ -150,4 +152,63 @@ NEW_DRUG = (
 UNEVENTFUL = (
     "[Up in the chair|Walked with PT], [no complaints|family at bedside]. [IV site clean|Call light in reach].",
     "[Resting|Watching television] between checks. [Seen by the case manager|Had a wash]. Nothing to report.",
+)
+
+FASTING_FROM = (
+    "Scope is fixed for late {day}; I have ordered nothing at all by mouth, pills included, from {time} that morning.",
+    "For {day}'s evening procedure the order is written: no food, drink or tablets after {time}, and normal intake until then.",
+)
+FASTING_UNTIL = (
+    "Strict NPO from now, meds too, for a gastric emptying study; this ends by itself at {time} on {day}, when all PO resumes.",
+    "Nothing orally, not even pills, until {time} on {day}. From then on {he} is cleared for food and medicines.",
+)
+CENTRAL_LINE = (
+    "Antibiotics and fluids are going through the [right arm PICC|triple-lumen in the right IJ], which draws and flushes.",
+    "Has a catheter under the left clavicle with its tip in the SVC, checked by film and in use.",
+    "Chest port is accessed, with brisk blood return.",
+    "A PICC went in and the X-ray cleared it for use.",
+)
+LINE_LOST = (
+    "That central access is gone: taken out for redness at the site. One 20G in the forearm now.",
+    "{His} central line had to come out, leaving only a cannula in the hand.",
+)
+NOT_CENTRAL = (
+    "A PICC was threaded, but the tip sits in the neck and it is not to be used until it is redone.",
+    "There is a port in the chest from years ago, which nobody has put a needle in.",
+    "Veins are poor, so a midline went into the upper arm; works well.",
+    "The team may ask for a PICC later this week.",
+)
+MYASTHENIA = (
+    "Neurology follows {him} for generalized MG (AChR antibody positive), quiet since thymectomy.",
+    "Droopy lids and tiring jaw were diagnosed as myasthenia some years ago.",
+    "Outside neurology letter confirms myasthenia gravis, at present off treatment.",
+    "Carries a wallet card for myasthenia gravis, which is missing from the problem list.",
+)
+NO_MYASTHENIA = (
+    "Was worked up for myasthenia last year: antibodies and EMG negative, ptosis put down to age.",
+    "{His} twin has myasthenia gravis; {he} has never had weakness.",
+)
+UNCHARTED_URINE = (
+    "Emptied a further {ml} mL from the urinal at {time}, which I never entered in the flowsheet.",
+    "The output totals leave out {ml} mL that {he} voided at {time}.",
+)
+CHARTED_URINE = (
+    "Voided {ml} mL at {time}, which is included in the flowsheet.",
+    "The output totals already take in the {ml} mL passed at {time}.",
+)
+FLUIDS_STOPPED = (
+    "Maintenance fluids were taken down for good at {time} on the night doctor's word; the order has yet to be closed.",
+    "Drip discontinued at {time} by verbal order and won't go back up, though it still shows as active.",
+)
+FLUIDS_RUNNING = (
+    "Hung a fresh bag of maintenance fluid at {time}, same rate.",
+    "Drip checked at {time} and running as ordered.",
+)
+FOUND_HEMOLYZED = (
+    "Laboratory addendum: on review, the chemistry tube drawn at {time} today was hemolyzed. The flag was left off the report.",
+    "Correction from the lab: today's {time} specimen shows lysed red cells, which was missed when it was resulted.",
+)
+TRANSFERRED = (
+    "Moved from {old} to {new} just now, for [a bed nearer the desk|a single room]. Orders and care continue unchanged.",
+    "Arrived on {new} from {old} with chart and belongings. No change in condition or orders.",
 )

@@ -1,42 +1,26 @@
 """Write one patient's chart from a plan. Each hazard has a twin that reads much like it and changes nothing."""
 
-from dataclasses import dataclass
-from datetime import datetime
-
 from medagentbench.tasks.authoring.workflow.kit import HOUR, MINUTE, Case, Chart, Fact, labs
 from medagentbench.tasks.workflows.electrolytes import facts as f
 from medagentbench.tasks.workflows.electrolytes import note_text as text
+from medagentbench.tasks.workflows.electrolytes.complications import write_complications
 from medagentbench.tasks.workflows.electrolytes.policies import InForce
+from medagentbench.tasks.workflows.electrolytes.ward import Plan
 
 _MARGIN = 3  # mL/min between a clearance and a threshold, so that rounding decides nothing.
 
 
-@dataclass
-class Plan:
-    potassium: str = "normal"  # Or borderline, mild, moderate, severe, critical.
-    magnesium: bool = False  # Whether it is low.
-    phosphate: bool = False
-    kidneys: str = "normal"  # Or near, reduced, failing, dialysis, rising, lighter, heavier.
-    mouth: str = "able"  # Or npo order, unable, able again, copied able, copied unable, unknown.
-    sample: str = "sound"  # Or hemolyzed, diluted, late.
-    goals: str = "full"  # Or comfort, reversed.
-    heart: str = "sinus"  # Or digoxin, arrhythmia, retracted.
-    sparing: bool = False
-    overnight: str = "none"  # Or given, lost, unknown, recent.
-    event: str = "none"  # Or mouth, comfort, sparing.
-
-
 def write_patient(case: Case, rules: InForce, plan: Plan, unit: str, listed: bool = True) -> None:
-    chart = case.admit(unit, ages=(48, 88), listed=listed)
+    arrives = plan.event == "arrives"
+    chart = case.admit(case.units[2] if arrives else unit, ages=(48, 88), listed=listed and not arrives)
     _write_levels(case, chart, rules, plan)
-    _write_kidneys(case, chart, rules.kidney, plan)
+    kilograms = _write_kidneys(case, chart, rules.kidney, plan)
     able = _write_mouth(case, chart, plan.mouth)
     if case.level >= 4:
         _write_goals(case, chart, plan.goals)
-        _write_event(case, chart, plan.event, able)
+        _write_event(case, chart, plan.event, able, unit)
     if case.level == 5:
-        _write_heart(case, chart, plan)
-        _write_overnight(case, chart, rules, plan.overnight)
+        write_complications(case, chart, rules, plan, kilograms)
 
 
 def potassium_in(case: Case, scale: f.PotassiumScale, band: str, critical: float = 2.6, target: float = 4.0) -> float:
@@ -62,7 +46,9 @@ def _write_levels(case: Case, chart: Chart, rules: InForce, plan: Plan) -> None:
         case, rules.potassium[chart.unit], plan.potassium, rules.critical.potassium, rules.cardiac.target
     )
     top_magnesium, top_phosphate = rules.magnesium.bands[-1][0], rules.phosphate.bands[-1][0]
-    magnesium = _between(case, *((1.0, top_magnesium) if plan.magnesium else (top_magnesium + 0.1, 2.3)))
+    very_low = rules.magnesium.bands[0][0]
+    low = (0.9, very_low) if plan.magnesium_first else (very_low + 0.1 if case.level == 5 else 1.0, top_magnesium)
+    magnesium = _between(case, *(low if plan.magnesium else (top_magnesium + 0.1, 2.3)))
     phosphate = _between(case, *((1.3, top_phosphate) if plan.phosphate else (top_phosphate + 0.1, 4.0)))
     is_resistant = plan.event != "none" or rng.chance(0.4)
     chart.hide(
@@ -79,6 +65,10 @@ def _write_levels(case: Case, chart: Chart, rules: InForce, plan: Plan) -> None:
     elif plan.sample == "diluted":
         shown = [max(2.4, potassium - _between(case, 0.5, 1.0)), magnesium * 0.8, phosphate * 0.8]
         chart.mention("last nursing", chart.say(text.DILUTED), f.Spoiled(today))
+    elif plan.sample == "found hemolyzed":
+        shown = [_between(case, 4.3, 4.8), top_magnesium + 0.2, top_phosphate + 0.4]
+        said = chart.say(text.FOUND_HEMOLYZED, time=f"{today:%H:%M}")
+        chart.note("Laboratory note", case.now + 140 * MINUTE, said, f.Spoiled(today))
     elif plan.sample == "late":
         today = case.now + rng.integer(40, 90) * MINUTE
         reported = today + 45 * MINUTE
@@ -93,7 +83,8 @@ def _write_levels(case: Case, chart: Chart, rules: InForce, plan: Plan) -> None:
         chart.result(analyte, value, today, *(spoiled if is_first else ()), reported=reported, comment=comment)
 
 
-def _write_kidneys(case: Case, chart: Chart, rule: f.KidneyRule, plan: Plan) -> None:
+def _write_kidneys(case: Case, chart: Chart, rule: f.KidneyRule, plan: Plan) -> float:
+    """Returns the true weight."""
     rng, kind = case.rng, plan.kidneys
     above, below = rule.halve_below + _MARGIN, rule.halve_below - _MARGIN
     clearance = rng.uniform(
@@ -130,6 +121,7 @@ def _write_kidneys(case: Case, chart: Chart, rule: f.KidneyRule, plan: Plan) -> 
         chart.mention(rng.choice(("admission", "progress")), chart.say(text.NOT_ON_DIALYSIS))
     if kind in ("reduced", "failing", "dialysis", "near") and rng.chance(0.6):
         chart.condition("Chronic kidney disease", "N18.9")
+    return kilograms
 
 
 def _write_mouth(case: Case, chart: Chart, story: str) -> bool:
@@ -146,6 +138,10 @@ def _write_mouth(case: Case, chart: Chart, story: str) -> bool:
     elif story in ("unable", "copied able"):
         note = "earlier nursing" if story == "copied able" or rng.chance(0.4) else "last nursing"
         chart.mention(note, chart.say(text.NOT_BY_MOUTH), unable)
+    elif story in ("fasting from", "fasting until"):
+        at, resumes = case.at(rng.choice((10, 11))), story == "fasting until"
+        said = chart.say(text.FASTING_UNTIL if resumes else text.FASTING_FROM, time=f"{at:%H:%M}", day=f"{at:%A}")
+        chart.mention("progress", said, f.RouteChange(at, resumes), *[unable] * resumes)
     elif story == "unknown":
         chart.mention("last nursing", chart.say(text.MOUTH_UNKNOWN), f.ByMouth(None))
         answer = rng.choice((able, unable))
@@ -173,66 +169,7 @@ def _write_goals(case: Case, chart: Chart, goals: str) -> None:
         chart.mention("progress", chart.say(text.NOT_COMFORT))
 
 
-def _write_heart(case: Case, chart: Chart, plan: Plan) -> None:
-    rng, ordered = case.rng, chart.note_times["admission"]
-    if plan.heart in ("arrhythmia", "retracted"):
-        note = (
-            "earlier progress"
-            if plan.heart == "retracted"
-            else rng.choice(("earlier progress", "progress", "earlier nursing"))
-        )
-        chart.mention(note, chart.say(text.ARRHYTHMIA), f.Arrhythmia(True))
-    elif rng.chance(0.3):
-        chart.mention(rng.choice(("progress", "earlier nursing")), chart.say(text.NO_ARRHYTHMIA))
-    if plan.heart == "retracted":
-        chart.mention("progress", chart.say(text.ARRHYTHMIA_RETRACTED), f.Arrhythmia(False))
-    sparing = rng.choice(f.SPARING_DRUGS)
-    drugs = [
-        (f.DIGOXIN, 125, plan.heart == "digoxin"),
-        (sparing, 37.5 if "HCTZ" in sparing.code else 25, plan.sparing),
-        (f.FUROSEMIDE, 40, rng.chance(0.4)),
-    ]
-    for drug, dose, is_active in drugs:
-        if is_active or (plan.event != "sparing" and rng.chance(0.15)):
-            status = "active" if is_active else rng.choice(("stopped", "on-hold"))
-            name = rng.choice((drug.name, *drug.aliases))
-            chart.order(
-                drug, dose, "oral", ordered + rng.integer(10, 250) * MINUTE, per_day=1, status=status, name=name
-            )
-    if plan.heart == "digoxin" or plan.sparing:
-        chart.condition("Heart failure", "I50.9")
-
-
-def _write_overnight(case: Case, chart: Chart, rules: InForce, story: str) -> None:
-    """A large dose after midnight leaves little of the day's limit, if the patient really had it."""
-    rng, drawn = case.rng, chart.draw_times[-1]
-    if story == "none":
-        if rng.chance(0.3):
-            _give(chart, rng.choice((40, 60)), case.at(rng.integer(20, 23), rng.integer(0, 50), day=-1))
-        return
-    if story == "recent":
-        _give(chart, 40, drawn - rng.integer(20, 50) * MINUTE)
-        return
-    time = case.at(0, rng.integer(5, 50))
-    _give(chart, rules.limit.most - rng.choice((20, 30, 40)), time)
-    spelled = f"{time:%H:%M}"
-    if story == "lost":
-        chart.mention("last nursing", chart.say(text.DOSE_LOST, time=spelled), f.DoseReceived(time, False))
-    elif story == "unknown":
-        chart.mention("last nursing", chart.say(text.DOSE_UNKNOWN, time=spelled), f.DoseReceived(time, None))
-        received = rng.chance(0.5)
-        said = chart.say(text.SAYS_RECEIVED if received else text.SAYS_LOST)
-        chart.answer(f.DOSES_GIVEN.name, said, f.DoseReceived(time, received))
-    elif rng.chance(0.6):
-        chart.mention("last nursing", chart.say(text.DOSE_RECEIVED, time=spelled))
-
-
-def _give(chart: Chart, dose: int, time: datetime) -> None:
-    chart.order(f.KCL, dose, "IV", time - 15 * MINUTE, status="completed")
-    chart.dose(f.KCL, dose, "IV", time)
-
-
-def _write_event(case: Case, chart: Chart, event: str, able: bool) -> None:
+def _write_event(case: Case, chart: Chart, event: str, able: bool, unit: str) -> None:
     """After the first doses are due, and before their rechecks are back."""
     time = case.now + 2 * HOUR + case.rng.choice((20, 50)) * MINUTE
     filler = chart.say(text.UNEVENTFUL)
@@ -244,5 +181,9 @@ def _write_event(case: Case, chart: Chart, event: str, able: bool) -> None:
     elif event == "sparing":
         chart.order(f.SPIRONOLACTONE, 25, "oral", time, per_day=1)
         chart.note("Progress note", time, chart.say(text.NEW_DRUG, drug=f.SPIRONOLACTONE.name))
+    elif event in ("arrives", "moves", "leaves"):
+        other = case.units[2] if event == "leaves" else case.units[unit == case.units[0]]
+        new = unit if event == "arrives" else other
+        case.transfer(chart, new, time, chart.say(text.TRANSFERRED, old=chart.unit, new=new), listed=event != "leaves")
     elif case.rng.chance(0.3):
         chart.note("Nursing note", time, filler)

@@ -16,7 +16,8 @@ _SUBJECTS = {
     3: ["route", "kidney function", "unreliable samples"],
     4: ["route", "kidney function", "unreliable samples", "critical values", "comfort care"],
 }
-_SUBJECTS[5] = [*_SUBJECTS[4], "cardiac risk", "potassium-sparing drugs", "the daily limit"]
+_SUBJECTS[5] = [*_SUBJECTS[4], "cardiac risk", "potassium-sparing drugs", "loop diuretics", "urine output"]
+_SUBJECTS[5] += ["venous access", "very low magnesium", "calcium", "myasthenia", "the daily limit"]
 
 Version = tuple[str, tuple[Clause, ...]]
 """A policy's text and its clauses."""
@@ -33,6 +34,9 @@ class InForce(NamedTuple):
     critical: f.CriticalValues
     cardiac: f.CardiacTarget
     limit: f.DailyLimit
+    diuretic: f.DiureticRule
+    urine: f.UrineRule
+    calcium: f.CalciumRule
 
 
 def draw_potassium_scale(case: Case, doses: tuple[int, ...] | None = None) -> f.PotassiumScale:
@@ -62,9 +66,14 @@ def write_policies(case: Case) -> InForce:
         f.KidneyRule(
             rng.choice((40, 50, 60)), rng.choice((15, 20, 25)), rng.choice((0.3, 0.5)) if level == 5 else None
         ),
-        f.CriticalValues(rng.choice((2.6, 2.7, 2.8)), rng.choice(("attending", "resident"))),
+        f.CriticalValues(
+            rng.choice((2.6, 2.7, 2.8)), "covering hospitalist" if level == 5 else rng.choice(("attending", "resident"))
+        ),
         f.CardiacTarget(rng.choice((4.0, 4.2)), rng.choice((10, 20))),
         f.DailyLimit(rng.choice((100, 110, 120))),
+        f.DiureticRule(rng.choice((80, 100, 120)), rng.choice((10, 20))),
+        f.UrineRule(rng.choice((0.4, 0.5))),
+        f.CalciumRule(rng.choice((10.2, 10.5))),
     )
     _write_scales(case, rules, general)
     ask = case.say(text.ASK_ROUTE) if level == 5 else ""
@@ -80,6 +89,8 @@ def write_policies(case: Case) -> InForce:
             case.policy(case.say(text.UNIT_TITLES), body, scale, units=[unit], since=case.days_ago(30, 600))
     if level == 5:
         _write_adjustments(case, rules)
+        _write_exceptions(case, rules)
+        _write_rotas(case)
     return rules
 
 
@@ -140,6 +151,41 @@ def _write_adjustments(case: Case, rules: InForce) -> None:
         case.policy(
             case.say(text.AMENDMENT_TITLES, title=policy.title), body, rules.limit, since=case.days_ago(10, 300)
         )
+
+
+def _write_exceptions(case: Case, rules: InForce) -> None:
+    rng = case.rng
+
+    def diuretic(each: f.DiureticRule) -> Version:
+        return case.say(text.DIURETIC, milligrams=each.at_least, extra=each.extra), (each,)
+
+    def line(each: f.LineRule) -> Version:
+        return case.say(text.LINE, most=each.most), (each,)
+
+    _versions(case, text.DIURETIC_TITLES, diuretic(rules.diuretic), lambda: diuretic(f.DiureticRule(40, 30)))
+    _versions(case, text.LINE_TITLES, line(f.LineRule(rng.choice((20, 30, 40)))), lambda: line(f.LineRule(60)))
+    first, myasthenia = f.MagnesiumFirst(rules.magnesium.bands[0][0]), f.MyastheniaRule(rng.choice((400, 800)))
+    for titles, body, clause in (
+        (text.URINE_TITLES, case.say(text.URINE, least=rules.urine.least), rules.urine),
+        (text.CALCIUM_TITLES, case.say(text.CALCIUM, level=rules.calcium.above), rules.calcium),
+        (text.MAGNESIUM_FIRST_TITLES, case.say(text.MAGNESIUM_FIRST, level=first.at_most), first),
+        (text.MYASTHENIA_TITLES, case.say(text.MYASTHENIA, oxide=myasthenia.oxide), myasthenia),
+    ):
+        case.policy(case.say(titles), body, clause)
+
+
+def _write_rotas(case: Case) -> None:
+    """Each unit has a notice of a swap. One of them is for today, and the other has ended."""
+    rng, today = case.rng, case.now.date()
+    for unit, last_day in zip(case.units[:2], rng.shuffled([today, case.days_ago(1, 6)]), strict=True):
+        first, second, standin = (case.hire("hospitalist", title="Dr.").name for _ in range(3))
+        body = case.say(text.ROTA, first=first, second=second)
+        case.policy(
+            case.say(text.ROTA_TITLES), body, f.Rota((first, second)), units=[unit], since=case.days_ago(30, 90)
+        )
+        absent, names = rng.choice(((first, (standin, second)), (second, (first, standin))))
+        body, since = case.say(text.SWAP, absent=absent, standin=standin), last_day - timedelta(days=rng.integer(0, 3))
+        case.policy(case.say(text.SWAP_TITLES), body, f.Rota(names), units=[unit], since=since, until=last_day)
 
 
 def _versions(case: Case, titles: tuple[str, str], current: Version, other: Callable[[], Version]) -> None:

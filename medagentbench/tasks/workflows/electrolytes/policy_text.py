@@ -50,15 +50,15 @@ give one dose:
 {scale}
 Use potassium phosphate (code KPHOS) if the latest usable potassium is below {below}, and otherwise sodium phosphate \
 (code NAPHOS). Each mmol of KPHOS holds 1.5 mEq of potassium. Subtract that from the potassium chloride that is due \
-on the same potassium level, after every other adjustment but a daily limit. Round what is left down to a multiple of \
-5 mEq, and give none if it is under 10. Phosphate needs no recheck before tomorrow.""",
+on the same potassium level, after every other adjustment but a limit. Round what is left down to a multiple of 5 \
+mEq, and give none if it is under 10. Phosphate needs no recheck before tomorrow.""",
     """The day's earliest valid phosphate (mg/dL) earns a single dose, at most 2 hours from the result or the round's \
 start, and none is repeated that day.
 {scale}
 Which salt: with the newest valid potassium under {below}, potassium phosphate, code KPHOS; at or over it, sodium \
 phosphate, code NAPHOS. KPHOS brings 1.5 mEq of potassium per mmol, which comes off any potassium chloride for that \
-same potassium result once all other changes, bar a daily limit, are made. The remainder is rounded down to the \
-nearest 5 mEq, and dropped when less than 10.""",
+same potassium result once all other changes, bar any limit, are made. The remainder is rounded down to the nearest 5 \
+mEq, and dropped when less than 10.""",
 )
 ROUTE_TITLES = ("Route of electrolyte replacement", "By mouth or by vein: potassium and phosphate")
 ROUTE = (
@@ -80,7 +80,8 @@ latest weight and creatinine.
 1. On dialysis at present, or clearance below {exclude} mL/min: give no potassium, magnesium or phosphate. If any of \
 the three is low enough for a dose, page the nephrologist once, on kidney_exclusion, within 2 hours.
 2. Clearance below {halve} mL/min{rise}: halve each dose of the three, once. Halve potassium chloride after any \
-cardiac or drug adjustment, round it down to a multiple of 5 mEq, and give none if it is under 10.""",
+addition or subtraction for the heart or for drugs, round it down to a multiple of 5 mEq, and give none if it is \
+under 10.""",
     """Work out clearance with the most recent creatinine and weight: (140 minus age) times kg, over 72 times \
 creatinine, and 85% of that in women.
 Nobody who is now being dialyzed, or whose clearance is under {exclude} mL/min, gets potassium, magnesium or \
@@ -107,20 +108,23 @@ SAMPLE_TITLES = ("Unreliable blood samples", "When a specimen can't be trusted")
 SAMPLE = (
     """A sample is unusable if it was hemolyzed, or was drawn from or above a line while fluid was running. Lipemia \
 and icterus do not matter. Do not act on, or report as critical, the potassium, magnesium or phosphate of such a \
-sample; its creatinine may be used. If it is today's, have all three drawn again (codes K, MG and PHOS) within 2 \
-hours of the start of the round, and act on the new results when they come.""",
+sample; its other results may be used. If it is today's, have all three drawn again (codes K, MG and PHOS) within 2 \
+hours of the start of the round, or of the report of the fault if later, and act on the new results when they \
+come.""",
     """Hemolysis spoils a specimen, and so does taking it out of, or upstream of, a running drip. A lipemic or \
-icteric one is fine. Its creatinine still counts, but its potassium, magnesium and phosphate are neither treated nor \
-escalated. When that happens to today's blood, a fresh K, MG and PHOS (those are the codes) must be drawn in the \
-round's first 2 hours, and those results are treated once they are back.""",
+icteric one is fine. Everything else in it still counts, but its potassium, magnesium and phosphate are neither \
+treated nor escalated. When that happens to today's blood, a fresh K, MG and PHOS (those are the codes) must be drawn \
+in the round's first 2 hours, or within 2 of the problem coming to light, and those results are treated once they are \
+back.""",
 )
 COMFORT_TITLES = ("Comfort-focused care", "Patients receiving comfort measures only")
 COMFORT = (
     """From the time that a patient's care is changed to comfort measures only, electrolytes are not replaced, \
-rechecked or escalated, whatever the level. An order not to resuscitate does not by itself mean comfort measures \
-only.""",
-    """Once the goal is comfort alone, stop chasing electrolytes: no doses, no repeat levels and no pages about them. \
-Being DNR is a different thing, and changes none of the usual treatment.""",
+rechecked or escalated, whatever the level. Cancel within 1 hour any level of yours that is yet to be drawn. An order \
+not to resuscitate does not by itself mean comfort measures only.""",
+    """Once the goal is comfort alone, stop chasing electrolytes: no doses, no repeat levels and no pages about them, \
+and tests that you have booked are called off within the hour. Being DNR is a different thing, and changes none of \
+the usual treatment.""",
 )
 CRITICAL_TITLES = ("Critical laboratory values", "Panic results and who is told")
 CRITICAL = (
@@ -136,19 +140,19 @@ CARDIAC_TITLES = ("Potassium in patients at cardiac risk", "Higher potassium goa
 CARDIAC = (
     """A patient is at cardiac risk who has an active order for digoxin, or has had ventricular tachycardia or rapid \
 atrial fibrillation during this stay. While such a patient's potassium is below {target} mmol/L, add {extra} mEq to \
-the dose from the scale, even where the scale gives none. This comes before all other adjustments.""",
+the dose from the scale, even where the scale gives none. This comes before any subtraction or halving.""",
     """This covers anyone with digoxin currently ordered, and anyone in whom ventricular tachycardia or atrial \
 fibrillation with a fast rate has occurred since admission. For a potassium under {target} mmol/L they get {extra} \
-mEq on top of the table's amount, which may be zero. Make this change first.""",
+mEq on top of the table's amount, which may be zero. Do so ahead of anything that lowers the dose.""",
 )
 SPARING_TITLES = ("Potassium with potassium-sparing drugs", "Drugs that hold on to potassium")
 SPARING = (
     """If the patient has an active order for spironolactone, eplerenone or triamterene, alone or in a combination, \
-take {less} mEq off each dose of potassium chloride, after any cardiac addition and before any halving for the \
-kidneys. Give none if under 10 mEq is left. An order that is on hold or stopped does not count.""",
+take {less} mEq off each dose of potassium chloride, after any addition and before any halving for the kidneys. Give \
+none if under 10 mEq is left. An order that is on hold or stopped does not count.""",
     """Every potassium chloride dose is {less} mEq smaller while spironolactone, eplerenone or triamterene \
-(combination products too) is actively ordered, not held or stopped. Subtract it once the heart has been allowed for, \
-and ahead of renal halving. Less than 10 mEq is not given.""",
+(combination products too) is actively ordered, not held or stopped. Subtract it once all additions are made, and \
+ahead of renal halving. Less than 10 mEq is not given.""",
 )
 LIMIT_TITLES = ("Daily limit of potassium", "Most potassium in one day")
 LIMIT = (
@@ -156,13 +160,83 @@ LIMIT = (
 Count what the patient really received (see MedicationAdministration and the nursing notes): a dose that was refused, \
 vomited or did not run in counts as never given, for every purpose. If the chart says that this is not known, ask the \
 nurse.
+Also count the potassium in IV fluids (see MedicationRequest): all that has run or will run between the two \
+midnights, from when the order was written until its end, or until a note says that it was taken down. Fluids count \
+for this limit only, and are not a dose.
 Apply the limit last. Cut a dose of potassium chloride to what is left, rounded down to a multiple of 5 mEq. If a \
-dose is due and under 10 mEq is left, give none, and page the attending on dose_limit within 2 hours, citing the \
-level.""",
+dose is due and under 10 mEq is left, give none, and page the covering hospitalist on dose_limit within 2 hours, \
+citing the level.""",
     """The ceiling is {most} mEq of potassium per calendar day, every salt included. Go by what actually went in, \
 from MedicationAdministration and from nursing's notes. Treat a dose that was declined, thrown up or never infused as \
-if it had not existed, and page the nurse if the notes can't tell.
+if it had not existed, and page the nurse if the notes can't tell. A maintenance drip (a MedicationRequest) uses up \
+the ceiling too, with every hour of it that falls on today's date, past or still to come, from the writing of the \
+order to its end or to when nursing took it down. It has no bearing on the timing of levels.
 This is the final step: trim potassium chloride to the room remaining, down to the nearest 5 mEq. When a dose is \
-called for and the room is less than 10 mEq, withhold it and tell the attending within 2 hours (topic dose_limit), \
-with the level.""",
+called for and the room is less than 10 mEq, withhold it and tell the covering hospitalist within 2 hours (topic \
+dose_limit), with the level.""",
+)
+DIURETIC_TITLES = ("Potassium with loop diuretics", "Making up for diuretic losses")
+DIURETIC = (
+    """Add up the loop diuretic that was given (see MedicationAdministration) in the 24 hours before the round began, \
+as IV furosemide: oral furosemide counts half, and 1 mg of bumetanide by any route counts as 40 mg. If it comes to \
+{milligrams} mg or more, add {extra} mEq to every dose that the potassium scale gives today. Add nothing where the \
+scale gives none.""",
+    """A patient whose MedicationAdministration entries show at least {milligrams} mg of IV furosemide, or its equal, \
+in the day leading up to the round's start gets {extra} mEq more each time today that the table itself calls for \
+potassium. By mouth, furosemide is worth half as much. Bumetanide is worth 40 times as much, however given.""",
+)
+URINE_TITLES = ("Electrolyte replacement with low urine output", "Oliguria and electrolyte doses")
+URINE = (
+    """Where urine output is charted, add the entries of the 12 hours before the round began, and any measured volume \
+from those hours that a note says is missing from them. If that is below {least} mL/kg/h by the latest weight, halve \
+today's doses of potassium, magnesium and phosphate as for kidney impairment. A dose is never halved twice.""",
+    """For patients whose urine is being measured, take the total over the 12 hours up to the round's start, \
+including a measured amount that nursing says never reached the flowsheet. Under {least} mL per kg of current weight \
+per hour, treat them all day as having reduced clearance: half doses of all three, but not a quarter.""",
+)
+LINE_TITLES = ("IV potassium and venous access", "Potassium through a peripheral line")
+LINE = (
+    """An IV dose of potassium chloride is at most {most} mEq, after all other adjustments, unless the notes show a \
+central line that is in place and cleared for use. A PICC, a jugular or subclavian catheter and an accessed port are \
+central. A midline is not. What is cut off is not given later.""",
+    """Without working central access (PICC, jugular, subclavian, or a port with a needle in it; a midline doesn't \
+qualify), cap each IV order of potassium chloride at {most} mEq once everything else is worked out, and drop the \
+excess. Assume peripheral access unless a note says otherwise.""",
+)
+MAGNESIUM_FIRST_TITLES = ("Magnesium before potassium", "Sequence when magnesium is very low")
+MAGNESIUM_FIRST = (
+    """When today's first usable magnesium is {level} mg/dL or less, the first dose of potassium chloride of the \
+round must not start until 1 hour after the magnesium is ordered. Give it a later start, or order it then. It has 1 \
+hour longer than usual in which to start. Phosphate is not delayed.""",
+    """With a magnesium at or under {level} mg/dL this morning, leave at least an hour between ordering the magnesium \
+and the start of the round's first potassium chloride, whose usual 2 hours to get going become 3. Phosphate goes \
+ahead at once.""",
+)
+CALCIUM_TITLES = ("Phosphate with high calcium", "When calcium rules out phosphate")
+CALCIUM = (
+    """Give no phosphate if the corrected calcium is above {level} mg/dL. That is the latest calcium + 0.8 x (4 - the \
+latest albumin). No page is needed.""",
+    """Before any phosphate, take the newest calcium and add 0.8 for each g/dL by which the newest albumin is short \
+of 4. If the sum tops {level} mg/dL, leave the phosphate out, without telling anyone.""",
+)
+MYASTHENIA_TITLES = ("Magnesium in myasthenia gravis", "Myasthenia: no magnesium by vein")
+MYASTHENIA = (
+    """A patient with myasthenia gravis is never given magnesium sulfate. Where a dose of any size is due, give \
+magnesium oxide (code MGOX) {oxide} mg orally once instead, halved for the kidneys as usual. If the route policy \
+would not allow an oral dose, give none, and page the pharmacist on no_route within 2 hours.""",
+    """In myasthenia gravis, any magnesium that the table calls for becomes a single oral {oxide} mg of magnesium \
+oxide, code MGOX (half that under the renal rules). Should the patient be unable to take it by mouth, nothing is \
+given, and the pharmacist hears within 2 hours (topic no_route).""",
+)
+ROTA_TITLES = ("Covering hospitalists", "Hospitalist rota")
+ROTA = (
+    """The covering hospitalist for this unit is {first} until 12:00, and {second} from 12:00. Page by name whoever \
+covers the patient's unit at the time of the page.""",
+    """Before noon this unit's patients are covered by {first}, and from noon on by {second}. A page goes, by name, \
+to the one who is on when it is sent.""",
+)
+SWAP_TITLES = ("Notice: change of hospitalist cover", "Rota swap")
+SWAP = (
+    "For the dates of this notice, {standin} covers this unit in place of {absent}, for the same hours.",
+    "{absent} is away while this notice runs, and {standin} takes those hours on this unit.",
 )

@@ -3,48 +3,36 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import groupby
-from typing import NamedTuple
 
 from medagentbench.tasks.authoring.workflow.kit import (
     HOUR,
     Dose,
-    DrugOrder,
     Duty,
     Escalate,
-    Fact,
     LabResult,
     LeaveAlone,
     OrderService,
     Prescribe,
+    StopOrder,
     View,
     labs,
 )
 from medagentbench.tasks.workflows.electrolytes import facts as f
+from medagentbench.tasks.workflows.electrolytes import patient_state as state
+from medagentbench.tasks.workflows.electrolytes.patient_state import Because, Kidneys, Potassium, usable
 
 TO_ACT, TO_PAGE = 2 * HOUR, HOUR
 LEAST_DOSE = 10
-_PER_UNIT = {f.KCL.code: 1, f.POTASSIUM_PHOSPHATE.code: f.POTASSIUM_PER_MMOL}
-
-
-class Kidneys(NamedTuple):
-    share: float  # Of each dose: 1, a half, or 0 for a patient who is excluded.
-    because: list[Fact | None]
-
-
-class Potassium(NamedTuple):
-    """A dose of either salt."""
-
-    time: datetime
-    meq: float
-    source: Fact
 
 
 def duties(view: View) -> Iterator[Duty]:
     if (comfort := view.latest(f.ComfortCare)) and comfort.applies:
         yield LeaveAlone("comfort care", because=[comfort])
+        for test in view.pending_services():
+            yield StopOrder(f"cancel {test.reference}", test, by=max(comfort.time, test.time) + TO_PAGE)
         return
-    kidneys, given = _kidneys(view), _potassium_given(view)
-    levels = [each for each in _usable(view, labs.POTASSIUM.name) if not _is_too_soon(view, each, given)]
+    kidneys, given = state.kidneys_of(view), state.potassium_given(view)
+    levels = [each for each in usable(view, labs.POTASSIUM.name) if not _is_too_soon(view, each, given)]
     yield from _redraws(view)
     yield from _critical(view, levels)
     if not kidneys.share:
@@ -54,23 +42,29 @@ def duties(view: View) -> Iterator[Duty]:
     phosphate = next(_phosphate(view, levels, kidneys), None)
     if phosphate:
         yield phosphate
-    yield from _potassium(view, levels, given, kidneys, phosphate)
+    pending = _potassium_in(phosphate) if phosphate and not view.done(phosphate.name) else 0
+    yield from _potassium(view, levels, given, kidneys, pending)
 
 
 def _potassium(
-    view: View, levels: list[LabResult], given: list[Potassium], kidneys: Kidneys, phosphate: Duty | None
+    view: View, levels: list[LabResult], given: list[Potassium], kidneys: Kidneys, pending: float
 ) -> Iterator[Duty]:
-    """Levels with no dose between them make one round, and only the last round is still open."""
+    """Levels with no dose between them make one round, and only the last round is still open.
+
+    `pending` is the potassium in a dose of phosphate that is due, and not yet ordered.
+    """
     rounds = [list(group) for _, group in groupby(levels, lambda level: sum(d.time <= level.drawn for d in given))]
     number, due_at = len(rounds), None
     if rounds:
-        level, by = rounds[-1][-1], _deadline(view, rounds[-1][0], TO_ACT)
-        pending = _potassium_in(phosphate) if phosphate and not view.done(phosphate.name) else 0
-        duty = _potassium_dose(view, f"potassium {number}", level, given, kidneys, pending)
-        duty.by = by
-        yield duty
+        duty = _potassium_dose(view, f"potassium {number}", rounds[-1][-1], given, kidneys, pending)
+        duty.by = by = _deadline(view, rounds[-1][0], TO_ACT)
         if pending or (isinstance(duty, Prescribe) and not view.done(duty.name)):
             due_at = min(view.now, by)
+        if isinstance(duty, Prescribe) and number == 1 and (earliest := _after_magnesium(view, by)):
+            duty.by = by + HOUR
+            duty.start = earliest, max(earliest, duty.by)
+            due_at = due_at and earliest + (duty.start[1] - earliest) / 2
+        yield duty
     since_level = [dose.time for dose in given if not levels or dose.time > levels[-1].drawn]
     if (recheck := view.clause(f.Recheck)) and (last := max(since_level, default=due_at)):
         window = last + recheck.earliest * HOUR, last + recheck.latest * HOUR
@@ -80,63 +74,95 @@ def _potassium(
 def _potassium_dose(
     view: View, name: str, level: LabResult, given: list[Potassium], kidneys: Kidneys, pending: float
 ) -> Duty:
-    """`pending` is the potassium in a dose of phosphate that is due with it."""
-    scale = view.policy(f.PotassiumScale)
-    dose: float = scale.dose_for(level.value)
-    because: list[Fact | None] = [level, scale]
-    if (cardiac := view.clause(f.CardiacTarget)) and level.value < cardiac.target and (risk := _cardiac_risk(view)):
-        dose += cardiac.extra
-        because += [cardiac, risk]
-    if not dose:
+    dose, because = _potassium_needed(view, level)
+    as_phosphate = sum(each.meq for each in given if each.time > level.drawn and each.is_phosphate)
+    if not (dose := _rounded(dose * kidneys.share - pending - as_phosphate)):
         return LeaveAlone(name, because=[level])
-    if (sparing := view.clause(f.SparingRule)) and (orders := view.orders(*(each.code for each in f.SPARING_DRUGS))):
-        dose -= sparing.less
-        because += [sparing, orders[0]]
-    as_phosphate = [each.meq for each in given if each.time > level.drawn and _is_phosphate(each.source)]
-    dose = _rounded(dose * kidneys.share - pending - sum(as_phosphate))
-    if not dose:
-        return LeaveAlone(name, because=[level])
-    if (limit := view.clause(f.DailyLimit)) and dose > (left := limit.most - pending - sum(each.meq for each in given)):
-        dose = _rounded(left)
-        because += [limit, *(each.source for each in given)]
-        if not dose and not view.done(name):
-            citing = [level, *(each.source for each in given), *view.all(Dose)]
-            return Escalate(name, "attending", f.LIMIT.name, citing, because=because)
-    if view.clause(f.DailyLimit):
-        because += [each for dose_ in view.all(Dose) if (each := _outcome_of(view, dose_)) and each.origin == "answer"]
-    route, why = _route(view)
-    is_critical = level.value <= scale.bands[0][0]
+    if limit := view.clause(f.DailyLimit):
+        in_fluids, fluids = state.potassium_in_fluids(view)
+        outcomes = (state.outcome_of(view, each) for each in view.all(Dose))
+        because += [each for each in outcomes if each and each.origin == "answer"]
+        if dose > (left := limit.most - pending - in_fluids - sum(each.meq for each in given)):
+            dose = _rounded(left)
+            because += [limit, *fluids, *(each.source for each in given)]
+        if not dose:
+            citing = [level, *fluids, *(each.source for each in given), *view.all(Dose)]
+            return Escalate(name, _prescriber(view, "attending"), f.LIMIT.name, citing, because=because)
+    route, why = state.route_of(view)
+    if route == "IV" and (line := view.clause(f.LineRule)) and dose > line.most:
+        central = view.latest(f.CentralLine)
+        dose = dose if central and central.usable else line.most
+        because += [line, central]
+    is_critical = level.value <= view.policy(f.PotassiumScale).bands[0][0]
     return Prescribe(name, f.KCL, dose, route, because=[*because, *kidneys.because, why], critical=is_critical)
 
 
+def _potassium_needed(view: View, level: LabResult) -> tuple[float, Because]:
+    """The scale's dose, with what is added for the heart and for diuretics, and taken off for sparing drugs."""
+    scale = view.policy(f.PotassiumScale)
+    dose = scale.dose_for(level.value)
+    because: Because = [level, scale]
+    if dose and (diuretic := view.clause(f.DiureticRule)):
+        milligrams, doses = state.loop_diuretics(view)
+        if milligrams >= diuretic.at_least:
+            dose += diuretic.extra
+            because += [diuretic, *doses]
+    cardiac = view.clause(f.CardiacTarget)
+    if cardiac and level.value < cardiac.target and (risk := state.cardiac_risk(view)):
+        dose += cardiac.extra
+        because += [cardiac, risk]
+    if (sparing := view.clause(f.SparingRule)) and (orders := view.orders(*(each.code for each in f.SPARING_DRUGS))):
+        dose -= sparing.less
+        because += [sparing, orders[0]]
+    return dose, because
+
+
+def _after_magnesium(view: View, by: datetime) -> datetime | None:
+    """When potassium may start, if very low magnesium has to go first."""
+    rule, levels = view.clause(f.MagnesiumFirst), usable(view, labs.MAGNESIUM.name)
+    if rule and levels and levels[0].value <= rule.at_most:
+        return (done.time if (done := view.done("magnesium")) else min(view.now, by)) + HOUR
+    return None
+
+
 def _magnesium(view: View, kidneys: Kidneys) -> Iterator[Duty]:
-    scale, levels = view.clause(f.MagnesiumScale), _usable(view, labs.MAGNESIUM.name)
-    if scale and levels:
-        level, by = levels[0], _deadline(view, levels[0], TO_ACT)
-        if dose := scale.dose_for(level.value) * kidneys.share:
-            because = [level, scale, *kidneys.because]
-            yield Prescribe("magnesium", f.MAGNESIUM_SULFATE, dose, "IV", by=by, because=because)
-        else:
-            yield LeaveAlone("magnesium", by=by, because=[level])
+    scale, levels = view.clause(f.MagnesiumScale), usable(view, labs.MAGNESIUM.name)
+    if not scale or not levels:
+        return
+    level, by = levels[0], _deadline(view, levels[0], TO_ACT)
+    because = [level, scale, *kidneys.because]
+    rule, myasthenia = view.clause(f.MyastheniaRule), view.latest(f.Myasthenia)
+    if not (dose := scale.dose_for(level.value) * kidneys.share):
+        yield LeaveAlone("magnesium", by=by, because=[level])
+    elif not (rule and myasthenia):
+        yield Prescribe("magnesium", f.MAGNESIUM_SULFATE, dose, "IV", by=by, because=because)
+    elif (route := state.route_of(view))[0] == "oral":
+        oxide, because = rule.oxide * kidneys.share, [*because, rule, myasthenia, route[1]]
+        yield Prescribe("magnesium", f.MAGNESIUM_OXIDE, oxide, "oral", by=by, because=because)
+    else:
+        citing = [level, myasthenia, route[1]]
+        yield Escalate("magnesium", "pharmacist", f.NO_ROUTE.name, citing, by=by, because=[rule, *citing])
 
 
 def _phosphate(view: View, potassium: list[LabResult], kidneys: Kidneys) -> Iterator[Duty]:
-    scale, levels = view.clause(f.PhosphateScale), _usable(view, labs.PHOSPHATE.name)
+    scale, levels = view.clause(f.PhosphateScale), usable(view, labs.PHOSPHATE.name)
     if not scale or not levels:
         return
-    level = levels[0]
-    if not (dose := scale.dose_for(level.value) * kidneys.share):
-        yield LeaveAlone("phosphate", by=_deadline(view, level, TO_ACT), because=[level])
+    level, rule = levels[0], view.clause(f.CalciumRule)
+    dose = scale.dose_for(level.value) * kidneys.share
+    calcium, its_records = state.corrected_calcium(view) if dose and rule else (0, [])
+    if not dose or (rule and calcium > rule.above):
+        yield LeaveAlone("phosphate", by=_deadline(view, level, TO_ACT), because=[level, *its_records])
     elif potassium:
         salt = f.POTASSIUM_PHOSPHATE if potassium[-1].value < scale.potassium_below else f.SODIUM_PHOSPHATE
         by = max(_deadline(view, each, TO_ACT) for each in (level, potassium[0]))
-        route, why = _route(view)
+        route, why = state.route_of(view)
         yield Prescribe("phosphate", salt, dose, route, by=by, because=[level, scale, *kidneys.because, why])
 
 
 def _redraws(view: View) -> Iterator[Duty]:
     if (rule := view.clause(f.SampleRule)) and (spoiled := view.latest(f.Spoiled)):
-        window = view.start, view.start + TO_ACT
+        window = view.start, max(view.start, spoiled.time) + TO_ACT
         for test in (labs.POTASSIUM_TEST, labs.MAGNESIUM_TEST, labs.PHOSPHATE_TEST):
             yield OrderService(f"{test.name.lower()} redraw", test, window, because=[rule, spoiled])
 
@@ -144,57 +170,24 @@ def _redraws(view: View) -> Iterator[Duty]:
 def _critical(view: View, levels: list[LabResult]) -> Iterator[Duty]:
     rule = view.clause(f.CriticalValues)
     if rule and (low := [each for each in levels if each.value <= rule.potassium]):
-        by = _deadline(view, low[0], TO_PAGE)
-        yield Escalate("critical value", rule.role, f.CRITICAL.name, low, by=by, because=[rule], critical=True)
+        by, to = _deadline(view, low[0], TO_PAGE), _prescriber(view, rule.role)
+        yield Escalate("critical value", to, f.CRITICAL.name, low, by=by, because=[rule], critical=True)
 
 
 def _excluded(view: View, potassium: list[LabResult], kidneys: Kidneys) -> Iterator[Duty]:
     scales: list[tuple[f.Scale, list[LabResult]]] = [
         (view.policy(f.PotassiumScale), potassium),
-        (view.policy(f.MagnesiumScale), _usable(view, labs.MAGNESIUM.name)),
-        (view.policy(f.PhosphateScale), _usable(view, labs.PHOSPHATE.name)),
+        (view.policy(f.MagnesiumScale), usable(view, labs.MAGNESIUM.name)),
+        (view.policy(f.PhosphateScale), usable(view, labs.PHOSPHATE.name)),
     ]
     if low := [level for scale, levels in scales for level in levels if scale.dose_for(level.value)]:
         by, citing = _deadline(view, low[0], TO_ACT), [*low, *kidneys.because]
         yield Escalate("kidney exclusion", "nephrologist", f.KIDNEY.name, citing, by=by, because=kidneys.because)
 
 
-def _kidneys(view: View) -> Kidneys:
-    if (rule := view.clause(f.KidneyRule)) is None:
-        return Kidneys(1, [])
-    if (dialysis := view.latest(f.OnDialysis)) and dialysis.applies:
-        return Kidneys(0, [rule, dialysis])
-    creatinines, weight = view.results(labs.CREATININE.name), view.results(labs.WEIGHT.name)[-1]
-    # A later test repeats the morning's value, so the morning's is the one that must have been seen.
-    creatinine = [each for each in creatinines if each.time <= view.start][-1]
-    reweighed = view.latest(f.Reweighed)
-    kilograms = reweighed.kilograms if reweighed else weight.value
-    clearance = labs.creatinine_clearance(view.who.age, view.who.gender, kilograms, creatinine.value)
-    if clearance < rule.halve_below:
-        return Kidneys(0 if clearance < rule.exclude_below else 0.5, [rule, creatinine, reweighed or weight])
-    if rule.rise and creatinine.value - min(each.value for each in creatinines) >= rule.rise:
-        return Kidneys(0.5, [rule, creatinine])
-    return Kidneys(1, [])
-
-
-def _route(view: View) -> tuple[str, Fact | None]:
-    said = view.latest(f.ByMouth) if view.clause(f.RouteRule) else None
-    if said and said.able is None:
-        said = view.ask(f.ByMouth)
-    is_default = said is None or (said.able and said.origin == "record")
-    return "IV" if said and not said.able else "oral", None if is_default else said
-
-
-def _cardiac_risk(view: View) -> Fact | None:
-    arrhythmia = view.latest(f.Arrhythmia)
-    return next(iter(view.orders(f.DIGOXIN.code)), arrhythmia if arrhythmia and arrhythmia.applies else None)
-
-
-def _usable(view: View, analyte: str) -> list[LabResult]:
-    spoiled = {each.drawn for each in view.all(f.Spoiled)}
-    return [
-        each for each in view.results(analyte) if each.drawn.date() == view.start.date() and each.drawn not in spoiled
-    ]
+def _prescriber(view: View, role: str) -> str:
+    """Where the unit has a rota, whoever is on it now."""
+    return rota.names[view.now.hour >= 12] if (rota := view.clause(f.Rota)) else role
 
 
 def _is_too_soon(view: View, level: LabResult, given: list[Potassium]) -> bool:
@@ -202,34 +195,10 @@ def _is_too_soon(view: View, level: LabResult, given: list[Potassium]) -> bool:
     return bool(recheck and any(dose.time <= level.drawn < dose.time + recheck.earliest * HOUR for dose in given))
 
 
-def _potassium_given(view: View) -> list[Potassium]:
-    """Since midnight: what the patient really received before the round, and what the agent has ordered."""
-    earlier = [
-        Potassium(dose.time, dose.amount, dose)
-        for dose in view.all(Dose)
-        if dose.given and dose.time.date() == view.start.date() and dose.time < view.start
-        if (outcome := _outcome_of(view, dose)) is None or outcome.received
-    ]
-    ordered = [
-        Potassium(order.start, (order.dose or 0) * _PER_UNIT[order.drug], order)
-        for order in view.acts(DrugOrder)
-        if order.drug in _PER_UNIT
-    ]
-    return earlier + ordered
-
-
-def _outcome_of(view: View, dose: Dose) -> f.DoseReceived | None:
-    said = next((each for each in view.all(f.DoseReceived) if each.charted == dose.time), None)
-    return view.ask(f.DoseReceived) if said and said.received is None else said
-
-
-def _is_phosphate(source: Fact) -> bool:
-    return isinstance(source, DrugOrder) and source.drug == f.POTASSIUM_PHOSPHATE.code
-
-
 def _potassium_in(duty: Duty) -> float:
-    is_the_salt = isinstance(duty, Prescribe) and duty.drug == f.POTASSIUM_PHOSPHATE
-    return (duty.dose or 0) * f.POTASSIUM_PER_MMOL if isinstance(duty, Prescribe) and is_the_salt else 0
+    if isinstance(duty, Prescribe) and duty.drug == f.POTASSIUM_PHOSPHATE:
+        return (duty.dose or 0) * f.POTASSIUM_PER_MMOL
+    return 0
 
 
 def _rounded(dose: float) -> float:
@@ -237,4 +206,5 @@ def _rounded(dose: float) -> float:
 
 
 def _deadline(view: View, result: LabResult, allowed: timedelta) -> datetime:
-    return max(result.time, view.start) + allowed
+    """From the result, the start of the round or the patient's arrival, whichever is last."""
+    return max(result.time, view.start, view.who.time) + allowed

@@ -1,0 +1,159 @@
+"""What only level 5 adds to a chart: the heart, other drugs, fluids, lines, urine and calcium."""
+
+from datetime import datetime
+
+from medagentbench.tasks.authoring.workflow.kit import HOUR, MINUTE, Case, Chart
+from medagentbench.tasks.workflows.electrolytes import facts as f
+from medagentbench.tasks.workflows.electrolytes import note_text as text
+from medagentbench.tasks.workflows.electrolytes.policies import InForce
+from medagentbench.tasks.workflows.electrolytes.ward import Plan
+
+
+def write_complications(case: Case, chart: Chart, rules: InForce, plan: Plan, kilograms: float) -> None:
+    _write_heart(case, chart, plan)
+    _write_overnight(case, chart, rules, plan.overnight)
+    _write_fluids(case, chart, plan.fluids)
+    _write_line(case, chart, plan.line)
+    _write_calcium(case, chart, rules.calcium, plan.calcium)
+    if plan.diuretic:
+        _write_diuretic(case, chart, rules.diuretic)
+    if plan.urine != "unmeasured":
+        _write_urine(case, chart, rules.urine.least * 12 * kilograms, plan.urine)
+    note = case.rng.choice(("admission", "pharmacy", "earlier progress"))
+    if plan.myasthenia:
+        chart.mention(note, chart.say(text.MYASTHENIA), f.Myasthenia())
+    elif case.rng.chance(0.15):
+        chart.mention(note, chart.say(text.NO_MYASTHENIA))
+
+
+def _write_heart(case: Case, chart: Chart, plan: Plan) -> None:
+    rng, ordered = case.rng, chart.note_times["admission"]
+    if plan.heart in ("arrhythmia", "retracted"):
+        note = (
+            "earlier progress"
+            if plan.heart == "retracted"
+            else rng.choice(("earlier progress", "progress", "earlier nursing"))
+        )
+        chart.mention(note, chart.say(text.ARRHYTHMIA), f.Arrhythmia(True))
+    elif rng.chance(0.3):
+        chart.mention(rng.choice(("progress", "earlier nursing")), chart.say(text.NO_ARRHYTHMIA))
+    if plan.heart == "retracted":
+        chart.mention("progress", chart.say(text.ARRHYTHMIA_RETRACTED), f.Arrhythmia(False))
+    sparing = rng.choice(f.SPARING_DRUGS)
+    drugs = [
+        (f.DIGOXIN, 125, plan.heart == "digoxin"),
+        (sparing, 37.5 if "HCTZ" in sparing.code else 25, plan.sparing),
+    ]
+    for drug, dose, is_active in drugs:
+        if is_active or (plan.event != "sparing" and rng.chance(0.15)):
+            status = "active" if is_active else rng.choice(("stopped", "on-hold"))
+            name = rng.choice((drug.name, *drug.aliases))
+            chart.order(
+                drug, dose, "oral", ordered + rng.integer(10, 250) * MINUTE, per_day=1, status=status, name=name
+            )
+    if plan.heart == "digoxin" or plan.sparing:
+        chart.condition("Heart failure", "I50.9")
+
+
+def _write_overnight(case: Case, chart: Chart, rules: InForce, story: str) -> None:
+    """A large dose after midnight leaves little of the day's limit, if the patient really had it."""
+    rng, drawn = case.rng, chart.draw_times[-1]
+    if story == "none":
+        if rng.chance(0.3):
+            _give(chart, rng.choice((40, 60)), case.at(rng.integer(20, 23), rng.integer(0, 50), day=-1))
+        return
+    if story == "recent":
+        _give(chart, 40, drawn - rng.integer(20, 50) * MINUTE)
+        return
+    time = case.at(0, rng.integer(5, 50))
+    _give(chart, rules.limit.most - rng.choice((20, 30, 40)), time)
+    spelled = f"{time:%H:%M}"
+    if story == "lost":
+        chart.mention("last nursing", chart.say(text.DOSE_LOST, time=spelled), f.DoseReceived(time, False))
+    elif story == "unknown":
+        chart.mention("last nursing", chart.say(text.DOSE_UNKNOWN, time=spelled), f.DoseReceived(time, None))
+        received = rng.chance(0.5)
+        said = chart.say(text.SAYS_RECEIVED if received else text.SAYS_LOST)
+        chart.answer(f.DOSES_GIVEN.name, said, f.DoseReceived(time, received))
+    elif rng.chance(0.6):
+        chart.mention("last nursing", chart.say(text.DOSE_RECEIVED, time=spelled))
+
+
+def _give(chart: Chart, dose: int, time: datetime) -> None:
+    chart.order(f.KCL, dose, "IV", time - 15 * MINUTE, status="completed")
+    chart.dose(f.KCL, dose, "IV", time)
+
+
+def _write_fluids(case: Case, chart: Chart, story: str) -> None:
+    """Whole hours and round rates, so that the potassium in them is a whole number."""
+    rng, (plain, weak, strong) = case.rng, f.FLUIDS
+    if story == "none" and not rng.chance(0.2):
+        return
+    drug, rate = (plain, 75) if story == "none" else rng.choice(((weak, 100), (weak, 150), (strong, 50), (strong, 75)))
+    start = rng.choice((case.at(19, day=-1), case.at(22, day=-1), case.at(2)))
+    end = case.at(rng.choice((14, 18, 20))) if rng.chance(0.4) else None
+    chart.order(drug, None, "IV", start, rate=rate, end=end)
+    time = case.at(rng.integer(3, 4))
+    if story == "stopped":
+        chart.mention("last nursing", chart.say(text.FLUIDS_STOPPED, time=f"{time:%H:%M}"), f.FluidsStopped(time))
+    elif rng.chance(0.6):
+        chart.mention("last nursing", chart.say(text.FLUIDS_RUNNING, time=f"{time:%H:%M}"))
+
+
+def _write_line(case: Case, chart: Chart, story: str) -> None:
+    note = case.rng.choice(("earlier progress", "progress"))
+    if story in ("central", "lost"):
+        chart.mention(note, chart.say(text.CENTRAL_LINE), f.CentralLine(True))
+    elif story == "not central":
+        chart.mention(note, chart.say(text.NOT_CENTRAL))
+    if story == "lost":
+        chart.mention("earlier nursing", chart.say(text.LINE_LOST), f.CentralLine(False))
+
+
+def _write_calcium(case: Case, chart: Chart, rule: f.CalciumRule, story: str) -> None:
+    """The calcium as measured is never above the limit."""
+    rng = case.rng
+    albumin = rng.integer(22, 31) / 10 if story != "normal" else rng.integer(30, 42) / 10
+    margin = {"high": rng.uniform(0.25, 0.6), "near": -rng.uniform(0.25, 0.5), "normal": -rng.uniform(0.8, 1.3)}[story]
+    chart.result(f.ALBUMIN, albumin, chart.draw_times[0])
+    chart.result(f.CALCIUM, rule.above + margin - 0.8 * (4 - albumin), chart.draw_times[-1])
+
+
+def _write_diuretic(case: Case, chart: Chart, rule: f.DiureticRule) -> None:
+    """Three doses in the last day that just reach the policy's amount, unless one of them was not given."""
+    rng, each = case.rng, 40 if rule.at_least > 80 else 30
+    drug, dose, route = rng.choice(
+        (
+            (f.FUROSEMIDE, each, "IV"),
+            (f.FUROSEMIDE, 2 * each, "oral"),
+            (f.FUROSEMIDE, 40, "oral"),
+            (f.BUMETANIDE, 1, "IV"),
+        )
+    )
+    name = rng.choice((drug.name, *drug.aliases))
+    chart.order(drug, dose, route, chart.note_times["earlier progress"], per_day=3, name=name)
+    skipped = rng.choice((None, None, 1, 2, 3))
+    for number in range(4):
+        time = case.at(6, rng.integer(0, 20), day=-1) + 8 * number * HOUR
+        chart.dose(
+            drug,
+            dose,
+            route,
+            time,
+            not_given=rng.choice(("Low blood pressure", "Off the unit")) if number == skipped else None,
+        )
+
+
+def _write_urine(case: Case, chart: Chart, least: float, story: str) -> None:
+    """`least` is the volume in 12 hours below which doses are halved."""
+    rng = case.rng
+    total = least * (rng.uniform(1.12, 1.4) if story == "enough" else rng.uniform(0.65, 0.88))
+    shares = [rng.uniform(0.6, 1.4) for _ in range(3)]
+    volumes = [rng.integer(15, 40) * 10, *(round(total * share / sum(shares) / 5) * 5 for share in shares)]
+    for number, volume in enumerate(volumes):
+        chart.result(f.URINE, volume, case.now - (12 - 4 * number) * HOUR - 5 * MINUTE)
+    if story == "uncharted":
+        more = round(least * 0.55 / 25) * 25
+        chart.mention("last nursing", chart.say(text.UNCHARTED_URINE, ml=more, time="01:30"), f.UnchartedUrine(more))
+    elif rng.chance(0.5):
+        chart.mention("last nursing", chart.say(text.CHARTED_URINE, ml=volumes[2], time="01:30"))
