@@ -86,7 +86,7 @@ async def test_no_fixed_action_after_the_right_reads_passes_over_half(family):
         return reply.replace(f"Patient/{source.patient}", f"Patient/{task.patient}")
 
     best = 0
-    for source, said in solved:
+    for source, said in sweep(sample=solved[::5], whole=solved):
         *writes, answer = (each["content"] for each in said if not each["content"].startswith("GET"))
         for ending in (answer, "FINISH([])"):
             passes = 0

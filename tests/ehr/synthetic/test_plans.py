@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import re
 import shutil
 import subprocess
@@ -171,18 +172,17 @@ def test_the_checksum_covers_planted_records():
 
 # The package's own `__init__` is passed over, so that an interpreter needs none of its dependencies.
 CHECKSUM_SCRIPT = """
-import json, sys, types
+import pickle, sys, types
 sys.modules["medagentbench"] = package = types.ModuleType("medagentbench")
 package.__path__ = [sys.argv[1]]
 from medagentbench.ehr.synthetic.checksum import chart_checksum
-from medagentbench.ehr.synthetic.plan import ChartPlan
-print(chart_checksum(ChartPlan.from_json(json.load(sys.stdin))))
+print(chart_checksum(pickle.loads(bytes.fromhex(sys.stdin.read()))))
 """
 
 
 def checksum_in(python, **environment):
     command = [python, "-c", CHECKSUM_SCRIPT, str(Path(records.__file__).parents[2])]
-    plan, environment = json.dumps(FULL_PLAN.to_json()), os.environ | environment
+    plan, environment = pickle.dumps(FULL_PLAN).hex(), os.environ | environment
     return subprocess.run(command, input=plan, env=environment, capture_output=True, text=True, check=True).stdout
 
 

@@ -48,7 +48,7 @@ def test_two_charts_have_their_checksums(version):
 @every_suite
 @every_version
 def test_every_chart_has_its_checksum(name, version):
-    assert drifted(name, version, sweep(sample=14, whole=1)) == []
+    assert drifted(name, version, sweep(sample=29, whole=1)) == []
 
 
 DIGEST = """

@@ -26,7 +26,7 @@ from tests.support.second_opinion import solve
 from tests.support.sweeps import sweep
 
 few_then_many = pytest.mark.parametrize(
-    "size", [44, pytest.param(sweep(sample=550, whole=10_000), marks=pytest.mark.slow)]
+    "size", [44, pytest.param(sweep(sample=330, whole=10_000), marks=pytest.mark.slow)]
 )
 
 

@@ -76,7 +76,7 @@ def meaning(record):
 def test_version_2_respells_the_background_so_that_no_zone_or_coding_gives_a_record_away():
     second = {each.task.id: each for each in read_frozen("extended", 2)}
     first = read_frozen("extended", 1)
-    for scenario in sweep(sample=first[::73], whole=first):
+    for scenario in sweep(sample=first[::121], whole=first):
         before, after = (list(chart_records(each.plans[0])) for each in (scenario, second[scenario.task.id]))
         assert list(map(meaning, after)) == list(map(meaning, before))
         timed = [(record, text) for record in after if (text := time_text(record.resource)) and "T" in text]
