@@ -12,6 +12,8 @@ from datetime import datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
 from medagentbench.ehr.synthetic.people import Person
 from medagentbench.fhir.resource import Resource
 
@@ -74,8 +76,6 @@ class ChartPlan:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "ChartPlan":
-        import msgspec  # Making a chart needs only the standard library.
-
         return msgspec.convert(data, cls)
 
 

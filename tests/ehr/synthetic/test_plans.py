@@ -2,7 +2,6 @@
 
 import json
 import os
-import pickle
 import re
 import shutil
 import subprocess
@@ -21,6 +20,7 @@ from medagentbench.ehr.synthetic.problems import PROBLEMS
 from medagentbench.ehr.synthetic.source import GeneratedSource
 from medagentbench.fhir.validation import check_r4
 from tests.support.chart_plans import NOW, chart_plan
+from tests.support.venvs import venv_with
 
 EARLIER = "2024-03-04T09:00:00+00:00"
 PLANTED = (
@@ -170,19 +170,20 @@ def test_the_checksum_covers_planted_records():
     assert chart_checksum(FULL_PLAN) != chart_checksum(replace(FULL_PLAN, resources=PLANTED[:-1]))
 
 
-# The package's own `__init__` is passed over, so that an interpreter needs none of its dependencies.
+# The package's own `__init__` is passed over, so that an interpreter needs only msgspec.
 CHECKSUM_SCRIPT = """
-import pickle, sys, types
+import json, sys, types
 sys.modules["medagentbench"] = package = types.ModuleType("medagentbench")
 package.__path__ = [sys.argv[1]]
 from medagentbench.ehr.synthetic.checksum import chart_checksum
-print(chart_checksum(pickle.loads(bytes.fromhex(sys.stdin.read()))))
+from medagentbench.ehr.synthetic.plan import ChartPlan
+print(chart_checksum(ChartPlan.from_json(json.load(sys.stdin))))
 """
 
 
 def checksum_in(python, **environment):
     command = [python, "-c", CHECKSUM_SCRIPT, str(Path(records.__file__).parents[2])]
-    plan, environment = pickle.dumps(FULL_PLAN).hex(), os.environ | environment
+    plan, environment = json.dumps(FULL_PLAN.to_json()), os.environ | environment
     return subprocess.run(command, input=plan, env=environment, capture_output=True, text=True, check=True).stdout
 
 
@@ -199,4 +200,5 @@ def test_a_chart_is_the_same_in_another_python(version):
     working = [each for each in installed if each and not subprocess.run([each, "-V"], capture_output=True).returncode]
     if not working:
         pytest.skip(f"Python {version} is not installed")
-    assert checksum_in(working[0]).strip() == chart_checksum(FULL_PLAN)
+    python = venv_with(f"charts{version}", "msgspec", python=str(working[0])) / "bin" / "python"
+    assert checksum_in(python).strip() == chart_checksum(FULL_PLAN)
