@@ -1,0 +1,24 @@
+"""The windows in which follow-up is due. Each runs from the first minute of a day to the last of another."""
+
+from calendar import monthrange
+from datetime import date, datetime, time
+
+from medagentbench.tasks.authoring.workflow.kit import DAY, MINUTE
+
+Window = tuple[datetime, datetime]
+_EITHER_SIDE = 15  # The policy says 14 days. One more allows for the ways of counting from the end of a month.
+
+
+def months_after(day: date, months: int) -> date:
+    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
+    return date(year, month + 1, min(day.day, monthrange(year, month + 1)[1]))
+
+
+def days_from(now: datetime, first: int, last: int) -> Window:
+    midnight = datetime.combine(now.date(), time(), now.tzinfo)
+    return midnight + first * DAY, midnight + (last + 1) * DAY - MINUTE
+
+
+def months_from(now: datetime, studied: date, months: int) -> Window:
+    days = (months_after(studied, months) - now.date()).days
+    return days_from(now, days - _EITHER_SIDE, days + _EITHER_SIDE)
