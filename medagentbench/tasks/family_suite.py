@@ -24,6 +24,7 @@ class FamilySuite:
     def __init__(self, name: str, families: Sequence[Family[Any]], version: str = "1", endless: bool = False) -> None:
         self.name, self.version, self.endless = name, version, endless
         self.families = {family.name: family for family in families}
+        self.titles = {family.name: family.title for family in families}
         if not families or len(self.families) < len(families):
             raise UsageError(f"The suite {name} needs one or more families, each with a name of its own")
 
