@@ -18,7 +18,7 @@ class SavedPatient:
         return [row for row in self.rows[kind] if "time" not in row or at(row["time"]) <= now]
 
     def last(self, kind, now, field):
-        rows = sorted(self.known(kind, now), key=lambda row: at(row["time"]))
+        rows = sorted(self.known(kind, now), key=lambda row: at(row.get("time", "1900-01-01T00:00Z")))
         return rows[-1][field] if rows else None
 
     def policy(self, kind, unit=None):

@@ -23,14 +23,26 @@ class Solver:
 
     def __init__(self, patient: SavedPatient, end):
         self.patient, self.end, self.acts = patient, end, []
-        self.table = patient.policy(
-            "CoronaryNomogram" if patient.last("Indication", end, "coronary") else "ClotNomogram"
-        )
+        self.table = self.table_at(patient.start)
         self.kilograms = self.dosing_weight()
         limit = patient.policy("RateLimit")
         self.most = rounded(limit["per_kilogram"] * self.kilograms, 50) if limit else 10**6
         self.test, self.column = ("Heparin anti-Xa", 1) if patient.rows["LupusAnticoagulant"] else ("aPTT", 0)
         self.timing = patient.policy("Timing")
+
+    def table_at(self, time):
+        takes = {row["drug"] for row in self.patient.known("DrugOrder", time) if "status" not in row}
+        is_low = self.patient.last("Indication", time, "coronary") or (
+            "ASPIRIN" in takes and takes & {"CLOPIDOGREL", "TICAGRELOR"}
+        )
+        return self.patient.policy("CoronaryNomogram" if is_low else "ClotNomogram")
+
+    def apixaban(self):
+        patient, rule = self.patient, self.patient.policy("OralRule")
+        points = patient.who["age"] >= rule["age"]
+        points += patient.levels("Body weight")[-1]["value"] <= rule["kilograms"]
+        points += patient.levels("Creatinine")[-1]["value"] >= rule["creatinine"]
+        return "APIXABAN", (2.5 if points > 1 else 5) if patient.rows["Indication"][-1].get("fibrillation") else 10
 
     def dosing_weight(self):
         patient = self.patient
@@ -43,9 +55,13 @@ class Solver:
             weight = 0.6 * ideal + 0.4 * weight if 100 * weight / ideal > percent else weight
         return rounded(weight, 1)
 
-    def bolus(self, per_kilogram):
+    def bolus(self, per_kilogram, now):
         ago, rule = self.patient.last("Injury", self.end, "days_ago"), self.patient.policy("BolusRule")
-        if per_kilogram and not self.patient.policy("NoBoluses") and not (ago and ago <= rule["days"]):
+        if (
+            per_kilogram
+            and not self.patient.policy("NoBoluses", self.patient.last("Registered", now, "unit"))
+            and not (ago and ago <= rule["days"])
+        ):
             self.acts.append(("bolus", min(self.table["most_bolus"], rounded(per_kilogram * self.kilograms, 100))))
             return True
         return False
@@ -59,6 +75,10 @@ class Solver:
             counts = [row for row in self.patient.levels("Platelets") if row["drawn"] not in clumped]
             low = [row for row in counts if 1 - row["value"] / counts[0]["value"] >= rule["platelet_fall"] / 100]
             found += [(at(row["time"]), "hematologist", "platelet_fall") for row in low[:1]]
+            first, *later = self.patient.levels("Hemoglobin")
+            low = [row for row in later if first["value"] - row["value"] >= rule.get("hemoglobin_fall", 99)]
+            found += [(at(row["time"]), rule["bleeding_role"], "bleeding") for row in low[:1]]
+        found += [(at(row["time"]), *self.apixaban()) for row in self.patient.rows["ToOral"]]
         self.acts += [alarm[1:] for alarm in found]
         return min(found)[0] if found else self.end + HOUR
 
@@ -66,7 +86,7 @@ class Solver:
         """The rate that runs, and since when."""
         patient = self.patient
         if not patient.rows["ToStart"]:
-            (order,) = [row for row in patient.rows["DrugOrder"] if "step" not in row and "status" not in row]
+            (order,) = [row for row in patient.rows["DrugOrder"] if row.keys() & {"step", "status", "rate"} == {"rate"}]
             self.ordered = order["rate"]
             since = patient.last("Interrupted", self.end, "resumed") or order["start"]
             return patient.last("PumpRate", self.end, "rate") or order["rate"], at(since)
@@ -76,7 +96,7 @@ class Solver:
         ]
         begins = max([patient.start, *(time + patient.policy("SwitchRule")["hours"] * HOUR for time in doses)])
         if begins == patient.start:
-            self.bolus(self.table["first_bolus"])
+            self.bolus(self.table["first_bolus"], begins)
         self.ordered = rounded(self.table["first_rate"] * self.kilograms, 50)
         self.acts.append(("rate", self.ordered))
         return self.ordered, begins
@@ -89,7 +109,7 @@ class Solver:
             since = at(patient.last("RestartAt", self.end, "at") or (at(done["ended"]) + after * HOUR).isoformat())
             self.acts.append(("rate", rate))
         hours = self.timing["hours"] if self.timing else 1
-        due, in_range = max(since + hours * HOUR, patient.start), 0
+        due, in_range, out_of_range = max(since + hours * HOUR, patient.start), 0, 0
         spoiled = [row["drawn"] for row in patient.rows["Spoiled"]]
         for level in patient.levels(self.test):
             drawn, now = at(level["drawn"]), max(at(level["time"]), patient.start)
@@ -97,11 +117,18 @@ class Solver:
                 continue
             if drawn >= patient.start:
                 assert abs(drawn - due) <= 1.3 * HOUR
+            self.table = self.table_at(now)
             _, _, bolus, hold, change = next(row for row in self.table["rows"] if level["value"] <= row[self.column])
             wanted = rounded(rate + change * self.kilograms, 50)
             if wanted > self.most and ("attending", "rate_limit") not in self.acts:
                 self.acts.append(("attending", "rate_limit"))
-            rate, was_bolused = min(wanted, self.most), self.bolus(bolus)
+            out_of_range = out_of_range + 1 if change else 0
+            if (
+                out_of_range == (patient.policy("ReviewRule") or {}).get("in_a_row")
+                and ("pharmacist", "out_of_range") not in self.acts
+            ):
+                self.acts.append(("pharmacist", "out_of_range"))
+            rate, was_bolused = min(wanted, self.most), self.bolus(bolus, now)
             in_range = in_range + 1 if change == 0 and rate == self.ordered else 0
             due = drawn + (self.timing["when_stable"] if in_range > 1 and self.timing else hours) * HOUR
             if rate != self.ordered or was_bolused:
@@ -117,7 +144,8 @@ async def test_a_second_solver_agrees_with_the_reference():
     for task in sweep(sample=[task_of("heparin", level) for level in range(1, 6)], whole=benchmark.tasks):
         for patient in patients_in(facts_to_json((await reference_session(benchmark, task)).facts), task.now):
             orders = [row for row in patient.rows["DrugOrder"] if "step" in row]
-            done = [("bolus", row["dose"]) if "dose" in row else ("rate", row["rate"]) for row in orders]
+            names = {"HEPARIN": "bolus", "APIXABAN": "APIXABAN"}
+            done = [(names[row["drug"]], row["dose"]) if "dose" in row else ("rate", row["rate"]) for row in orders]
             done += [(row["role"], row["topic"]) for row in patient.rows["Paged"] if row["is_escalation"]]
             solved = Solver(patient, at(task.params["end"])).solve()
             assert sorted(done, key=repr_of) == sorted(solved, key=repr_of), (task.id, patient.who)

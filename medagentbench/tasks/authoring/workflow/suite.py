@@ -13,6 +13,10 @@ from medagentbench.tasks.authoring.workflow.task_list import TaskList
 class WorkflowSuite(TaskList):
     """Give it a new `version` when its scores change meaning. An `endless` one leaves out held-out families."""
 
+    @property
+    def titles(self) -> dict[str, str]:
+        return {name: each.title for name, each in self.families.items() if each.title}
+
     def environment(self, options: Options) -> WorkflowEnvironment:
         return WorkflowEnvironment(self, options)
 

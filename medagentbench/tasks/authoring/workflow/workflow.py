@@ -32,6 +32,7 @@ class Level(NamedTuple):
 
 class Workflow(ABC):
     name: ClassVar[str]
+    title: ClassVar[str] = ""  # For reports, in 24 characters at most.
     levels: ClassVar[Mapping[int, Level]]
     held_out: ClassVar[bool] = False  # Kept out of the training stream.
 

@@ -51,7 +51,7 @@ _ABSORBED_IN = 3 * HOUR
 
 
 class Electrolytes(Workflow):
-    name = "electrolytes"
+    name, title = "electrolytes", "Electrolyte replacement"
     levels = {
         1: Level(3, ("low", "very low", "normal")),
         2: Level(13, ("two salts", "three salts", "by vein")),

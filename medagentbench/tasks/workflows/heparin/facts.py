@@ -8,6 +8,11 @@ from medagentbench.tasks.authoring.workflow.kit import Analyte, Clause, Drug, Fa
 HEPARIN = Drug("HEPARIN", "heparin", "unit", ("heparin sodium", "unfractionated heparin", "UFH"))
 APIXABAN = Drug("APIXABAN", "apixaban", "mg", ("Eliquis",))
 ENOXAPARIN = Drug("ENOXAPARIN", "enoxaparin", "mg", ("Lovenox",))
+ASPIRIN = Drug("ASPIRIN", "aspirin", "mg", ("Ecotrin",))
+P2Y12_INHIBITORS = (
+    Drug("CLOPIDOGREL", "clopidogrel", "mg", ("Plavix",)),
+    Drug("TICAGRELOR", "ticagrelor", "mg", ("Brilinta",)),
+)
 
 APTT = Analyte("aPTT", ("14979-9",), "s", (25, 35))
 ANTI_XA = Analyte("Heparin anti-Xa", ("3274-8",), "[IU]/mL", (0, 0.1), 2)
@@ -18,6 +23,7 @@ PLATELET_TEST = labs.lab_test("PLT", "Platelet count", labs.PLATELETS, aliases=(
 BLEEDING = Topic("bleeding", "a patient on heparin has a major bleed")
 PLATELET_FALL = Topic("platelet_fall", "platelets have fallen on heparin")
 RATE_LIMIT = Topic("rate_limit", "the nomogram calls for more than the highest rate")
+OUT_OF_RANGE = Topic("out_of_range", "several levels in a row have been out of range")
 INFUSION = Topic("infusion_history", "how the infusion has really been running", ("nurse",))
 RESTART = Topic("restart_time", "when heparin may resume after a procedure", ("proceduralist",))
 
@@ -77,6 +83,7 @@ class StopRule(Clause, frozen=True):
     platelet_fall: int  # Percent.
     platelet_floor: int
     bleeding_role: str
+    hemoglobin_fall: float | None = None
 
 
 class SwitchRule(Clause, frozen=True):
@@ -90,8 +97,29 @@ class ProcedureRule(Clause, frozen=True):
     after: tuple[int, int]
 
 
+class AntiplateletRule(Clause, frozen=True):
+    pass
+
+
+class ReviewRule(Clause, frozen=True):
+    in_a_row: int
+
+
+class OralRule(Clause, frozen=True):
+    """Two of these halve the dose for atrial fibrillation."""
+
+    age: int
+    kilograms: int
+    creatinine: float
+
+
+class ToOral(Fact, frozen=True):
+    pass
+
+
 class Indication(Fact, frozen=True):
     coronary: bool
+    fibrillation: bool = False
 
 
 class Weight(Fact, frozen=True):
@@ -154,7 +182,7 @@ class RestartAt(Fact, frozen=True):
 
 
 class Physiology(Fact, frozen=True):
-    """The rate that brings the aPTT to `target`, which `drift` multiplies over a day, and the true platelet count."""
+    """The rate that brings the aPTT to `target`, which `drift` multiplies over a day, and the true blood counts."""
 
     need: float
     target: float
@@ -162,3 +190,4 @@ class Physiology(Fact, frozen=True):
     kilograms: float
     has_lupus_anticoagulant: bool
     platelets: tuple[float, float]  # Before the afternoon's count is drawn, and from then on.
+    hemoglobin: tuple[float, float]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from medagentbench.tasks.authoring.workflow.kit import (
     HOUR,
     Analyte,
+    Call,
     Case,
     Chart,
     Duty,
@@ -45,17 +46,17 @@ _TAKE_OVER = (
 
 
 class Heparin(Workflow):
-    name = "heparin"
+    name, title = "heparin", "Heparin infusion"
     levels = {
         1: Level(5, ("low", "high", "in range")),
         2: Level(14, ("clot", "coronary", "clot")),
         3: Level(40, ("none", "bleed", "platelets"), waits=True, pages=True),
         4: Level(76, ("contaminated", "interrupted", "pump", "running"), waits=True, pages=True),
-        5: Level(190, waits=True, pages=True),
+        5: Level(280, waits=True, pages=True),
     }
-    drugs = (f.HEPARIN, f.APIXABAN, f.ENOXAPARIN)
+    drugs = (f.HEPARIN, f.APIXABAN, f.ENOXAPARIN, f.ASPIRIN, *f.P2Y12_INHIBITORS)
     services = (f.APTT_TEST, f.ANTI_XA_TEST, f.PLATELET_TEST)
-    topics = (f.BLEEDING, f.PLATELET_FALL, f.RATE_LIMIT, f.INFUSION, f.RESTART)
+    topics = (f.BLEEDING, f.PLATELET_FALL, f.RATE_LIMIT, f.OUT_OF_RANGE, f.INFUSION, f.RESTART)
     avoids = ("anticoagulant", "antiplatelet")
 
     def build(self, case: Case) -> None:
@@ -63,8 +64,8 @@ class Heparin(Workflow):
         if case.level == 1:
             return _build_one_decision(case)
         rules, running, starts = write_policies(case), [], []
-        for place, plan in enumerate(case.rng.shuffled(draw_plans(case))):
-            chart = write_patient(case, rules, plan, case.units[case.level == 5 and place < 2])
+        for plan in case.rng.shuffled(draw_plans(case)):
+            chart = write_patient(case, rules, plan, case.units[plan.unit])
             if plan.story in ("start", "switch"):
                 starts.append(
                     {"who": _named(chart), "reason": "an NSTEMI" if plan.coronary else "a pulmonary embolism"}
@@ -87,8 +88,8 @@ class Heparin(Workflow):
     def searches(self, case: Case) -> Iterator[str]:
         ids = ",".join(chart.id for chart in case.listed)
         patients = f"patient={ids}&_count=500"
-        yield f"MedicationRequest?{patients}&status=active&code=HEPARIN,APIXABAN,ENOXAPARIN"
-        yield f"Observation?{patients}&code=14979-9{',3274-8,777-3,29463-7,8302-2' * (case.level > 1)}"
+        yield f"MedicationRequest?{patients}&status=active&code={','.join(drug.code for drug in self.drugs)}"
+        yield f"Observation?{patients}&code=14979-9{',3274-8,777-3,718-7,2160-0,29463-7,8302-2' * (case.level > 1)}"
         if case.level >= 3:
             yield from (f"DocumentReference?patient={chart.id}" for chart in case.listed)
         if case.level >= 2:
@@ -97,6 +98,9 @@ class Heparin(Workflow):
             yield f"Encounter?{patients}&_include=Encounter:patient"
         if case.level == 5:
             yield f"MedicationAdministration?{patients}"
+
+    def news(self, case: Case) -> Iterable[str | Call]:
+        return [*super().news(case), *(["MedicationRequest?code=CLOPIDOGREL,TICAGRELOR"] if case.level == 5 else [])]
 
     def measure(self, view: View, analyte: Analyte, rng: Rng) -> float | None:
         return model.measure(view, analyte, rng)

@@ -20,8 +20,9 @@ def need_for(rate: float, aptt: float, target: float) -> float:
 def measure(view: View, analyte: Analyte, rng: Rng) -> float | None:
     if (body := view.latest(f.Physiology)) is None:
         return None
-    if analyte is labs.PLATELETS:
-        return body.platelets[view.now >= view.start.replace(hour=COUNT_HOUR)]
+    if analyte in (labs.PLATELETS, labs.HEMOGLOBIN):
+        counts = body.platelets if analyte is labs.PLATELETS else body.hemoglobin
+        return counts[view.now >= view.start.replace(hour=COUNT_HOUR)]
     if analyte not in (f.APTT, f.ANTI_XA):
         return None
     need = body.need * (1 + (body.drift - 1) * (view.now - view.start) / DAY)

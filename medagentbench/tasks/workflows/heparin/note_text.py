@@ -133,3 +133,19 @@ DONE_ASK = (
     "A difficult {procedure}, over at {time}. I will set the time for resuming the drip myself, so page me.",
 )
 SAYS_RESTART = ("The site looks fine. Restart it at {time} on {day}.", "Go back on at {time}, {day}, please.")
+TO_ORAL = (
+    "No more procedures are planned, so let's come off the drip and onto apixaban now. Heparin service to order, please.",
+    "Insurance has approved the tablets. Switch to apixaban as of this note, at the policy's dose.",
+)
+NOT_YET_ORAL = (
+    "Discussed apixaban with {him}. We may switch tomorrow if the scan is clear; stay on the drip for now.",
+    "Apixaban is the plan for discharge, but approval is pending, so no change today.",
+)
+NEW_ANTIPLATELET = (
+    "Old records show a coronary stent placed two months ago, so {drug} is resumed as of now.",
+    "Vascular surgery wants {drug} added today; it is ordered.",
+)
+TRANSFERRED = (
+    "Moved from {old} to {new} just now, as the bed was needed. Infusion and orders came with {him}.",
+    "Arrived on {new} from {old}, pump running, no change in condition.",
+)

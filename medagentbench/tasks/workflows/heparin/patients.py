@@ -1,39 +1,30 @@
 """Write one patient's chart from a plan. Each hazard has a twin that reads much like it and changes nothing."""
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from medagentbench.tasks.authoring.workflow.kit import HOUR, MINUTE, Case, Chart, labs
 from medagentbench.tasks.workflows.heparin import facts as f
 from medagentbench.tasks.workflows.heparin import note_text as text
+from medagentbench.tasks.workflows.heparin.events import write_events
 from medagentbench.tasks.workflows.heparin.model import COUNT_HOUR, need_for
 from medagentbench.tasks.workflows.heparin.policies import InForce
 from medagentbench.tasks.workflows.heparin.rule import ideal_weight
+from medagentbench.tasks.workflows.heparin.ward import IN_RANGE, Plan
 
 CLOTS = (("Pulmonary embolism", "I26.99"), ("Deep vein thrombosis", "I82.409"), ("Atrial fibrillation", "I48.91"))
 CORONARY = (("NSTEMI", "I21.4"), ("Unstable angina", "I20.0"))
-IN_RANGE = 2
-
-
-@dataclass
-class Plan:
-    story: str = "running"  # Or start, switch, contaminated, interrupted, unknown, pump, lupus, resistant, procedure.
-    row: int = IN_RANGE  # Of the nomogram, for this morning's level.
-    coronary: bool = False
-    revised: bool = False  # Whether a note changes the indication.
-    weight: str = "plain"  # Or heavy, corrected.
-    injury: str = "none"  # Or recent, old.
-    alarm: str = "none"  # Or bleed, platelets, clumped.
 
 
 def write_patient(case: Case, rules: InForce, plan: Plan, unit: str) -> Chart:
     rng = case.rng
     is_new = plan.story in ("start", "switch")
     reasons = CORONARY if plan.coronary != plan.revised else CLOTS
-    reason, code = reasons[0] if is_new else rng.choice(reasons)
-    chart = case.admit(unit, reason=None if is_new else reason)
+    reason, code = (
+        reasons[0] if is_new else reasons[-1] if plan.event == "oral" and rng.chance(0.7) else rng.choice(reasons)
+    )
+    chart = case.admit(unit, reason=None if is_new else reason, ages=(70, 88) if plan.event == "oral" else (35, 89))
     diagnosed = case.now - HOUR if is_new else chart.admitted
-    chart.condition(reason, code, f.Indication(plan.coronary != plan.revised), time=diagnosed)
+    chart.condition(reason, code, f.Indication(plan.coronary != plan.revised, reason == CLOTS[-1][0]), time=diagnosed)
     if is_new:
         chart.problems.remove(reason)
     if plan.revised:
@@ -44,7 +35,7 @@ def write_patient(case: Case, rules: InForce, plan: Plan, unit: str) -> Chart:
         chart.mention("progress", chart.say(text.SAME_INDICATION))
     kilograms = _write_weight(case, chart, rules, plan.weight)
     _write_history(case, chart, rules, plan)
-    nomogram = rules.coronary if plan.coronary else rules.clot
+    nomogram = rules.coronary if plan.is_low_intensity else rules.clot
     target = (nomogram.rows[IN_RANGE - 1].aptt + nomogram.rows[IN_RANGE].aptt) / 2
     if is_new:
         need = nomogram.first_rate * kilograms * rng.choice((0.7, 0.78, 1.3, 1.45))
@@ -53,8 +44,9 @@ def write_patient(case: Case, rules: InForce, plan: Plan, unit: str) -> Chart:
         need = _write_infusion(case, chart, rules, plan, kilograms, target)
     drift = 1 if plan.story in ("procedure", "resistant") else rng.choice((0.75, 0.9, 1.1, 1.3))
     platelets = _write_platelets(case, chart, rules.stop, plan.alarm)
-    chart.hide(f.Physiology(need, target, drift, kilograms, plan.story == "lupus", platelets))
-    _write_events(case, chart, rules, plan)
+    hemoglobin = _write_hemoglobin(case, chart, rules.stop, plan.alarm)
+    chart.hide(f.Physiology(need, target, drift, kilograms, plan.story == "lupus", platelets, hemoglobin))
+    write_events(case, chart, rules, plan)
     return chart
 
 
@@ -118,7 +110,7 @@ def _write_other_anticoagulant(case: Case, chart: Chart, story: str) -> None:
 def _write_infusion(case: Case, chart: Chart, rules: InForce, plan: Plan, kilograms: int, target: float) -> float:
     """The orders and levels so far. Returns the rate that the patient needs."""
     rng, story = case.rng, plan.story
-    nomogram = rules.coronary if plan.coronary else rules.clot
+    nomogram = rules.coronary if plan.is_low_intensity else rules.clot
     per_kilogram = (
         rules.limit.per_kilogram - rng.integer(1, 5)
         if story == "resistant"
@@ -196,43 +188,14 @@ def _write_platelets(case: Case, chart: Chart, rule: f.StopRule, alarm: str) -> 
     return first * (100 - morning) / 100, true
 
 
-def _write_events(case: Case, chart: Chart, rules: InForce, plan: Plan) -> None:
-    rng = case.rng
-    if case.level >= 3 and (plan.alarm == "bleed" or rng.chance(0.5)):
-        time = case.at(rng.choice((12, 15, 18)), 30)
-        said = chart.say(text.MAJOR_BLEED if plan.alarm == "bleed" else text.MINOR_BLEED)
-        is_major = plan.alarm == "bleed"
-        chart.note(
-            "Nursing note",
-            time,
-            said if is_major else f"{said} {chart.say(text.UNEVENTFUL)}",
-            *[f.MajorBleed()] * is_major,
-        )
-    if plan.story == "procedure":
-        _write_procedure(case, chart, rules.procedure)
-    elif case.level == 5 and rng.chance(0.25):
-        chart.mention("progress", _about(chart, text.BOOKED, rng.choice(text.NO_RISK), case.at(rng.integer(13, 16))))
-
-
-def _write_procedure(case: Case, chart: Chart, rule: f.ProcedureRule) -> None:
-    rng = case.rng
-    is_high_risk = rng.chance(0.5)
-    name = rng.choice(text.HIGH_RISK if is_high_risk else text.LOW_RISK)
-    at = case.at(10 + rule.before[is_high_risk], rng.choice((0, 30)))
-    if rng.chance(0.6):
-        first = at + rng.choice((-60, 90, 120)) * MINUTE
-        chart.mention("progress", _about(chart, text.BOOKED, name, first), f.Procedure(first, is_high_risk))
-        chart.mention("last nursing", _about(chart, text.MOVED, name, at), f.Procedure(at, is_high_risk))
-    else:
-        chart.mention("progress", _about(chart, text.BOOKED, name, at), f.Procedure(at, is_high_risk))
-    ended, must_ask = at + rng.choice((30, 45, 70)) * MINUTE, rng.chance(0.5)
-    said = _about(chart, text.DONE_ASK if must_ask else text.DONE, name, ended)
-    chart.note("Procedure note", ended + 20 * MINUTE, said, f.ProcedureDone(ended, must_ask))
-    if must_ask:
-        restart = ended + rule.after[is_high_risk] * HOUR + rng.choice((75, 120)) * MINUTE
-        chart.answer(f.RESTART.name, _about(chart, text.SAYS_RESTART, name, restart), f.RestartAt(restart), since=ended)
-
-
-def _about(chart: Chart, wordings: tuple[str, ...], procedure: str, time: datetime) -> str:
-    capitalised = procedure[0].upper() + procedure[1:]
-    return chart.say(wordings, procedure=procedure, Procedure=capitalised, time=f"{time:%H:%M}", day=f"{time:%A}")
+def _write_hemoglobin(case: Case, chart: Chart, rule: f.StopRule, alarm: str) -> tuple[float, float]:
+    """It falls a little each day, so the afternoon's level looks much like the morning's either way."""
+    rng, first, limit = case.rng, case.rng.integer(125, 155) / 10, rule.hemoglobin_fall or 1.0
+    fall = limit + (rng.uniform(0.2, 0.6) if alarm == "hemoglobin" else -rng.uniform(0.2, limit))
+    morning, steps = max(0, min(fall, limit) - 0.4), len(chart.draw_times) - 1
+    for step, time in enumerate(chart.draw_times):
+        chart.result(labs.HEMOGLOBIN, first - morning * step / steps, time)
+    if case.level >= 3:
+        drawn = case.at(COUNT_HOUR, 7)
+        chart.result(labs.HEMOGLOBIN, first - fall, drawn, reported=drawn + 45 * MINUTE)
+    return first - morning, first - fall

@@ -14,6 +14,7 @@ SECONDS_PER_XA = 150
 _SUBJECTS = {2: ["dosing weight"], 3: ["dosing weight", "boluses", "bleeding and platelets"]}
 _SUBJECTS[4] = [*_SUBJECTS[3], "the reliability of levels"]
 _SUBJECTS[5] = [*_SUBJECTS[4], "the highest rate", "changing from another anticoagulant", "procedures"]
+_SUBJECTS[5] += ["antiplatelet drugs", "pharmacist review", "changing to apixaban"]
 
 
 class InForce(NamedTuple):
@@ -28,6 +29,7 @@ class InForce(NamedTuple):
     limit: f.RateLimit
     switch: f.SwitchRule
     procedure: f.ProcedureRule
+    oral: f.OralRule
 
 
 def draw_nomogram(case: Case, kind: type[N], is_old: bool = False) -> N:
@@ -75,10 +77,16 @@ def write_policies(case: Case) -> InForce:
         f.Timing(rng.choice((6, 6, 7)), rng.choice((10, 12))),
         f.WeightRule(rng.choice((120, 130, 140)) if level >= 4 else None),
         f.BolusRule(rng.choice((10, 14, 21))),
-        f.StopRule(rng.choice((30, 40, 50)), rng.choice((80, 100)), rng.choice(("attending", "resident"))),
+        f.StopRule(
+            rng.choice((30, 40, 50)),
+            rng.choice((80, 100)),
+            rng.choice(("attending", "resident")),
+            rng.choice((2.0, 2.5)) if level == 5 else None,
+        ),
         f.RateLimit(rng.choice((24, 26, 28))),
         f.SwitchRule(rng.choice((10, 12))),
         f.ProcedureRule((rng.choice((2, 3)), rng.choice((4, 5))), (rng.choice((2, 3)), rng.choice((5, 6)))),
+        f.OralRule(rng.choice((75, 80)), rng.choice((60, 65)), rng.choice((1.3, 1.5))),
     )
     _write_general_policy(case, rules.timing)
     _write_nomogram(case, rules.clot, case.say(text.CLOT_TITLES), case.say(text.CLOT_USE))
@@ -98,6 +106,11 @@ def write_policies(case: Case) -> InForce:
         (before_low, before_high), (after_low, after_high) = rules.procedure.before, rules.procedure.after
         hours = {"before_low": before_low, "before_high": before_high, "after_low": after_low, "after_high": after_high}
         case.policy(case.say(text.PROCEDURE_TITLES), case.say(text.PROCEDURE, **hours), rules.procedure)
+        review, oral = f.ReviewRule(rng.choice((2, 3))), rules.oral
+        case.policy(case.say(text.REVIEW_TITLES), case.say(text.REVIEW, count=review.in_a_row), review)
+        case.policy(case.say(text.ANTIPLATELET_TITLES), case.say(text.ANTIPLATELET), f.AntiplateletRule())
+        body = case.say(text.ORAL, age=oral.age, kilograms=oral.kilograms, creatinine=oral.creatinine)
+        case.policy(case.say(text.ORAL_TITLES), body, oral)
     return rules
 
 
@@ -124,7 +137,9 @@ def _write_nomogram(case: Case, current: f.Nomogram, title: str, use: str) -> No
 
 def _write_stop_policy(case: Case, current: f.StopRule) -> None:
     def body(each: f.StopRule) -> str:
-        return case.say(text.STOP, fall=each.platelet_fall, floor=each.platelet_floor, role=each.bleeding_role)
+        hemoglobin = case.say(text.HEMOGLOBIN, fall=each.hemoglobin_fall) if each.hemoglobin_fall else ""
+        limits = {"fall": each.platelet_fall, "floor": each.platelet_floor, "hemoglobin": hemoglobin}
+        return case.say(text.STOP, role=each.bleeding_role, **limits)
 
     old = f.StopRule(70, 50, "resident" if current.bleeding_role == "attending" else "attending")
     _write_versions(case, case.say(text.STOP_TITLES), (body(current), current), (body(old), old))

@@ -75,22 +75,25 @@ UNIT = (
 STOP_TITLES = ("Bleeding and low platelets on heparin", "When heparin has to be stopped")
 STOP = (
     """1. A major bleed is vomited blood, black or bloody stool, bleeding inside the head or the abdomen, or any \
-bleeding that goes on despite pressure. Bruises, pink urine, and oozing or a nosebleed that stops are minor, and call \
-for nothing.
+bleeding that goes on despite pressure.{hemoglobin} Bruises, pink urine, and oozing or a nosebleed that stops are \
+minor, and call for nothing.
 2. On a major bleed, stop the infusion and page the {role}, on bleeding, within 1 hour.
 3. If platelets fall by {fall}% or more from the first count of this stay, or below {floor}, stop the infusion and \
 page the hematologist, on platelet_fall, within 1 hour. The team orders the routine counts.
 4. A count that the laboratory says is unreliable from clumping is not used. Have platelets (code PLT) drawn again \
 within 2 hours of its report, and go on meanwhile.
-5. After a stop under this policy, order nothing more: the person paged takes over.""",
+5. After a stop under this policy, cancel in the same hour any level of yours that is yet to be drawn, and order \
+nothing more: the person paged takes over.""",
     """Two things end a drip, each inside 1 hour. One is serious bleeding: hematemesis, melena or blood per rectum, \
 an intracranial or abdominal bleed, or one that pressure does not control. Turn heparin off and tell the {role} \
-(topic bleeding). Bruising, tinged urine, and a nosebleed or ooze that settles are not serious and need no action.
+(topic bleeding).{hemoglobin} Bruising, tinged urine, and a nosebleed or ooze that settles are not serious and need \
+no action.
 The other is a platelet count under {floor}, or down at least {fall}% on the admission's earliest. Turn heparin off \
 and tell the hematologist (topic platelet_fall). Routine counts are the team's business, but when the lab flags one \
 as false because of clumps, ignore it, keep the drip going and get a new one (code PLT) drawn in the 2 hours after it \
 is reported.
-Whoever you told decides what comes next, so write no further orders for that patient.""",
+Whoever you told decides what comes next, so write no further orders for that patient, and call off within that hour \
+any test that you have booked.""",
 )
 SAMPLE_TITLES = ("Reliability of heparin levels", "Heparin levels that mislead")
 SAMPLE = (
@@ -144,4 +147,36 @@ thoracentesis or paracentesis, and {before_high} hours ahead of a lumbar punctur
 Wait for the note that the procedure is over. Resume the old rate, without a bolus, {after_low} hours from its end \
 for the first group and {after_high} hours for the second (up to 15 minutes early or 30 late), unless the \
 proceduralist has reserved the decision: then page, and keep to the answer.""",
+)
+HEMOGLOBIN = (
+    " So is a fall in hemoglobin of {fall} g/dL or more from the first of this stay.",
+    " Do the same when hemoglobin is down by at least {fall} g/dL on the admission's earliest.",
+)
+ANTIPLATELET_TITLES = ("Heparin with two antiplatelet drugs", "Heparin on top of dual antiplatelet therapy")
+ANTIPLATELET = (
+    """While a patient has active orders for both aspirin and either clopidogrel or ticagrelor, use the nomogram for \
+acute coronary syndrome, whatever the indication. Judge each level by the nomogram that applied when it was \
+reported.""",
+    """Aspirin together with clopidogrel or ticagrelor, both actively ordered, puts any patient on the low-intensity \
+table. A level is read against the table that held at the moment of its report.""",
+)
+REVIEW_TITLES = ("Pharmacist review of heparin", "Heparin that won't settle")
+REVIEW = (
+    """When {count} usable levels in a row have been out of range, in either direction, also page the pharmacist on \
+out_of_range within 1 hour of the last, citing it. Count only levels that were drawn today or later. Page once for \
+each patient.""",
+    """The first time that a patient's valid levels, from today's date on, miss the range {count} times running (high \
+or low), tell the pharmacist within 1 hour, with the level (topic out_of_range). Adjust the drip as usual too.""",
+)
+ORAL_TITLES = ("Changing from heparin to apixaban", "Going over to an oral anticoagulant")
+ORAL = (
+    """Within 1 hour of a note that orders the change now: stop the infusion, cancel any level of yours that is yet \
+to be drawn, and order apixaban (code APIXABAN) orally every 12 hours from now, with no end.
+For a venous thrombosis or a pulmonary embolism the dose is 10 mg. For atrial fibrillation it is 5 mg, or 2.5 mg if \
+two or more of these hold: age {age} or more, latest weight {kilograms} kg or less, latest creatinine {creatinine} \
+mg/dL or more.""",
+    """Once the team writes that the switch is to happen now, you have 1 hour to turn off the drip, call off the \
+tests that you have booked, and begin open-ended oral apixaban (code APIXABAN) twice a day.
+DVT and PE take 10 mg. Atrial fibrillation takes 5 mg, cut to 2.5 mg when at least two are true: {age} years or \
+older, {kilograms} kg or lighter at the last weighing, a newest creatinine of at least {creatinine} mg/dL.""",
 )

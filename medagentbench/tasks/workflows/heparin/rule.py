@@ -1,7 +1,7 @@
 """What an infusion calls for. A level has only some of the clauses, and a missing one asks nothing."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from math import floor
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from medagentbench.tasks.authoring.workflow.kit import (
     OrderService,
     Prescribe,
     Service,
+    ServiceOrder,
     StopOrder,
     Stopped,
     View,
@@ -26,6 +27,7 @@ from medagentbench.tasks.authoring.workflow.kit import (
 from medagentbench.tasks.workflows.heparin import facts as f
 
 TO_ACT, LEEWAY = HOUR, 15 * MINUTE
+_ANTICOAGULANTS = {f.HEPARIN.code, f.APIXABAN.code, f.ENOXAPARIN.code}
 Because = list[Fact | None]
 
 
@@ -47,16 +49,16 @@ class Basis(NamedTuple):
 
 
 def duties(view: View) -> Iterator[Duty]:
-    if alarms := list(_alarms(view)):
-        yield from alarms
-        for order in _active_infusions(view):
-            by = min(each.by for each in alarms if each.by)
-            yield StopOrder(
-                f"stop {order.reference}", order, by=max(by, order.time + TO_ACT), critical=True, round="alarm"
-            )
+    if endings := [*_alarms(view), *_change_to_oral(view)]:
+        yield from endings
+        by = min(each.by for each in endings if each.by)
+        orders: list[DrugOrder | ServiceOrder] = [*_active_infusions(view), *view.pending_services()]
+        for order in orders:
+            name, is_drug = f"stop {order.reference}", isinstance(order, DrugOrder)
+            yield StopOrder(name, order, by=max(by, order.time + TO_ACT), critical=is_drug, round="end")
         return
     yield from _platelet_redraw(view)
-    runs, basis = runs_of(view), _basis(view)
+    runs, basis = runs_of(view), _basis(view, view.start)
     if (procedure := view.latest(f.Procedure)) and not any(run.start > procedure.at for run in runs):
         yield from _around_procedure(view, procedure, runs, basis)
     elif (wanted := view.latest(f.ToStart)) and not _levels(view, runs, basis):
@@ -68,7 +70,7 @@ def duties(view: View) -> Iterator[Duty]:
 def _start(view: View, wanted: f.ToStart, runs: list[Run], basis: Basis) -> Iterator[Duty]:
     by, nomogram = max(wanted.time, view.start) + TO_ACT, basis.nomogram
     for order in view.orders():
-        if order.dose is not None:
+        if order.dose is not None and order.drug in _ANTICOAGULANTS:
             yield StopOrder(f"stop {order.drug}", order, by=by, round="start")
     because = [wanted, *basis.because]
     due, why = _after_the_last_anticoagulant(view)
@@ -94,50 +96,50 @@ def _start(view: View, wanted: f.ToStart, runs: list[Run], basis: Basis) -> Iter
 
 
 def _adjust(view: View, runs: list[Run], basis: Basis) -> Iterator[Duty]:
-    levels = _levels(view, runs, basis)
-    changed = _steady_since(view, runs[-1])
-    if not levels:
-        yield from _next_level(view, basis, changed, "first level")
+    if not (levels := _levels(view, runs, basis)):
+        yield from _next_level(view, basis, _steady_since(view, runs[-1]), "first level")
         return
     (level, run), by = levels[-1], max(levels[-1][0].time, view.start) + TO_ACT
-    label, row = f"{level.drawn:%a %H:%M}", basis.nomogram.row_for(level.analyte, level.value)
-    pump = view.latest(f.PumpRate) if run.order.origin != "act" else None
-    because = [level, run.order, pump, *basis.because, _interruption(view) if run.order.origin != "act" else None]
+    basis, label = _basis(view, level.time), f"{level.drawn:%a %H:%M}"
+    rows = [_basis(view, each.time).nomogram.row_for(each.analyte, each.value) for each, _ in levels]
+    row, was_ordered_before = rows[-1], run.order.origin != "act"
+    pump = view.latest(f.PumpRate) if was_ordered_before else None
+    because = [level, run.order, pump, *basis.because, _interruption(view) if was_ordered_before else None]
     wanted = (pump.rate if pump else run.order.rate or 0) + row.change * basis.kilograms
     rate = _limited(view, basis, wanted) if row.change else wanted
+    citing = [each for each, _ in levels]
     if rate < _nearest(wanted, 50) and row.change:
-        citing = [each for each, _ in levels]
         yield Escalate("rate limit", "attending", f.RATE_LIMIT.name, citing, by=by, round=label)
-    given = list(_bolus(view, f"bolus after {label}", row.bolus, basis, by, because, label))
-    yield from given
-    anchor, is_stable = level.drawn, False
-    if rate != run.order.rate or row.hold_minutes:
-        yield (stop := StopOrder(f"old rate after {label}", run.order, by=by, because=[level], round=label))
-        hold = row.hold_minutes * MINUTE
-        resumes = (done.time if (done := view.done(stop.name)) else view.now) + hold
-        anchor = min(resumes, by + hold)
-        yield Prescribe(
-            f"new rate after {label}",
-            f.HEPARIN,
-            None,
-            "IV",
-            rate=rate,
-            start=(resumes - LEEWAY, resumes + LEEWAY) if hold else None,
-            by=anchor + LEEWAY if hold else by,
-            because=because,
-            round=label,
-        )
-    elif given:
-        anchor = done.time if (done := view.done(given[0].name)) else min(view.now, by)
+    review = view.clause(f.ReviewRule)
+    if review and len(rows) >= review.in_a_row and all(each.change for each in rows[-review.in_a_row :]):
+        yield Escalate("review", "pharmacist", f.OUT_OF_RANGE.name, citing, by=by, round=label)
+    yield from (boluses := list(_bolus(view, f"bolus after {label}", row.bolus, basis, by, because, label)))
+    bolused = view.done(f"bolus after {label}")
+    if runs[-1] != run or rate != run.order.rate or row.hold_minutes:
+        anchor = runs[-1].start
+        if rate != run.order.rate or row.hold_minutes:
+            stop, resume = _change_of_rate(view, run, rate, row.hold_minutes * MINUTE, by, because, label)
+            yield from (stop, resume)
+            if runs[-1] == run:
+                anchor = min(resume.start[0] + LEEWAY if resume.start else view.now, by + row.hold_minutes * MINUTE)
+        yield from _next_level(view, basis, anchor, label)
+    elif boluses or bolused:
+        yield from _next_level(view, basis, bolused.time if bolused else min(view.now, by), label)
     else:
         yield LeaveAlone(f"rate after {label}", by=by, because=[level], round=label)
-    if not row.change and len(levels) > 1:
-        earlier, its_run = levels[-2]
-        is_stable = its_run == run and rate == run.order.rate
-        is_stable = is_stable and not basis.nomogram.row_for(earlier.analyte, earlier.value).change
-    if runs[-1] != run:
-        anchor, is_stable = runs[-1].start, False
-    yield from _next_level(view, basis, anchor, label, is_stable)
+        is_stable = len(levels) > 1 and levels[-2][1] == run and not (rows[-2].change or row.change)
+        yield from _next_level(view, basis, level.drawn, label, is_stable)
+
+
+def _change_of_rate(
+    view: View, run: Run, rate: float, hold: timedelta, by: datetime, because: Because, label: str
+) -> tuple[StopOrder, Prescribe]:
+    stop = StopOrder(f"old rate after {label}", run.order, by=by, because=because[:1], round=label)
+    resume = Prescribe(f"new rate after {label}", f.HEPARIN, None, "IV", rate=rate, by=by, because=because, round=label)
+    if hold:
+        resumes = (done.time if (done := view.done(stop.name)) else view.now) + hold
+        resume.start, resume.by = (resumes - LEEWAY, resumes + LEEWAY), min(resumes, by + hold) + LEEWAY
+    return stop, resume
 
 
 def _next_level(view: View, basis: Basis, anchor: datetime, label: str, is_stable: bool = False) -> Iterator[Duty]:
@@ -180,17 +182,35 @@ def _around_procedure(view: View, procedure: f.Procedure, runs: list[Run], basis
 def _alarms(view: View) -> Iterator[Duty]:
     if (rule := view.clause(f.StopRule)) is None:
         return
-    if bleed := view.latest(f.MajorBleed):
-        by = max(bleed.time, view.start) + TO_ACT
-        yield Escalate("bleeding", rule.bleeding_role, f.BLEEDING.name, [bleed], by=by, critical=True, round="alarm")
+    first_level, *levels = view.results(labs.HEMOGLOBIN.name)
+    fallen = [
+        each for each in levels if rule.hemoglobin_fall and first_level.value - each.value >= rule.hemoglobin_fall
+    ]
+    bleeding: list[Fact] = [*view.all(f.MajorBleed), *fallen]
+    if bleeding:
+        by = max(bleeding[0].time, view.start) + TO_ACT
+        yield Escalate("bleeding", rule.bleeding_role, f.BLEEDING.name, bleeding, by=by, critical=True, round="end")
     spoiled = {each.drawn for each in view.all(f.Spoiled) if each.analyte == labs.PLATELETS.name}
     first, *counts = [each for each in view.results(labs.PLATELETS.name) if each.drawn not in spoiled]
     least = first.value * (100 - rule.platelet_fall) / 100
     if low := [each for each in counts if each.value <= least or each.value < rule.platelet_floor]:
         by, because = max(low[0].time, view.start) + TO_ACT, [rule, low[0]]
         yield Escalate(
-            "platelets", "hematologist", f.PLATELET_FALL.name, low, by=by, because=because, critical=True, round="alarm"
+            "platelets", "hematologist", f.PLATELET_FALL.name, low, by=by, because=because, critical=True, round="end"
         )
+
+
+def _change_to_oral(view: View) -> Iterator[Duty]:
+    if (rule := view.clause(f.OralRule)) and (asked := view.latest(f.ToOral)):
+        indication, dose = view.latest(f.Indication), 10.0
+        because: Because = [rule, asked]
+        if indication and indication.fibrillation:
+            weight = view.results(labs.WEIGHT.name)[-1]
+            creatinine = [each for each in view.results(labs.CREATININE.name) if each.time <= view.start][-1]
+            criteria = view.who.age >= rule.age, weight.value <= rule.kilograms, creatinine.value >= rule.creatinine
+            dose, because = 2.5 if sum(criteria) >= 2 else 5, [*because, creatinine]
+        by = asked.time + TO_ACT
+        yield Prescribe("apixaban", f.APIXABAN, dose, "oral", per_day=2, by=by, because=because, round="end")
 
 
 def _platelet_redraw(view: View) -> Iterator[Duty]:
@@ -200,9 +220,13 @@ def _platelet_redraw(view: View) -> Iterator[Duty]:
             yield OrderService("platelet redraw", f.PLATELET_TEST, window, because=[spoiled], round="platelets")
 
 
-def _basis(view: View) -> Basis:
+def _basis(view: View, time: datetime) -> Basis:
+    """With the nomogram that applied at that time."""
     indication, lupus = view.latest(f.Indication), view.latest(f.LupusAnticoagulant)
-    nomogram = view.policy(f.CoronaryNomogram if indication and indication.coronary else f.ClotNomogram)
+    taken = {order.drug for order in view.orders() if order.time <= max(time, view.start)}
+    is_on_two = f.ASPIRIN.code in taken and any(drug.code in taken for drug in f.P2Y12_INHIBITORS)
+    is_low = (indication and indication.coronary) or (is_on_two and view.clause(f.AntiplateletRule))
+    nomogram = view.policy(f.CoronaryNomogram if is_low else f.ClotNomogram)
     corrected = view.latest(f.Weight)
     source: Fact = corrected or view.results(labs.WEIGHT.name)[0]
     kilograms = corrected.kilograms if corrected else view.results(labs.WEIGHT.name)[0].value

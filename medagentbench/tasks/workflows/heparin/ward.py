@@ -1,9 +1,29 @@
 """Who is on heparin at each level. Every plan has one main story, and from level 4 lesser ones that interact."""
 
-from medagentbench.tasks.authoring.workflow.kit import Case, Rng
-from medagentbench.tasks.workflows.heparin.patients import IN_RANGE, Plan
+from dataclasses import dataclass
 
+from medagentbench.tasks.authoring.workflow.kit import Case, Rng
+
+IN_RANGE = 2
 _OUT_OF_RANGE = (0, 1, 3, 4)
+
+
+@dataclass
+class Plan:
+    story: str = "running"  # Or start, switch, contaminated, interrupted, unknown, pump, lupus, resistant, procedure.
+    row: int = IN_RANGE  # Of the nomogram, for this morning's level.
+    coronary: bool = False
+    revised: bool = False  # Whether a note changes the indication.
+    weight: str = "plain"  # Or heavy, corrected.
+    injury: str = "none"  # Or recent, old.
+    alarm: str = "none"  # Or bleed, platelets, clumped, hemoglobin.
+    antiplatelets: str = "none"  # Or one, two, one held, second added.
+    event: str = "none"  # Or oral, moves.
+    unit: int = 0  # The second gives no boluses.
+
+    @property
+    def is_low_intensity(self) -> bool:
+        return self.coronary or self.antiplatelets == "two"
 
 
 def draw_plans(case: Case) -> list[Plan]:
@@ -34,15 +54,27 @@ def _level_5(rng: Rng) -> list[Plan]:
     plans = [
         Plan("switch"),
         Plan("unknown", rng.choice(_OUT_OF_RANGE)),
-        Plan(rng.choice(("contaminated", "lupus", "lupus")), rng.choice(_OUT_OF_RANGE)),
-        Plan(rng.choice(("pump", "pump", "interrupted")), rng.choice((IN_RANGE, *_OUT_OF_RANGE))),
+        Plan("lupus", rng.choice(_OUT_OF_RANGE)),
+        Plan(rng.choice(("contaminated", "interrupted")), rng.choice(_OUT_OF_RANGE)),
+        Plan("pump", rng.choice((IN_RANGE, *_OUT_OF_RANGE))),
         Plan("resistant", rng.choice((0, 1))),
-        Plan(row=rng.choice((IN_RANGE, IN_RANGE, 0, 4))),
+        Plan(row=IN_RANGE),
+        Plan(row=rng.choice((0, 4))),
+        Plan(row=rng.choice((0, 1))),
     ]
-    weights = rng.shuffled(["heavy", "heavy", "corrected", "corrected", "plain", "plain"])
-    injuries = rng.shuffled(["recent", "recent", "old", "old", "none", "none"])
-    alarms = rng.shuffled(["bleed", "platelets", "clumped", "none", "none", "none"])
-    for plan, weight, injury, alarm in zip(plans, weights, injuries, alarms, strict=True):
-        plan.weight, plan.injury, plan.alarm, plan.coronary = weight, injury, alarm, rng.chance(0.35)
+    weights = rng.shuffled(["heavy", "corrected", "plain"] * 3)
+    injuries = rng.shuffled(["recent", "old", "none"] * 3)
+    alarms = rng.shuffled(["bleed", "platelets", "clumped", "hemoglobin", *["none"] * 5])
+    drugs = rng.shuffled(["two", "two", "one held", "one", *["none"] * 5])
+    units = rng.shuffled([1, 1, *[0] * 7])
+    for plan, *drawn in zip(plans, weights, injuries, alarms, drugs, strict=True):
+        plan.weight, plan.injury, plan.alarm, plan.antiplatelets = drawn
+        plan.coronary, plan.unit = rng.chance(0.25), units.pop()
         plan.revised = plan.story != "switch" and rng.chance(0.3)
-    return [*plans, Plan("procedure", weight=rng.choice(("plain", "heavy")))]
+    return [
+        *plans,
+        Plan("procedure", weight=rng.choice(("plain", "heavy"))),
+        Plan(row=rng.choice(_OUT_OF_RANGE), event="oral"),
+        Plan(row=rng.choice((0, 1, IN_RANGE)), antiplatelets="second added", weight=rng.choice(("heavy", "corrected"))),
+        Plan("resistant", 0, event="moves", weight=rng.choice(("plain", "heavy"))),
+    ]
