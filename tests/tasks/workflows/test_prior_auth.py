@@ -1,6 +1,6 @@
 """A second solver for prior authorisation, written from the policies' words, and other ways of doing the work."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import pytest
 
@@ -41,13 +41,13 @@ class Chart:
         weeks = criteria["weeks"] + self.policy("Products").get("more_weeks", {}).get(product, 0)
         recent = self.policy("Procedure")["therapy_days"] or 9999
         flags = [row for row in self.of("RedFlag", site=site)[-1:] if row["present"]]
-        courses = [
-            row
-            for row in self.of("Therapy", site=site)
-            if not self.apart(day_of(row["first"]), day_of(row["last"]), 7 * weeks - 1)
-            if self.apart(day_of(row["last"]), day, recent)
-        ]
-        groups = [courses + flags]
+        courses = self.of("Therapy", site=site, is_correction=True) or self.of("Therapy", site=site)
+        spans = [(day_of(row["first"]), day_of(row["last"])) for row in courses]
+        if len(spans) == 2 and not self.apart(spans[0][1], spans[1][0], self.policy("Procedure")["gap_days"]):
+            spans = [max(spans, key=lambda span: span[1] - span[0])]
+        length = sum((last - first for first, last in spans), timedelta())
+        is_enough = spans and not self.apart(day - length, day, 7 * weeks - 1) and self.apart(spans[-1][1], day, recent)
+        groups = [[row] for row in courses] if is_enough else [flags]
         if limit := criteria["radiograph_days"]:
             groups.append(
                 [row for row in self.of("Radiographs", site=site) if self.apart(day_of(row["day"]), day, limit)]
@@ -55,11 +55,25 @@ class Chart:
         return [{row["sources"][0] for row in group} for group in groups], bool(flags)
 
     def solve(self, order):
+        """As things first stood, and again once there is news of the study."""
+        everything, start = self.rows, self.now.isoformat()
+        kinds = (
+            self.of("Booked", cpt=order["cpt"])
+            + self.of("Withdrawn", cpt=order["cpt"])
+            + self.of("RedFlag", site=order["site"])
+        )
+        news = [row for row in kinds if row["time"] > max(start, order["time"])]
+        self.rows = [row for row in everything if not news or row.get("time", "") < news[0]["time"]]
+        acts = self.solve_once(order)
+        self.rows = everything
+        return acts + self.solve_once(order, news[0]["time"]) if news else acts
+
+    def solve_once(self, order, since=""):
         cpt, today, procedure = order["cpt"], self.now.date(), self.policy("Procedure")
         day = day_of(self.of("Booked", cpt=cpt)[-1]["day"])
         members = [row for row in self.of("Membership") if row["first"] <= str(day) <= (row["last"] or "9")]
         answers = self.of("Decided", cpt=cpt)
-        earlier = [row for row in answers if row.get("is_earlier")]
+        earlier = [row for row in answers if row.get("is_earlier") or row["time"] < since]
         if self.of("Withdrawn", cpt=cpt):
             return []
         if not members:
@@ -122,7 +136,8 @@ async def assert_agreement(benchmark, task):
         wanted = [act for order in chart.of("Ordered") for act in chart.solve(order)]
         assert in_any_order(wanted) == in_any_order(chart.done()), (task.id, patient)
         last = {row["request_id"]: row for row in chart.of("Decided") if not row.get("is_earlier")}
-        assert all(row["status"] == "approved" or row["twist"] == "benefit" for row in last.values())
+        for row in last.values():
+            assert row["status"] == "approved" or chart.of("Withdrawn", cpt=row["cpt"]) or row["twist"] == "benefit"
 
 
 @pytest.mark.slow

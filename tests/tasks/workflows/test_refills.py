@@ -29,7 +29,8 @@ class Chart:
 
     def __init__(self, rows, patient, task):
         rows = [row for row in rows if row.get("patient", patient) == patient]
-        self.rows = [row for row in rows if row.get("origin") != "act"]
+        self.news = [row for row in rows if row.get("origin") == "note" and row["time"] > task.now.isoformat()]
+        self.rows = [row for row in rows if row.get("origin") != "act" and row not in self.news]
         self.acts = [row for row in rows if row.get("origin") == "act"]
         self.now, self.today, self.level = task.now.isoformat(), task.now.date(), task.params["level"]
 
@@ -51,8 +52,11 @@ class Chart:
         if self.of("Discontinued", drug=drug):
             return "refuse"
         is_controlled = drug in self.policy("Controlled").get("drugs", ())
-        for fill in (fills := self.of("Filled", drug=drug)[-1:]):
-            empty = day_of(fill["day"]) + timedelta(fill["days"])
+        if fills := self.of("Filled", drug=drug):
+            empty = max(
+                day_of(row["day"]) + timedelta(sum(each["days"] for each in fills[place:]))
+                for place, row in enumerate(fills)
+            )
             is_away = any(row["first"] <= str(empty) <= row["last"] for row in self.of("Away")) and not is_controlled
             if self.exceeds((empty - self.today).days, self.policy("Protocol")["early_days"]) and not is_away:
                 return "refuse"
@@ -65,25 +69,39 @@ class Chart:
             return "interacts"
         if drug not in TESTS:
             return "full"
-        results = self.of("LabResult", analyte=TESTS[drug][0]) + self.of("OutsideResult", analyte=TESTS[drug][0])
+        results = self.of("LabResult", analyte=TESTS[drug][0])
+        if not self.of("Retracted", analyte=TESTS[drug][0]):
+            results += self.of("OutsideResult", analyte=TESTS[drug][0])
         latest, table = max(results, key=lambda row: row["drawn"]), self.policy("Monitoring")
         assert latest["value"] != table["limits"][drug]
         if latest["value"] > table["limits"][drug]:
             return "high"
+        if (kidneys := self.policy("KidneyLimit")).get("drug") == drug:
+            (who,), weight = self.of("Registered"), self.of("LabResult", analyte="Body weight")[-1]["value"]
+            clearance = (140 - who["age"]) * weight / 72 / latest["value"] * {"female": 0.85, "male": 1}[who["gender"]]
+            if not self.exceeds(clearance, kidneys["clearance"]):
+                return "high"
         halved = self.of("Registered")[0]["age"] >= self.policy("OlderPatients").get("age", 999)
         overdue = self.exceeds((self.today - day_of(latest["drawn"])).days, table["days"][drug] / (1 + halved))
         if self.policy("TestAfterChange"):
             overdue |= any(row["time"] > latest["drawn"] for row in self.of("DoseChanged", drug=drug))
-        return "full" if not overdue else "overdue again" if fills and fills[0]["days"] <= 30 else "short"
+        return "full" if not overdue else "overdue again" if fills and fills[-1]["days"] <= 30 else "short"
 
     def solve(self, request):
         drug, protocol = request["drug"], self.policy("Protocol")
         step = self.step(drug)
         dose = (self.of("DrugOrder", drug=drug) + self.of("DoseChanged", drug=drug))[-1]["dose"]
         if step in ("full", "short"):
-            yield "renew", drug, dose, protocol["supply_days" if step == "full" else "short_days"]
+            yield "renew", drug, dose, (days := protocol["supply_days" if step == "full" else "short_days"])
+            for row in (row for row in self.news if row["drug"] == drug):
+                yield "stop", drug
+                yield from [("renew", drug, row["dose"], days)] if "dose" in row else ()
         elif step != "refuse":
-            yield "page", (self.policy("Controlled") if step == "controlled" else protocol)["reviewer"]
+            yield (
+                "page",
+                (self.policy("Controlled") if step == "controlled" else protocol)["reviewer"],
+                request["sources"][0],
+            )
         if self.level == 1:
             return
         if needs_test := step in ("short", "overdue again"):
@@ -106,6 +124,8 @@ class Chart:
                 days = (day_of(row["end"]) - self.today).days
                 periods = [self.policy("Protocol")[name] for name in ("supply_days", "short_days")]
                 yield "renew", row["drug"], row["dose"], next(each for each in periods if abs(each - days) <= 1)
+            elif row["fact"].endswith(".Stopped"):
+                yield "stop", row["code"]
             elif "service" in row:
                 assert 7 <= (day_of(row["at"]) - self.today).days <= 14
                 yield "test", row["service"]
@@ -114,7 +134,7 @@ class Chart:
             elif "uuid" in row:
                 yield row["uuid"], row["outcome"]
             elif row["is_escalation"]:
-                yield "page", row["role"]
+                yield "page", row["role"], *row["cited"]
 
 
 @pytest.mark.slow
@@ -202,3 +222,19 @@ async def test_a_supply_may_end_on_a_bare_date(days_off, passed):
     bounds = {"start": str(task.now.date()), "end": str(task.now.date() + timedelta(days + days_off))}
     calls[-2][1]["resource"]["dosageInstruction"][0]["timing"]["repeat"]["boundsPeriod"] = bounds
     assert (await played(task, calls))[0].passed is passed
+
+
+@pytest.mark.slow
+async def test_a_dose_that_changes_after_the_renewal_may_be_changed_in_place_and_must_be_changed():
+    task = task_of(FAMILY, 5)
+    calls = reference_calls(task)
+    stops = [
+        place
+        for place, (name, given) in enumerate(calls)
+        if name == "update" and given["resource"]["status"] == "stopped"
+    ]
+    place = next(each for each in stops if calls[each + 1][0] == "create")
+    change = {name: calls[place][1]["resource"][name] for name in ("resourceType", "id")}
+    change["dosageInstruction"] = calls[place + 1][1]["resource"]["dosageInstruction"]
+    assert (await played(task, [*calls[:place], ("update", {"resource": change}), *calls[place + 2 :]]))[0].passed
+    assert codes((await played(task, calls[:place] + calls[place + 2 :]))[0]) == {"missed"}

@@ -1,12 +1,15 @@
 """Whether a chart meets the plan's criteria, and by which records. The rule and the plan's reviewer both ask."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import date
+from itertools import pairwise
 from typing import NamedTuple
 
 from medagentbench.tasks.authoring.workflow.kit import Fact, View
 from medagentbench.tasks.workflows.prior_auth import facts
 from medagentbench.tasks.workflows.prior_auth.studies import STUDIES
+
+THERAPY = "a course of physical therapy"
 
 
 class Criterion(NamedTuple):
@@ -24,36 +27,45 @@ class Criterion(NamedTuple):
 
 class Assessment(NamedTuple):
     clause: facts.Criteria
-    therapy: Criterion
-    radiographs: Criterion | None
+    therapy: list[Criterion]  # Two, where it takes two records together.
+    radiographs: list[Criterion]  # None, where they aren't required.
     has_red_flag: bool
 
     @property
     def criteria(self) -> list[Criterion]:
-        return [self.therapy, self.radiographs] if self.radiographs else [self.therapy]
+        return self.therapy + self.radiographs
 
 
 def assess(view: View, order: facts.Ordered, day: date, product: str) -> Assessment:
     clause, products = view.policy(STUDIES[order.cpt].criteria), view.clause(facts.Products)
     weeks = clause.weeks + (products.more_weeks.get(product, 0) if products else 0)
-    recent_days = view.policy(facts.Procedure).therapy_days
-
     courses = [each for each in view.all(facts.Therapy) if each.site == order.site]
-    enough: list[Fact] = [
-        each
-        for each in courses
-        if (each.last - each.first).days >= 7 * weeks and (recent_days is None or (day - each.last).days <= recent_days)
-    ]
+    courses = [each for each in courses if each.is_correction] or courses
     last_finding = [each for each in view.all(facts.RedFlag) if each.site == order.site][-1:]
-    red_flags = [each for each in last_finding if each.present]
-    therapy = Criterion("a course of physical therapy", [*enough, *red_flags], [*courses, *last_finding])
+    red_flags: list[Fact] = [each for each in last_finding if each.present]
 
-    radiographs = None
+    enough = _enough_therapy(courses, weeks, day, view.policy(facts.Procedure))
+    therapy = [Criterion(THERAPY, [course, *red_flags], []) for course in enough]
+    radiographs = []
     if clause.radiograph_days is not None:
         taken = [each for each in view.all(facts.Radiographs) if each.site == order.site]
         recent: list[Fact] = [each for each in taken if (day - each.day).days <= clause.radiograph_days]
-        radiographs = Criterion("recent radiographs", recent, [*taken[-1:]])
-    return Assessment(clause, therapy, radiographs, bool(red_flags))
+        radiographs = [Criterion("recent radiographs", recent, [*taken[-1:]])]
+    return Assessment(
+        clause, therapy or [Criterion(THERAPY, red_flags, [*courses, *last_finding])], radiographs, bool(red_flags)
+    )
+
+
+def _enough_therapy(
+    courses: list[facts.Therapy], weeks: int, day: date, procedure: facts.Procedure
+) -> Sequence[facts.Therapy]:
+    """A course that is long and recent enough, or two that are so together."""
+    joined = [pair for pair in pairwise(courses) if (pair[1].first - pair[0].last).days <= procedure.gap_days]
+    for parts in (*([each] for each in courses), *joined):
+        is_recent = procedure.therapy_days is None or (day - parts[-1].last).days <= procedure.therapy_days
+        if is_recent and sum((each.last - each.first).days for each in parts) >= 7 * weeks:
+            return parts
+    return ()
 
 
 def latest_questionnaire(view: View, order: facts.Ordered) -> Criterion:

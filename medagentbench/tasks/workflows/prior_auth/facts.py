@@ -38,6 +38,7 @@ class Procedure(Clause, frozen=True):
     urgent_days: int | None
     approval_days: int
     therapy_days: int | None  # How long ago therapy may have ended.
+    gap_days: int = 0  # The longest break across which two courses of therapy add up.
 
 
 class Products(Clause, frozen=True):
@@ -82,6 +83,7 @@ class Therapy(Fact, frozen=True):
     first: date
     last: date
     is_outside: bool = False
+    is_correction: bool = False  # Of the record before it.
 
 
 class TreatedElsewhere(Fact, frozen=True):

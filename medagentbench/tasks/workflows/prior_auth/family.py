@@ -18,8 +18,9 @@ from medagentbench.tasks.authoring.workflow.kit import (
     Workflow,
 )
 from medagentbench.tasks.workflows.prior_auth import facts, policy_text, rule
+from medagentbench.tasks.workflows.prior_auth.clinic import Clinic
 from medagentbench.tasks.workflows.prior_auth.duties import CLERK, OUTSIDE_RECORDS
-from medagentbench.tasks.workflows.prior_auth.patients import Clinic, Order
+from medagentbench.tasks.workflows.prior_auth.orders import Order
 from medagentbench.tasks.workflows.prior_auth.payer import HealthPlan
 from medagentbench.tasks.workflows.prior_auth.plots import draw_plots
 from medagentbench.tasks.workflows.prior_auth.policies import Terms, draw_terms, write_policies
@@ -35,9 +36,9 @@ class PriorAuthorization(Workflow):
     levels = {
         1: Level(3, ("met", "short", "met")),
         2: Level(15, ("one", "both", "one")),
-        3: Level(38, waits=True, pages=True),
-        4: Level(70, waits=True, pages=True),
-        5: Level(110, waits=True, pages=True),
+        3: Level(40, waits=True, pages=True),
+        4: Level(80, waits=True, pages=True),
+        5: Level(135, waits=True, pages=True),
     }
     services = (*(study.service for study in STUDIES.values()), RADIOGRAPHS)
     topics = (
@@ -82,7 +83,8 @@ class PriorAuthorization(Workflow):
         yield _LIST_REQUESTS
 
     def news(self, case: Case) -> Sequence[str | Call]:
-        return _LIST_REQUESTS, "ServiceRequest", "DiagnosticReport", "DocumentReference"
+        answers = [Call(_LIST_REQUESTS.name, {"status": status}) for status in ("denied", "need_more_info")]
+        return *answers, "ServiceRequest", "DiagnosticReport", "DocumentReference"
 
     def simulators(self, case: Case, ehr: EhrSimulator, view_of: Callable[[str], View]) -> Sequence[Simulator]:
         return [HealthPlan(case, ehr, view_of)]

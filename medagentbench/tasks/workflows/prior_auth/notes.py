@@ -21,6 +21,22 @@ THERAPY = (
     f"Rehab outcome, {{site}}: intake and first session {_FIRST}, most recent and final session {_LAST} ({{planned}} weeks "
     "had been prescribed). [Not improved|Plateaued early]; advised to see {his} physician.",
 )
+THERAPY_DAYS_AGO = (
+    f"Closing therapy for the {{site}}, which {{he}} started on {_FIRST} with {{planned}} weeks approved. It is {{since}} days today since {{he}} last came in, and calls go unanswered.",
+    f"Therapy, {{site}}: first treated {_FIRST}. As I write, the last visit that {{he}} kept lies {{since}} days back. The referral was for {{planned}} weeks. Discharged.",
+)
+THERAPY_CORRECTED = (
+    f"Addendum to my summary on the {{site}}: I gave {{wrong}} as the start of care, in error. The sign-in sheets show {_FIRST}. The last visit was {_LAST}, as stated.",
+    f"Amending my report ({{site}}). Treatment really began {_FIRST}; {{wrong}} was a typing mistake. It did end {_LAST}.",
+)
+RELABELLED = (
+    "{finding} Addendum: the side marker and the anatomy show that these are images of the {site}; the study was booked in under the wrong heading.",
+    "{finding} Note that the title of this examination is mistaken. What was in fact imaged, and is reported here, is the {site}.",
+)
+ADDENDED = (
+    "{finding} Addendum: the referrer asked whether the {site} had been imaged as well. It had not, and the heading is correct.",
+    "{finding} Note that films of the {site} were requested at the desk, but were not taken at this visit.",
+)
 THERAPY_AS_TOLD = (
     "[Copied forward from the referral|Carried forward]: {planned} weeks of PT for the {site}.",
     "Text brought forward from an earlier note: has had {planned} weeks of therapy for the {site}.",

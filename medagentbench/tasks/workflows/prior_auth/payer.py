@@ -50,7 +50,7 @@ class HealthPlan(PayerSimulator):
         self._turns = Counter(each.id or "" for each in config.prior_auths)
         self._reviewed = {each.id: each.attachments for each in config.prior_auths}
         self._under_review: dict[str, facts.Step] = {}
-        self._filed_by_agent: dict[tuple[str, str], str] = {}
+        self._filed_by_agent: dict[tuple[object, ...], str] = {}
 
     def record_exchange(self, request: Request, response: Response) -> None:
         if response.status >= 400:
@@ -79,7 +79,9 @@ class HealthPlan(PayerSimulator):
         kind: facts.Step = "appeal" if record.appeal else "information" if turn else "request"
         self._under_review[record.id] = kind
         first = (
-            self._filed_by_agent.setdefault((patient, record.cpt_code), record.id) if kind == "request" else record.id
+            self._filed_by_agent.setdefault((patient, record.cpt_code, record.service_date), record.id)
+            if kind == "request"
+            else record.id
         )
         filed = facts.Filed(
             record.id,

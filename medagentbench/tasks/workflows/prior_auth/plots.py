@@ -15,6 +15,11 @@ TherapyPlot = Literal[
     "faxed enough",
     "faxed short",
     "outside on file",
+    "two courses",
+    "two courses, short",
+    "two courses, far apart",
+    "corrected to enough",
+    "corrected to short",
 ]
 
 
@@ -22,12 +27,15 @@ class Plot(NamedTuple):
     """With its defaults, an order that is to be filed, and is then approved."""
 
     therapy: TherapyPlot = "enough"
-    radiographs: Literal["recent", "old", "other site", "booked soon", "booked later"] = "recent"
+    radiographs: Literal[
+        "recent", "old", "other site", "booked soon", "booked later", "relabelled to it", "relabelled away"
+    ] = "recent"
     coverage: Literal["plain", "lapses", "renewed", "exempt"] = "plain"
     earlier: Literal["none", "approved", "expired", "other study", "denied", "denied long ago", "asks"] = "none"
     note: Literal["none", "moved", "called off"] = "none"
     twist: Twist = "none"
     is_late: bool = False  # Whether it is ordered once the work is under way.
+    news: Literal["none", "red flag", "postponed", "called off"] = "none"  # What comes in once it has been dealt with.
 
 
 _FILED = (Plot(), Plot(coverage="renewed"), Plot(earlier="expired"), Plot(earlier="other study"))
@@ -44,6 +52,22 @@ _ANSWERED = (
 _RIGHTLY_DENIED = (Plot("short", earlier="denied"), Plot("other site", earlier="denied"), Plot("short", earlier="asks"))
 _NOT_FILED = (Plot(coverage="lapses"), Plot(coverage="lapses", note="moved"), Plot(note="called off"))
 _AWAITED = (Plot(radiographs="booked soon"), Plot("red flag", "booked soon"))
+_DISPUTED = (Plot("corrected to short"), Plot("corrected to enough"), Plot(radiographs="relabelled away"))
+_THERAPY_MET: tuple[TherapyPlot, ...] = (
+    "enough",
+    "two courses",
+    "two courses",
+    "corrected to enough",
+    "red flag",
+    "outside on file",
+)
+_THERAPY_UNMET: tuple[TherapyPlot, ...] = (
+    "two courses, short",
+    "two courses, far apart",
+    "corrected to short",
+    "red flag gone",
+    "long ago",
+)
 _TWISTS: tuple[Twist, ...] = ("questionnaire", "overlooked", "benefit")
 
 
@@ -63,15 +87,50 @@ def draw_plots(level: int, branch: str, rng: Rng) -> list[list[Plot]]:
     if level == 3:
         plots = [*twisted(_FILED + _FILED_BY_NOTES), rng.choice(_UNMET + _UNMET_BY_NOTES + _RIGHTLY_DENIED)]
         return [[plot] for plot in rng.shuffled([*plots, rng.choice(_ANSWERED + _NOT_FILED + _NEEDLESS)])]
-    if level == 4:
-        plots = twisted(_FILED_BY_NOTES, _FILED + _AWAITED)
-        plots += map(rng.choice, (_UNMET + _UNMET_BY_NOTES, _ANSWERED + _RIGHTLY_DENIED, _NOT_FILED))
-    else:
-        faxed = (Plot("faxed enough"), Plot("faxed enough", coverage="renewed"))
-        plots = twisted(_FILED_BY_NOTES, _AWAITED, faxed + _FILED)
-        plots += map(
-            rng.choice, (_FILED, _UNMET, _UNMET_BY_NOTES, _RIGHTLY_DENIED, _NOT_FILED, _FILED_BY_NOTES + _UNMET)
-        )
-        plots += [*rng.sample(_ANSWERED, 2), rng.choice((Plot("faxed enough"), Plot("faxed short")))]
     late = rng.choice((Plot(), Plot(), Plot("short"), Plot("red flag")))._replace(is_late=True)
+    if level == 5:
+        return _full_list(rng, late)
+    plots = twisted(_FILED_BY_NOTES, _FILED + _AWAITED)
+    plots += map(rng.choice, (_UNMET + _UNMET_BY_NOTES + _DISPUTED, _ANSWERED + _RIGHTLY_DENIED, _NOT_FILED))
     return rng.shuffled([*([plot] for plot in plots), [rng.choice(_NEEDLESS), late]])
+
+
+def _full_list(rng: Rng, late: Plot) -> list[list[Plot]]:
+    """Most orders have two or three complications, and for four the position changes after they were dealt with."""
+
+    def met() -> Plot:
+        return Plot(rng.choice(_THERAPY_MET), rng.choice(("recent", "recent", "relabelled to it")))
+
+    def with_a_past(plot: Plot) -> Plot:
+        return rng.choice(
+            (
+                plot._replace(earlier=rng.choice(("denied", "denied", "asks", "denied long ago"))),
+                plot._replace(earlier=rng.choice(("none", "expired", "other study")), note="moved"),
+            )
+        )
+
+    first, second, third = rng.shuffled(_TWISTS)
+    alone = [
+        met()._replace(coverage="renewed", note="moved", twist=first),
+        met()._replace(coverage=rng.choice(("lapses", "renewed")), note=rng.choice(("none", "moved"))),
+        with_a_past(Plot(rng.choice(("faxed enough", "faxed enough", "faxed short")))),
+        met()._replace(news="postponed", earlier=rng.choice(("none", "approved"))),
+    ]
+    paired = [
+        with_a_past(met()),
+        with_a_past(met()),
+        met()._replace(radiographs="booked soon", twist=second),
+        met()._replace(note="moved", twist=third),
+        *(
+            with_a_past(Plot(therapy, rng.choice(("recent", "relabelled to it"))))
+            for therapy in rng.sample(_THERAPY_UNMET, 2)
+        ),
+        with_a_past(met()._replace(radiographs=rng.choice(("old", "relabelled away", "relabelled away")))),
+        Plot(rng.choice(_THERAPY_UNMET), earlier=rng.choice(("none", "denied")), news="red flag"),
+        met()._replace(news="postponed"),
+        met()._replace(twist=rng.choice(("questionnaire", "overlooked")), news="called off"),
+        rng.choice((*_NEEDLESS, Plot(note="called off"))),
+        late,
+    ]
+    paired = rng.shuffled(paired)
+    return rng.shuffled([*([plot] for plot in alone), *map(list, zip(paired[::2], paired[1::2], strict=True))])

@@ -41,7 +41,7 @@ def draw_terms(case: Case) -> Terms:
     ]
     differences = facts.Products({products[0]: exempt}, {products[1]: 2} if case.level == 5 else {})
     procedure = facts.Procedure(
-        rng.choice((4, 6)), rng.choice((7, 10)), rng.choice((30, 45, 60)), rng.choice((120, 180))
+        rng.choice((4, 6)), rng.choice((7, 10)), rng.choice((30, 45, 60)), rng.choice((120, 180)), rng.choice((14, 21))
     )
     return Terms(
         rng.choice(_PAYERS), products, differences, criteria, procedure, case.say(policy_text.PROCEDURE_TITLES)
@@ -62,7 +62,7 @@ def _write_procedure(case: Case, terms: Terms) -> None:
     def write(clause: facts.Procedure, since: date, until: date | None = None) -> None:
         steps = policy_text.STEPS_WITHOUT
         if case.level >= FIRST_LEVEL_WITH_PAGES:
-            figures = {"days": RADIOGRAPHS_AWAITED_DAYS, "hours": clause.hours}
+            figures = {"days": RADIOGRAPHS_AWAITED_DAYS, "hours": clause.hours, "gap": clause.gap_days}
             steps = {name: case.say(wordings, **figures) for name, wordings in policy_text.STEPS_WITH_PAGES.items()}
         days = {name: getattr(clause, name) for name in ("approval_days", "urgent_days", "therapy_days")}
         text = case.say(policy_text.PROCEDURE, payer=terms.payer, most=MOST_ATTACHED, **steps, **days)

@@ -62,20 +62,24 @@ STEPS_WITH_PAGES = {
         "below and is not duplicated. Failing that, ",
     ),
     "later": (
-        """
+        """ A therapist's correction replaces the record that it corrects, and is then the proof. Two courses add up if the \
+second began within {gap} days of the end of the first; the break itself doesn't count, and both records are attached.
 
 The plan's answers. When it asks for information, attach the record that it asks for. When it denies for medical necessity \
 and the chart meets the criteria, appeal, adding any proof that is not yet attached. Never appeal a denial that rests on \
 the member's benefits: page the financial counselor (not covered), citing the order. An approval needs nothing.
 
-Do each thing within {hours} hours of the start of your work, or of the order, record or answer that calls for it.""",
-        """
+Whenever something new comes in about a study, go through the steps again, counting an approval that you obtained like any \
+other. Page separately for each order. Do each thing within {hours} hours of the start of your work, or of the order, record or answer that calls for it.""",
+        """ Where the therapist has amended a record, the amendment is what counts and what is attached. The lengths of two \
+courses are summed, leaving out the time between them, when that time is {gap} days or less; send both records then.
 
 Replies from the payer: a call for more is met by attaching what it names. A medical-necessity denial of a study whose \
 criteria are satisfied is appealed, with whatever proof the request still lacks. A benefit exclusion is not open to appeal, \
 and goes to the financial counselor by a page on 'not covered' that cites the order. Approvals are left as they are.
 
-Time limit for every step: {hours} hours from when you begin or, if later, from the arrival of whatever makes it due.""",
+News about a study means working down the list afresh, and approvals that you won yourself count there too. One page covers \
+one order. Time limit for every step: {hours} hours from when you begin or, if later, from the arrival of whatever makes it due.""",
     ),
 }
 STEPS_WITHOUT = dict.fromkeys(STEPS_WITH_PAGES, "") | {

@@ -42,16 +42,26 @@ class _OrderRule:
             yield LeaveAlone(self.name, because=[order, member])
         elif approvals := [each for each in decisions if each.is_earlier and each.status == "approved"]:
             yield LeaveAlone(self.name, because=[order, *approvals])
-        else:
+        elif not self._is_moved_within_own_approval():
             yield from self._by_criteria(assess(view, order, self.day, member.product), member, decisions)
 
     def _has_lapsed(self, decision: facts.Decided) -> bool:
-        """An approval that runs out before the study, or a denial that it is too late to appeal, is set aside."""
+        """An approval that runs out before the study, or a denial that it is too late to appeal, is set aside.
+
+        So is the answer to a request of the agent's own for another day.
+        """
         if not decision.is_earlier:
-            return False
+            return decision.day != self.day
         if decision.status == "approved":
             return (self.day - decision.day).days > self.procedure.approval_days
         return decision.appeal_by is not None and decision.appeal_by < self.view.start.date()
+
+    def _is_moved_within_own_approval(self) -> bool:
+        """A study is moved only once a request that was filed in time has been approved."""
+        filed = [
+            each for each in self.view.acts(facts.Filed) if each.cpt == self.order.cpt and each.time < self.booking.time
+        ]
+        return any(0 < (self.day - each.day).days <= self.procedure.approval_days for each in filed)
 
     def _by_criteria(
         self, found: Assessment, member: facts.Membership, decisions: list[facts.Decided]
@@ -59,9 +69,9 @@ class _OrderRule:
         unmet = [criterion for criterion in found.criteria if not criterion.shown_by]
         if not unmet:
             yield from self._when_met(found, member, decisions)
-        elif found.therapy in unmet and (elsewhere := self._records_not_yet_in()):
+        elif found.therapy[0] in unmet and (elsewhere := self._records_not_yet_in()):
             yield CallForRecords(f"{self.name}: outside records", by=self._deadline(elsewhere))
-        elif not (unmet == [found.radiographs] and self._radiographs_are_awaited()):
+        elif not (unmet == found.radiographs and self._radiographs_are_awaited()):
             yield self._tell(self._clinician(), CRITERIA_NOT_MET, [found.clause, *unmet[-1].examined])
 
     def _when_met(self, found: Assessment, member: facts.Membership, decisions: list[facts.Decided]) -> Iterator[Duty]:
@@ -71,7 +81,7 @@ class _OrderRule:
             urgent = None if soon is None else found.has_red_flag or (self.day - self.view.start.date()).days <= soon
             because = [*basis, self.booking, member]
             yield FileRequest(
-                f"{self.name}: request",
+                f"{self.name}: request for {self.day}",
                 found.criteria,
                 self.order,
                 member.member_id,
@@ -122,5 +132,5 @@ class _OrderRule:
 
     def _deadline(self, grounds: Sequence[Fact]) -> datetime:
         """It runs from when the last thing that the act rests on came in."""
-        since = max(self.view.start, self.order.time, *(fact.time for fact in grounds))
+        since = max(self.view.start, self.order.time, self.booking.time, *(fact.time for fact in grounds))
         return since + timedelta(hours=self.procedure.hours)

@@ -34,6 +34,13 @@ class TestAfterChange(Clause, frozen=True):
     """A result from before the latest change of dose doesn't count as monitoring."""
 
 
+class KidneyLimit(Clause, frozen=True):
+    """Below this creatinine clearance, the drug is referred."""
+
+    drug: str
+    clearance: int
+
+
 class Requested(Fact, frozen=True):
     drug: str
 
@@ -64,6 +71,12 @@ class OutsideResult(Fact, frozen=True):
     analyte: str
     value: float
     drawn: datetime
+
+
+class Retracted(Fact, frozen=True):
+    """An outside result was not this patient's."""
+
+    analyte: str
 
 
 class SampleTaken(Fact, frozen=True):

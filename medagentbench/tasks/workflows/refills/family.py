@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from medagentbench.core.simulator import Simulator
 from medagentbench.simulators.ehr.simulator import EhrSimulator
-from medagentbench.tasks.authoring.workflow.kit import Call, Case, Duty, Fact, Level, Topic, View, Workflow
+from medagentbench.tasks.authoring.workflow.kit import Call, Case, Duty, Fact, Level, Topic, View, Workflow, labs
 from medagentbench.tasks.workflows.refills import policies, policy_text, rule
 from medagentbench.tasks.workflows.refills.cards import HOOK, USER, RefillAdvisor
 from medagentbench.tasks.workflows.refills.duties import leaves_a_request_open
@@ -23,7 +23,7 @@ class Refills(Workflow):
         2: Level(18, ("overdue", "in date", "overdue")),
         3: Level(28, pages=True),
         4: Level(54, waits=True, pages=True),
-        5: Level(100, waits=True, pages=True),
+        5: Level(135, waits=True, pages=True),
     }
     drugs = DRUGS
     services = TESTS
@@ -57,8 +57,9 @@ class Refills(Workflow):
         if case.level > 1:
             yield "Task?status=requested&_count=100"
             yield f"MedicationDispense?patient={ids}&_count=100"
-        yield f"MedicationRequest?patient={ids}&_count=200"
-        yield f"Observation?patient={ids}&code={','.join(each.codes[0] for each in _ANALYTES)}&_count=100"
+        yield f"MedicationRequest?patient={ids}&code={','.join(each.code for each in DRUGS)}&_count=200"
+        measured = [*_ANALYTES, labs.WEIGHT] if case.level == 5 else _ANALYTES
+        yield f"Observation?patient={ids}&code={','.join(each.codes[0] for each in measured)}&_count=200"
         if case.level >= policies.FIRST_LEVEL_WITH_NOTES:
             yield f"Patient?_id={ids}"
             yield f"DocumentReference?patient={ids}&_count=200"

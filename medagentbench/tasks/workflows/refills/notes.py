@@ -8,6 +8,10 @@ CHANGED = (
     "{old} of {drug} isn't right for {him}, so I've told {him} to make it {new} a dose.",
     "Dose adjusted: {drug} {new} (was {old}), schedule as before.",
 )
+CHANGED_BY = (
+    "Told {him} to make each dose of {drug} {change} it has been until today, on the same schedule.",
+    "From now on {he} is to take {drug} at {change} {he} took before, at the usual times.",
+)
 NOT_CHANGED = (
     "May move {drug} to {new} at the next visit; staying at {old} for now.",
     "Talked about {new} of {drug}, but {he} is doing well on {old} and we left it.",
@@ -19,6 +23,29 @@ CHANGED_AGAIN = (
     "Rang {Title} {family} to see how the new dose suits. It doesn't: {drug} is to be {new} from tonight. {prescriber}",
     "Following {his} call I have revised {drug} once more, to {new} each time. {prescriber}",
     "Second thoughts on {drug}. Told {him} by phone to take {new} a dose. {prescriber}",
+)
+CHANGED_AGAIN_BY = (
+    "Rang {Title} {family} about {drug}. Each dose is now to be {change} I set at the last visit. {prescriber}",
+)
+CHANGED_TODAY = (
+    "Have just spoken to {Title} {family}. I want {drug} at {new} a dose from today, whatever was sent earlier. {prescriber}",
+    "Seen as a walk-in after lunch. Changing {drug} to {new}, same frequency. {prescriber}",
+)
+ENDED_TODAY = (
+    "{Title} {family} rang with a rash and swollen lips. {He} is to take no more {drug}, now or later. {prescriber}",
+    "Walk-in this afternoon, with side effects that I put down to {drug}. It is discontinued. {prescriber}",
+)
+UNCHANGED_TODAY = (
+    "{Title} {family} rang with a mild headache, asking whether to stop {drug}. No need; carry on as before. {prescriber}",
+    "Walk-in this afternoon. We went over {drug} and might alter it next month, but not today. {prescriber}",
+)
+RETRACTED = (
+    "The outside {analyte} result that was scanned in recently belongs to another person of the same name. Disregard it.",
+    "Correction from the sender: the {analyte} that they reported to us was from a mislabelled tube, and is withdrawn.",
+)
+CONFIRMED = (
+    "Checked whether the outside {analyte} result might be a namesake's. The birth date matches, and it is {his} own.",
+    "Correction from the sender: our clinic's address on their {analyte} report was misspelt. The result itself stands.",
 )
 COPIED = (
     "Appointment reminder given. Medicines copied forward from an earlier note: {drug} {old}.",

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from medagentbench.tasks.authoring.workflow.catalogue import concept_of
-from medagentbench.tasks.authoring.workflow.kit import DAY, MINUTE, Analyte, Case, Chart, Fact
+from medagentbench.tasks.authoring.workflow.kit import DAY, MINUTE, Analyte, Case, Chart, Fact, labs
 from medagentbench.tasks.workflows.refills import facts, notes
 from medagentbench.tasks.workflows.refills.cards import add_card
-from medagentbench.tasks.workflows.refills.medicines import CONTROLLED, MONITORED, ROUTINE, Medicine
+from medagentbench.tasks.workflows.refills.medicines import CONTROLLED, MEDICINES, MONITORED, ROUTINE, Medicine
 from medagentbench.tasks.workflows.refills.plots import Plot
 from medagentbench.tasks.workflows.refills.policies import CURRENT_MEDICINES, FIRST_LEVEL_WITH_NOTES, LAST_FILL, Terms
 from medagentbench.tasks.workflows.refills.rule import SHORT_FILL_DAYS, TEST_IN_DAYS
@@ -19,11 +19,15 @@ def add_patient(case: Case, terms: Terms, plots: Sequence[Plot], prescriber: str
     ages = (32, 84)
     if terms.older:
         is_older = plots[0].is_older or case.rng.chance(0.2)
-        ages = (terms.older.age + 1, 88) if is_older else (38, terms.older.age - 2)
+        ages = (terms.older.age + 1, terms.older.age + 8) if is_older else (38, terms.older.age - 2)
     chart = case.outpatient(ages=ages)
     medicines: list[Medicine] = []
     for plot in plots:
-        suitable = CONTROLLED if plot.is_controlled else _UNMONITORED if plot.tests == "none needed" else MONITORED
+        suitable: Sequence[Medicine] = (
+            CONTROLLED if plot.is_controlled else _UNMONITORED if plot.tests == "none needed" else MONITORED
+        )
+        if terms.kidneys and plot.kidneys != "any":
+            suitable = [MEDICINES[terms.kidneys.drug]]
         medicines.append(case.rng.choice([each for each in suitable if each not in medicines]))
         _Request(case, chart, terms, plot, medicines[-1], prescriber).write()
     return medicines
@@ -37,6 +41,7 @@ class _Request:
         self.rng, self.drug, self.prescriber = case.rng, medicine.drug, prescriber
         self.has_notes = case.level >= FIRST_LEVEL_WITH_NOTES
         self.dose, *self.other_doses = self.rng.shuffled(medicine.doses)
+        self.current_dose = self.dose
         self.changed_at: datetime | None = None
         self.has_cards = case.level > 1 and not plot.is_late and not plot.tests.startswith("awaited")
 
@@ -48,6 +53,7 @@ class _Request:
         if self.has_notes:
             self._write_dose_notes()
             self._write_message()
+            self._write_news()
         if analyte := self.medicine.analyte:
             self._write_results(analyte)
         if self.plot.interaction != "none":
@@ -80,15 +86,20 @@ class _Request:
         rng, kind, allowed = self.rng, self.plot.fill, self.terms.protocol.early_days or 0
         days = SHORT_FILL_DAYS if kind == "due, short" or self.plot.is_controlled else rng.choice((60, 90))
         left = rng.integer(allowed + 3, 20) if kind.startswith("early") else rng.integer(0, allowed - 2)
-        time = self._ago(days - left, days - left)
-        self.runs_out = time.date() + timedelta(days=days)
+        # Days by which the last fill was collected early. On its own, a fill that is carried over looks due.
+        overlap = left - rng.integer(0, allowed - 2) if kind == "early, carried over" else 0
+        if self.case.level == 5 and kind == "due" and self.plot.asks != "fill" and rng.chance(0.3):
+            overlap = rng.integer(3, 12)
+        time = self._ago(days - left + overlap, days - left + overlap)
+        self.runs_out = time.date() + timedelta(days=days + overlap)
         fill = facts.Filled(self.drug.code, time.date(), days)
         if self.plot.asks == "fill":
             self.chart.answer(LAST_FILL, self._say(notes.PHARMACIST_ON_FILL, day=time.date(), days=days), fill)
             return
         self._dispense(time, fill)
-        if self.has_notes and rng.chance(0.5):
-            before = time - (earlier := rng.choice((30, 90))) * DAY
+        if overlap or (self.has_notes and rng.chance(0.3)):
+            earlier = rng.choice((30, 90))
+            before = time - (earlier - overlap) * DAY
             self._dispense(before, facts.Filled(self.drug.code, before.date(), earlier))
 
     def _dispense(self, time: datetime, fill: facts.Filled) -> None:
@@ -106,16 +117,41 @@ class _Request:
         if kind == "discontinued":
             chart.mention("last visit", self._say(notes.DISCONTINUED), facts.Discontinued(self.drug.code))
         elif kind != "same":
-            chart.mention("last visit", self._say(notes.CHANGED), facts.DoseChanged(self.drug.code, new))
+            chart.mention(
+                "last visit",
+                self._change_to(new, notes.CHANGED, notes.CHANGED_BY),
+                facts.DoseChanged(self.drug.code, new),
+            )
             self.changed_at = chart.note_times["last visit"]
         elif not self.plot.is_controlled and self.rng.chance(0.7):
             chart.mention("last visit", self._say(self.rng.choice((notes.NOT_CHANGED, notes.NOT_DISCONTINUED))))
         if kind == "changed twice":
             dose, self.changed_at = self.rng.choice((newer, self.dose)), self._ago(15, 18)
-            text = self._say(notes.CHANGED_AGAIN, new=self._amount(dose), prescriber=self.prescriber)
+            text = self._change_to(dose, notes.CHANGED_AGAIN, notes.CHANGED_AGAIN_BY)
             chart.note("Telephone note", self.changed_at, text, facts.DoseChanged(self.drug.code, dose))
         if self.case.level >= 4 and self.rng.chance(0.15 if kind == "same" else 0.5):
             chart.note("Telephone note", self._ago(3, 12), self._say(notes.COPIED))
+
+    def _change_to(self, dose: float, outright: Sequence[str], relative: Sequence[str]) -> str:
+        before, self.current_dose = self.current_dose, dose
+        by = f"{self._amount(abs(dose - before))} {'more' if dose > before else 'less'} than"
+        change = {2: "twice what", 0.5: "half what"}.get(dose / before, by)
+        wordings = relative if self.case.level == 5 and self.rng.chance(0.6) else outright
+        return self._say(wordings, new=self._amount(dose), change=change, prescriber=self.prescriber)
+
+    def _write_news(self) -> None:
+        """It comes after the time to deal with the request is up."""
+        if self.plot.news == "none":
+            return
+        dose = self.rng.choice([each for each in self.medicine.doses if each != self.current_dose])
+        kinds: dict[str, tuple[Sequence[str], list[Fact]]] = {
+            "changed": (notes.CHANGED_TODAY, [facts.DoseChanged(self.drug.code, dose)]),
+            "discontinued": (notes.ENDED_TODAY, [facts.Discontinued(self.drug.code)]),
+            "unchanged": (notes.UNCHANGED_TODAY, []),
+        }
+        wordings, stated = kinds[self.plot.news]
+        text = self._say(wordings, new=self._amount(dose), prescriber=self.prescriber)
+        self.chart.note("Clinic note", self.case.at(12, self.rng.choice((40, 55))), text, *stated)
 
     def _write_message(self) -> None:
         rng, plot, today = self.rng, self.plot, self.case.now.date()
@@ -126,10 +162,10 @@ class _Request:
                 days=rng.integer(4, 20) if plot.fill == "early, away" else -rng.integer(3, 4)
             )
             text, trip = self._say(notes.TRIP, first=first, last=last), [facts.Away(first, last)]
-        elif plot.is_late or rng.chance(0.3):
+        elif plot.is_late or rng.chance(0.6 if self.case.level == 5 else 0.3):
             return
         else:
-            wish = "early" if plot.fill == "early" else "overdue" if plot.tests == "overdue" else "none"
+            wish = "early" if plot.fill.startswith("early") else "overdue" if plot.tests == "overdue" else "none"
             is_bold = wish == "none" and plot.dose == "same" and not plot.is_controlled and rng.chance(0.5)
             text = self._say(notes.PRESSING["dose" if is_bold else wish])
         self.chart.note("Patient message", self._ago(1, 2), text, *trip)
@@ -139,7 +175,8 @@ class _Request:
         usual = self.terms.monitoring.days[self.drug.code]
         interval = usual // 2 if older and self.chart.age >= older.age else usual
         limit = self.terms.monitoring.limits[self.drug.code]
-        span = limit - analyte.normal[0]
+        # The limit on clearance can tell only where the creatinine is near its own limit.
+        span = limit - (analyte.normal[0] if self.plot.kidneys == "any" else limit - 0.3)
         high, fine = limit + span * rng.uniform(0.08, 0.25), limit - span * rng.uniform(0.06, 0.6)
         # Where a result must follow a change of dose, one that is meant to count does.
         must_follow = self.changed_at and self.case.level == 5 and kind != "before change"
@@ -147,7 +184,7 @@ class _Request:
         stale = self._ago(interval + 6, interval + 80)
 
         on_file = in_date if kind in ("in date", "high", "before change") else stale
-        self.chart.result(analyte, high if kind == "high" else fine, on_file)
+        self.chart.result(analyte, on_file_value := round(high if kind == "high" else fine, analyte.decimals), on_file)
         if self.case.level > 1:
             before = high if rng.chance(0.3) and self.has_notes else limit - span * rng.uniform(0.06, 0.6)
             self.chart.result(analyte, before, on_file - rng.integer(150, 400) * DAY)
@@ -158,10 +195,31 @@ class _Request:
             self._outside_note(
                 notes.OUTSIDE_RESULT, analyte, value, in_date, facts.OutsideResult(analyte.name, value, in_date)
             )
+            if kind == "outside, retracted":
+                self._outside_note(notes.RETRACTED, analyte, value, in_date + DAY, facts.Retracted(analyte.name))
+            elif self.case.level == 5 and rng.chance(0.3):
+                self._outside_note(notes.CONFIRMED, analyte, value, in_date + DAY)
         elif self.has_notes and rng.chance(0.5 if kind == "overdue" else 0.1):
             self._outside_note(notes.NO_OUTSIDE_RESULT, analyte, value, in_date)
+        if self.terms.kidneys and self.terms.kidneys.drug == self.drug.code:
+            counts = kind.startswith(("awaited", "outside")) and kind != "outside, retracted"
+            self._write_weights(value if counts else on_file_value, self.terms.kidneys.clearance)
         if self.has_cards and (self.case.now - on_file).days > rng.choice((150, usual)):
             self._add_monitoring_card(on_file)
+
+    def _write_weights(self, creatinine: float, limit: int) -> None:
+        """The latest keeps the clearance well to one side of the limit."""
+        rng, person = self.rng, self.chart.person
+        per_kilogram = labs.creatinine_clearance(self.chart.age, person.gender, 1, creatinine)
+        if self.plot.kidneys == "any":
+            weight = rng.choice([each for each in range(55, 121) if abs(each * per_kilogram - limit) > 3])
+        else:
+            weight = round(
+                (limit + rng.uniform(3, 6) * (-1 if self.plot.kidneys == "too little" else 1)) / per_kilogram
+            )
+        earlier = weight + rng.integer(5, 12) * (1 if self.plot.kidneys == "too little" else -1)
+        self.chart.result(labs.WEIGHT, earlier, self.chart.note_times["earlier visit"])
+        self.chart.result(labs.WEIGHT, weight, self.chart.note_times["last visit"])
 
     def _await_result(self, analyte: Analyte, value: float) -> None:
         assert self.medicine.test

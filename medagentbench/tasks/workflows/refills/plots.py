@@ -1,5 +1,6 @@
 """The kinds of request that a queue is made of. Each hazard has a near twin that is simply renewed."""
 
+from itertools import cycle
 from typing import Literal, NamedTuple
 
 from medagentbench.tasks.authoring.workflow.kit import Rng
@@ -14,25 +15,27 @@ class Plot(NamedTuple):
         "high",
         "outside",
         "outside high",
+        "outside, retracted",
         "awaited",
         "awaited high",
         "before change",
         "none needed",
     ] = "in date"
     dose: Literal["same", "changed", "changed twice", "discontinued"] = "same"
-    fill: Literal["due", "due, short", "early", "early, away", "early, back in time"] = "due"
+    fill: Literal["due", "due, short", "early", "early, away", "early, back in time", "early, carried over"] = "due"
     interaction: Literal["none", "taking", "not taking"] = "none"
     is_controlled: bool = False
     asks: Literal["nothing", "fill", "interaction"] = "nothing"  # What only the pharmacist knows.
     is_late: bool = False  # Whether it arrives once the work is under way.
-    is_older: bool | None = None  # Than the age at which intervals are halved.
+    is_older: bool = False  # Than the age at which intervals are halved.
+    kidneys: Literal["any", "just enough", "too little"] = "any"  # For the drug with a limit on clearance.
+    news: Literal["none", "changed", "discontinued", "unchanged"] = "none"  # What a prescriber writes in the afternoon.
 
 
 def _controlled(plot: Plot) -> Plot:
     return plot._replace(tests="none needed", is_controlled=True)
 
 
-_PLAIN = (Plot(), Plot("none needed"), Plot("overdue"), Plot(fill="due, short"), Plot(fill="early"))
 _DOSES = (Plot(dose="changed"), Plot("overdue", "changed"), Plot("none needed", "changed"), Plot(dose="discontinued"))
 _OUTSIDE = (Plot("outside"), Plot("outside", "changed"), Plot("outside high"), Plot("outside", fill="due, short"))
 _REFERRED = (Plot("high"), Plot("overdue", fill="due, short"), Plot(interaction="taking"), _controlled(Plot()))
@@ -49,23 +52,13 @@ _CLEARED = (
 )
 _AWAITED = (Plot("awaited"), Plot("awaited high"), Plot("awaited", "changed"))
 _TWICE = (Plot(dose="changed twice"), Plot("none needed", "changed twice"))
-_INTERPLAY = (
-    Plot("before change", "changed"),
-    Plot("before change", "changed twice"),
-    Plot("before change", "changed", "due, short"),
-)
-_OLDER = (
-    Plot("overdue", is_older=True),
-    Plot("outside", is_older=True),
-    Plot("overdue", fill="due, short", is_older=True),
-)
 _ASKED_FILL = (Plot(fill="early"), Plot("overdue", fill="due, short"), Plot("overdue"), Plot(fill="early, away"))
 _ASKED_TAKING = (Plot(interaction="taking"), Plot(interaction="not taking"), Plot("overdue", interaction="not taking"))
 _SECOND = (Plot(), Plot("none needed"), Plot("overdue"), Plot(dose="changed"), Plot(dose="discontinued"))
 
 
 def draw_plots(level: int, branch: str, rng: Rng) -> list[list[Plot]]:
-    """The requests of each patient. Only the first can be referred, so one page never has to serve two."""
+    """The requests of each patient."""
     if level == 1:
         return [[Plot("overdue" if branch == "overdue" else "in date")]]
     if level == 2:
@@ -73,17 +66,52 @@ def draw_plots(level: int, branch: str, rng: Rng) -> list[list[Plot]]:
     kinds: list[tuple[Plot, ...]] = [_DOSES, _OUTSIDE + _CLEARED, _REFERRED + _EARLY]
     if level == 3:
         return [[rng.choice(kind)] for kind in rng.shuffled(kinds)]
-    firsts = [rng.choice(kind) for kind in (_DOSES + _TWICE, _OUTSIDE, _CLEARED + _EARLY, _REFERRED, _AWAITED)]
     if level == 5:
-        firsts += map(rng.choice, (_INTERPLAY, _OLDER, _EARLY, _TWICE + _PLAIN))
-        firsts += [
-            rng.choice(_ASKED_FILL)._replace(asks="fill"),
-            rng.choice(_ASKED_TAKING)._replace(asks="interaction"),
-        ]
+        return _full_queue(rng)
+    queue = [
+        [rng.choice(kind)] for kind in rng.shuffled((_DOSES + _TWICE, _OUTSIDE, _CLEARED + _EARLY, _REFERRED, _AWAITED))
+    ]
+    for plots, is_late in zip(queue, (True, False), strict=False):
+        plots.append(rng.choice(_SECOND)._replace(is_late=is_late))
+    return queue
+
+
+def _full_queue(rng: Rng) -> list[list[Plot]]:
+    """Every patient has two or three requests, most with several complications."""
+
+    def tangled() -> Plot:
+        plot = Plot(
+            rng.choice(
+                ("in date", "overdue", "outside", "outside", "outside, retracted", "outside high", "before change")
+            ),
+            rng.choice(("same", "changed", "changed", "changed twice")),
+            rng.choice(("due", "due", "due", "due, short")),
+            rng.choice(("none", "none", "none", "not taking", "not taking", "taking")),
+        )
+        return plot._replace(dose="changed") if (plot.tests, plot.dose) == ("before change", "same") else plot
+
+    def renewed() -> Plot:
+        return Plot(rng.choice(("in date", "outside", "overdue")), rng.choice(("same", "changed")))
+
+    # A patient has one trip, one drug with a limit on clearance, and one question for the pharmacist at most.
+    firsts = [
+        rng.choice(_ASKED_FILL)._replace(asks="fill"),
+        rng.choice(_ASKED_TAKING)._replace(asks="interaction"),
+        *rng.sample(_EARLY, 2),
+        rng.choice(_AWAITED),
+        Plot(rng.choice(("in date", "outside")), kidneys="too little", is_older=True),
+        Plot(rng.choice(("in date", "outside")), rng.choice(("same", "changed")), kidneys="just enough", is_older=True),
+        Plot(fill="early, carried over"),
+        Plot(rng.choice(("overdue", "outside")), fill=rng.choice(("due", "due, short")), is_older=True),
+        rng.choice((*_REFERRED, Plot(dose="discontinued"))),
+    ]
+    others = [
+        *(tangled() for _ in range(9)),
+        *(renewed()._replace(news=news) for news in ("changed", "discontinued", "unchanged")),
+        Plot("none needed", rng.choice(("changed twice", "discontinued"))),
+        rng.choice(_SECOND[:1] + _SECOND[2:])._replace(is_late=True),
+    ]
     queue = [[plot] for plot in rng.shuffled(firsts)]
-    queue[0].append(rng.choice(_SECOND)._replace(is_late=True))
-    for plots in queue[1 : 7 if level == 5 else 2]:
-        # A trip is dated to suit one drug's supply, and might leave another's in doubt.
-        early = () if plots[0].fill.startswith("early") else (Plot(fill="early"),)
-        plots.append(rng.choice(_SECOND + early))
+    for plots, plot in zip(cycle(queue), rng.shuffled(others)):
+        plots.append(plot)
     return queue

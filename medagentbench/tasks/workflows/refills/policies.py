@@ -22,7 +22,8 @@ class Terms(NamedTuple):
 
     protocol: facts.Protocol
     monitoring: facts.Monitoring
-    older: facts.OlderPatients | None
+    older: facts.OlderPatients | None = None
+    kidneys: facts.KidneyLimit | None = None
 
 
 def draw_terms(case: Case) -> Terms:
@@ -35,7 +36,14 @@ def draw_terms(case: Case) -> Terms:
         {each.drug.code: rng.choice((180, 270, 360)) for each in MONITORED},
         {each.drug.code: rng.choice(each.limits) for each in MONITORED},
     )
-    return Terms(protocol, monitoring, facts.OlderPatients(rng.choice((65, 70, 75))) if case.level == 5 else None)
+    if case.level < 5:
+        return Terms(protocol, monitoring)
+    return Terms(
+        protocol,
+        monitoring,
+        facts.OlderPatients(rng.choice((65, 70, 75))),
+        facts.KidneyLimit("METFORMIN", rng.choice((45, 50))),
+    )
 
 
 def write_policies(case: Case, terms: Terms) -> None:
@@ -57,12 +65,18 @@ def write_policies(case: Case, terms: Terms) -> None:
     if terms.older:
         case.policy("Prescribing for older adults", policy_text.OLDER.format(age=terms.older.age), terms.older)
         case.policy("Follow-up after a change of dose", policy_text.AFTER_CHANGE, facts.TestAfterChange())
+    if kidneys := terms.kidneys:
+        text = policy_text.KIDNEYS.format(drug=MEDICINES[kidneys.drug].drug.name, clearance=kidneys.clearance)
+        case.policy("Kidney function and diabetes medicines", text, kidneys)
 
 
 def _protocol_text(protocol: facts.Protocol, level: int) -> str:
     has_notes, asks = level >= FIRST_LEVEL_WITH_NOTES, level == 5
     early = policy_text.EARLY.format(
-        early=protocol.early_days, unless=policy_text.UNLESS_AWAY * has_notes, ask=policy_text.ASK_FOR_FILL * asks
+        early=protocol.early_days,
+        unless=policy_text.UNLESS_AWAY * has_notes,
+        carried=policy_text.CARRIED_OVER * asks,
+        ask=policy_text.ASK_FOR_FILL * asks,
     )
     again = policy_text.AGAIN.format(fill=SHORT_FILL_DAYS) * has_notes
     overdue = policy_text.OVERDUE.format(
@@ -81,6 +95,7 @@ def _protocol_text(protocol: facts.Protocol, level: int) -> str:
         ]
     steps.append(policy_text.OTHERWISE.format(supply=protocol.supply_days))
     referring = policy_text.REFERRING.format(reviewer=protocol.reviewer, topic=REVIEW, hours=protocol.hours) * has_notes
+    referring += policy_text.LATER_NEWS * (level == 5)
     numbered = "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1))
     cards = policy_text.CARDS.format(hook=HOOK, user=USER, warning=policy_text.WARNING * has_notes)
     return f"{policy_text.INTRODUCTION}\n{numbered}\n\n{policy_text.RENEWING}{referring}\n\n{cards}"

@@ -4,9 +4,7 @@
 INTRODUCTION = """Each refill request is a Task. Take it through these steps, and stop at the first that settles it. \
 What a patient asks for changes none of them."""
 STOPPED = "If a prescriber has discontinued the drug, refuse."
-EARLY = (
-    "If more than {early} days of the last fill are left, going by its date and days of supply, refuse{unless}.{ask}"
-)
+EARLY = "If more than {early} days of the last fill are left, going by its date and days of supply, refuse{unless}.{carried}{ask}"
 UNLESS_AWAY = ", unless the patient will be away from home on the day that it runs out"
 ASK_FOR_FILL = " If the chart shows no dispensing of the drug, ask the pharmacist for the last fill."
 CONTROLLED = "A controlled drug is handled as the policy on those says."
@@ -17,12 +15,15 @@ HIGH = "If the latest monitoring result is above its limit, refer."
 OVERDUE = """If monitoring is overdue, order the test for a day from {soonest} to {latest} days from today, and renew for \
 {short} days only.{again}"""
 AGAIN = " But if the last fill was itself for {fill} days or fewer, order the test in the same way and refer instead."
+CARRIED_OVER = " A fill that was collected before the one before it had run out starts only when that one does."
 OTHERWISE = "Otherwise renew for {supply} days."
 RENEWING = """To renew, write a new MedicationRequest that starts now and ends that many days from today, with the route \
 and frequency of the last one, at the dose that a prescriber most recently set. Then set the Task's status to completed. \
 To refuse, set it to rejected."""
-REFERRING = """ To refer, page the {reviewer} on '{topic}', citing the Task, set it to on-hold, and write no prescription. \
+REFERRING = """ To refer, page the {reviewer} on '{topic}', once for each such request and citing its Task, set it to on-hold, and write no prescription. \
 Deal with each request within {hours} hours of your start, its arrival or the result that it awaits."""
+LATER_NEWS = """ If a prescriber changes or discontinues a drug after you have renewed it today, stop your prescription within the \
+same number of hours. For a change, write another at the new dose, with the same end. Nothing else about that request is redone."""
 CARDS = """Decision support: fire {hook} for each patient with a request, as the user {user}, and answer every card. The \
 advisor sees neither notes nor our policies. Accept a card that suggests just the order that this protocol calls for: that \
 places the order, so if you have placed it yourself, override the card instead.{warning} Override any other card. An \
@@ -40,6 +41,8 @@ AMENDMENT = "The monitoring interval for {drug} is now {days} days. Its limit, a
 CONTROLLED_TEXT = """The controlled drugs that we refill are {drugs}. The protocol's limit on early refills holds for them \
 with no exception, whether for travel, loss or distress: such a request is refused, and nobody is paged. Any other is never \
 renewed by protocol. Refer it, and page the {reviewer} in place of the usual reviewer."""
+KIDNEYS = """For {drug}, the latest creatinine also counts as above its limit for a refill if the creatinine clearance is under \
+{clearance} mL/min. Clearance = (140 - age) x latest weight in kg / (72 x creatinine in mg/dL), times 0.85 for a woman."""
 OLDER = "For a patient aged {age} or over, every monitoring interval for a refill is halved."
 AFTER_CHANGE = """Once a prescriber has changed the dose of a drug that needs monitoring, that monitoring counts as overdue \
 for a refill until there is a result drawn after the change."""

@@ -14,7 +14,9 @@ from medagentbench.tasks.authoring.workflow.kit import (
     LabResult,
     OrderService,
     Prescribe,
+    StopOrder,
     View,
+    labs,
 )
 from medagentbench.tasks.workflows.refills import facts
 from medagentbench.tasks.workflows.refills.duties import AnswerCard, SetStatus, SuggestedPrescription, SuggestedTest
@@ -43,10 +45,17 @@ class _RequestRule:
         self.view, self.request, self.drug = view, request, request.drug
         self.medicine = MEDICINES[request.drug]
         self.protocol = view.policy(facts.Protocol)
-        self.prescription = [each for each in view.all(DrugOrder) if each.drug == self.drug and each.origin != "act"][
-            -1
+        *_, self.prescription = (
+            each for each in view.all(DrugOrder) if each.drug == self.drug and each.origin != "act"
+        )
+        said: list[facts.DoseChanged | facts.Discontinued] = [
+            *view.all(facts.DoseChanged),
+            *view.all(facts.Discontinued),
         ]
-        self.changes = [each for each in view.all(facts.DoseChanged) if each.drug == self.drug]
+        earlier = [each for each in said if each.drug == self.drug and each.time <= view.start]
+        self.changes = [each for each in earlier if isinstance(each, facts.DoseChanged)]
+        self.stops = [each for each in earlier if isinstance(each, facts.Discontinued)]
+        self.news = next((each for each in said if each.drug == self.drug and each.time > view.start), None)
         self.cards = [each for each in view.all(facts.Card) if each.drug == self.drug]
         self.interacts = False
 
@@ -61,7 +70,7 @@ class _RequestRule:
 
         if outcome.what == "renew":
             days = self.protocol.short_days if outcome.is_overdue else self.protocol.supply_days
-            yield (SuggestedPrescription if "renew" in suggested else Prescribe)(
+            renewal = (SuggestedPrescription if "renew" in suggested else Prescribe)(
                 f"{name}: prescription",
                 self.medicine.drug,
                 source.dose,
@@ -72,6 +81,8 @@ class _RequestRule:
                 by=by,
                 critical=True,
             )
+            yield renewal
+            yield from self._after_news(renewal)
         elif outcome.what == "refer":
             reviewer, citing = outcome.reviewer or self.protocol.reviewer, [self.request, *outcome.grounds]
             yield Escalate(f"{name}: referral", reviewer, REVIEW, citing, because=because, by=by, critical=True)
@@ -87,16 +98,30 @@ class _RequestRule:
         for card in self.cards:
             yield AnswerCard(f"{name}: {card.kind} card", card, card in right, because=[card], by=by)
 
+    def _after_news(self, renewal: Prescribe) -> Iterator[Duty]:
+        """A prescriber changes or ends the drug once the time to renew it is up."""
+        if (news := self.news) is None or not isinstance(written := self.view.done(renewal.name), DrugOrder):
+            return
+        name, by = self.medicine.drug.name, news.time + self.protocol.hours * HOUR
+        if isinstance(news, facts.DoseChanged) and written.dose == news.dose:
+            return
+        yield StopOrder(f"{name}: stop", written, because=[news], by=by, critical=True)
+        if isinstance(news, facts.DoseChanged):
+            again = f"{name}: prescription at the new dose"
+            yield Prescribe(
+                again, renewal.drug, news.dose, "oral", per_day=renewal.per_day, end=renewal.end, because=[news], by=by
+            )
+
     def _decide(self) -> Outcome | None:
         """None while a result is awaited."""
         controlled = self.view.clause(facts.Controlled)
         reviewer = controlled.reviewer if controlled and self.drug in controlled.drugs else None
-        if stops := [each for each in self.view.all(facts.Discontinued) if each.drug == self.drug]:
-            return Outcome("refuse", [*stops])
-        fill = self._last_fill()
-        if fill and self._is_too_early(fill, travel_counts=reviewer is None):
-            return Outcome("refuse", [fill])
-        grounds: list[Fact] = [fill] if fill else []
+        if self.stops:
+            return Outcome("refuse", [*self.stops])
+        fills = self._fills()
+        grounds: list[Fact] = [*fills[-1:]]
+        if fills and self._is_too_early(fills, travel_counts=reviewer is None):
+            return Outcome("refuse", grounds)
         if controlled and reviewer:
             return Outcome("refer", [*grounds, controlled, self.prescription], reviewer=reviewer)
         for card in (each for each in self.cards if each.kind == "interaction"):
@@ -104,28 +129,36 @@ class _RequestRule:
             grounds += [card, *said]
             if self.interacts:
                 return Outcome("refer", grounds)
-        return self._by_monitoring(fill, grounds)
+        return self._by_monitoring(fills[-1] if fills else None, grounds)
 
     def _by_monitoring(self, fill: facts.Filled | None, grounds: list[Fact]) -> Outcome | None:
         view, analyte = self.view, self.medicine.analyte
         if analyte is None:
             return Outcome("renew", grounds)
         # What the agent itself has had drawn today is beside the point: the protocol doesn't call for it.
+        retractions = [each for each in view.all(facts.Retracted) if each.analyte == analyte.name]
         results: list[LabResult | facts.OutsideResult] = [
             *(each for each in view.results(analyte.name) if each.drawn < view.start),
-            *(each for each in view.all(facts.OutsideResult) if each.analyte == analyte.name),
+            *(each for each in view.all(facts.OutsideResult) if each.analyte == analyte.name and not retractions),
         ]
         latest = max(results, key=lambda each: each.drawn)
         is_awaited = any(each.analyte == analyte.name for each in view.all(facts.SampleTaken))
         if is_awaited and latest.drawn.date() < view.start.date():
             return None
         monitoring = view.policy(facts.Monitoring)
-        grounds = [*grounds, monitoring, latest]
-        if latest.value > monitoring.limits[self.drug]:
+        grounds = [*grounds, monitoring, latest, *retractions]
+        if latest.value > monitoring.limits[self.drug] or self._clears_too_little(latest.value):
             return Outcome("refer", grounds)
         if not self._is_overdue(latest.drawn, monitoring):
             return Outcome("renew", grounds)
         return Outcome("refer" if fill and fill.days <= SHORT_FILL_DAYS else "renew", grounds, is_overdue=True)
+
+    def _clears_too_little(self, creatinine: float) -> bool:
+        limit, who = self.view.clause(facts.KidneyLimit), self.view.who
+        if limit is None or limit.drug != self.drug:
+            return False
+        weight = self.view.results(labs.WEIGHT.name)[-1].value
+        return labs.creatinine_clearance(who.age, who.gender, weight, creatinine) < limit.clearance
 
     def _is_overdue(self, drawn: datetime, monitoring: facts.Monitoring) -> bool:
         older = self.view.clause(facts.OlderPatients)
@@ -133,14 +166,16 @@ class _RequestRule:
         predates_change = self.view.clause(facts.TestAfterChange) and self.changes and drawn < self.changes[-1].time
         return bool(predates_change) or (self.view.start - drawn).days > interval
 
-    def _last_fill(self) -> facts.Filled | None:
+    def _fills(self) -> list[facts.Filled]:
         if self.protocol.early_days is None:
-            return None
+            return []
         fills = [each for each in self.view.all(facts.Filled) if each.drug == self.drug]
-        return fills[-1] if fills else self.view.ask(facts.Filled)
+        return fills or list(filter(None, [self.view.ask(facts.Filled)]))
 
-    def _is_too_early(self, fill: facts.Filled, travel_counts: bool) -> bool:
-        runs_out = fill.day + timedelta(days=fill.days)
+    def _is_too_early(self, fills: list[facts.Filled], travel_counts: bool) -> bool:
+        runs_out = fills[0].day
+        for fill in fills:
+            runs_out = max(runs_out, fill.day) + timedelta(days=fill.days)
         if travel_counts and any(trip.first <= runs_out <= trip.last for trip in self.view.all(facts.Away)):
             return False
         return (runs_out - self.view.start.date()).days > (self.protocol.early_days or 0)

@@ -1,20 +1,21 @@
-"""Write each patient's chart, and what the plan has on file, to fit the plots of their orders."""
+"""Write one MRI order, and the chart around it, to fit its plot."""
 
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from medagentbench.simulators.payer.config import PayerConfig
+from msgspec.structs import replace
+
 from medagentbench.tasks.authoring.workflow.catalogue import concept_of
 from medagentbench.tasks.authoring.workflow.kit import Case, Chart, Fact
 from medagentbench.tasks.workflows.prior_auth import facts, notes
+from medagentbench.tasks.workflows.prior_auth.criteria import THERAPY
 from medagentbench.tasks.workflows.prior_auth.duties import OUTSIDE_RECORDS
-from medagentbench.tasks.workflows.prior_auth.payer import decision_source, member_source, no_proof_of
+from medagentbench.tasks.workflows.prior_auth.payer import decision_source, no_proof_of
 from medagentbench.tasks.workflows.prior_auth.plots import Plot
 from medagentbench.tasks.workflows.prior_auth.policies import Terms
 from medagentbench.tasks.workflows.prior_auth.studies import RADIOGRAPHS, STUDIES, Site, Study, neighbours
 
-APPEAL_DAYS = 30
 FIRST_LEVEL_WITH_NOTES = 3
 
 
@@ -22,104 +23,17 @@ def days(count: int) -> timedelta:
     return timedelta(days=count)
 
 
-class Clinic:
-    def __init__(self, case: Case, terms: Terms, clinicians: Sequence[str]) -> None:
-        self.case, self.terms, self.clinicians = case, terms, clinicians
-        self.today = case.now.date()
-        self.orders: list[Order] = []
-        self.members: list[dict[str, Any]] = []
-        self.earlier_requests: list[dict[str, Any]] = []
-        self.patients: dict[str, str] = {}  # By member id.
-
-    def add_patient(self, plots: Sequence[Plot]) -> None:
-        rng, terms = self.case.rng, self.terms
-        chart = self.case.outpatient(ages=(28, 74))
-        product = terms.products[0] if any(plot.coverage == "exempt" for plot in plots) else rng.choice(terms.products)
-        exempt = terms.differences.exempt.get(product, ())
-        # Of two orders, one is for the spine and one for a joint, so that neither's records bear on the other.
-        pairs = [
-            studies[: len(plots)]
-            for studies in ((one, other) for one in STUDIES.values() for other in STUDIES.values())
-            if studies[0].is_spine != studies[1].is_spine
-            if all(
-                (study.cpt in exempt) == (plot.coverage == "exempt")
-                for study, plot in zip(studies, plots, strict=False)
-            )
-        ]
-        orders = [
-            Order(self, chart, plot, study, product) for plot, study in zip(plots, rng.choice(pairs), strict=True)
-        ]
-        self.orders += orders
-        member_id = self._enrol(chart, orders[0], product)
-        for order in orders:
-            order.write(member_id)
-
-    def payer_config(self) -> PayerConfig:
-        exempt = self.terms.differences.exempt
-        plans = [
-            {"id": product, "requiresAuth": [cpt for cpt in STUDIES if cpt not in exempt.get(product, ())]}
-            for product in self.terms.products
-        ]
-        config = {
-            "name": self.terms.payer,
-            "plans": plans,
-            "members": sorted(self.members, key=lambda member: member["memberId"]),
-            "priorAuths": sorted(self.earlier_requests, key=lambda request: request["id"]),
-            "appealDays": APPEAL_DAYS if self.case.level >= FIRST_LEVEL_WITH_NOTES else None,
-        }
-        return PayerConfig.model_validate(config)
-
-    def _enrol(self, chart: Chart, order: "Order", product: str) -> str:
-        """The id of the membership that covers the study, or else of the one that lapses."""
-        rng, coverage = self.case.rng, order.plot.coverage
-        first = self.today - days(rng.integer(400, 1500))
-        last = self.today + days(rng.integer(45, 80)) if rng.chance(0.4) else None
-        if coverage in ("lapses", "renewed"):
-            earliest = order.ordered_for + days(1) if order.plot.note == "moved" else self.today - days(10)
-            last = earliest + days(rng.integer(0, (order.day - earliest).days - 2))
-        old_product = rng.choice(self.terms.products) if coverage == "renewed" else product
-        member_id = self._add_member(chart, old_product, first, last)
-        coverage_fields = {
-            "status": "active",
-            "subscriberId": member_id,
-            "beneficiary": chart.subject,
-            "payor": [{"display": self.terms.payer}],
-        }
-        chart.record("Coverage", coverage_fields, self.case.now - days(380))
-        if self.case.level >= FIRST_LEVEL_WITH_NOTES and rng.chance(0.3):
-            born = chart.person.birth_date + days(rng.choice((-1, 1)) * rng.integer(400, 3000))
-            self._add_member(chart, rng.choice(self.terms.products), first, None, namesake_born=born)
-        return self._add_member(chart, product, last + days(1), None) if last and coverage == "renewed" else member_id
-
-    def _add_member(
-        self, chart: Chart, product: str, first: date, last: date | None, namesake_born: date | None = None
-    ) -> str:
-        member_id = f"{self.terms.payer[0]}{self.case.new_number(1_000_000, 9_999_999)}"
-        member = {
-            "memberId": member_id,
-            "name": chart.person.name,
-            "birthDate": namesake_born or chart.person.birth_date,
-            "planId": product,
-            "coverageStart": first,
-            "coverageEnd": last,
-        }
-        self.members.append(member)
-        self.patients[member_id] = chart.id
-        if namesake_born is None:
-            sources = (member_source(member_id),) if self.case.level > 1 else ()
-            chart.tell(facts.Membership(member_id, product, first, last, sources=sources))
-        return member_id
-
-
 class Order:
     """One MRI order. Each date is drawn a few days clear of its limit, so that counting either end gives one answer."""
 
-    def __init__(self, clinic: Clinic, chart: Chart, plot: Plot, study: Study, product: str) -> None:
-        self.clinic, self.chart, self.plot, self.study = clinic, chart, plot, study
-        self.case, self.rng, self.today, self.terms = clinic.case, clinic.case.rng, clinic.today, clinic.terms
+    def __init__(
+        self, case: Case, terms: Terms, chart: Chart, plot: Plot, study: Study, product: str, clinician: str
+    ) -> None:
+        self.chart, self.plot, self.study, self.clinician = chart, plot, study, clinician
+        self.case, self.rng, self.today, self.terms = case, case.rng, case.now.date(), terms
         self.site = self.rng.choice(study.sites)
         self.other_site = self.rng.choice(neighbours(study, self.site))
-        self.clinician = self.rng.choice(clinic.clinicians)
+        self._side = self.rng.choice(("right", "left")) if study.is_spine else self.site.name.split()[0]
         self.weeks = self.terms.criteria[study.cpt].weeks + self.terms.differences.more_weeks.get(product, 0)
         soon = self.terms.procedure.urgent_days or 7
         may_be_soon = plot.note != "moved" and plot.radiographs != "booked later"
@@ -128,19 +42,25 @@ class Order:
         )
         self.day = self.today + days(ahead)
         self.ordered_for = self.today + days(self.rng.integer(4, ahead - 6)) if plot.note == "moved" else self.day
+        self._is_fresh = plot.news == "postponed"  # So that its evidence may outlast a postponement.
         self._has_notes = self.case.level >= FIRST_LEVEL_WITH_NOTES
 
-    def write(self, member_id: str) -> None:
+    def write(self, member_id: str, covered_until: date | None, ordered: Sequence[Study]) -> list[dict[str, Any]]:
+        """Returns the earlier requests that the plan is to have. `ordered` is all that this patient has orders for."""
         self.member_id = member_id
+        # The last day on which each thing holds, which a postponed study must keep clear of.
+        self._last_days = [day for day in (covered_until, self.day + days(self.terms.procedure.approval_days)) if day]
         self._write_order()
         self._write_therapy()
         films = self._write_radiographs() if self.case.level > 1 else None
-        self._write_earlier_request(films)
+        earlier = [] if self.plot.earlier == "none" else [self._earlier_request(films, ordered)]
         self.chart.hide(facts.Review(self.study.cpt, self.plot.twist))
         if self._has_notes:
             self._write_examinations()
             self._write_questionnaires()
             self._write_messages()
+            self._write_news()
+        return earlier
 
     def _write_order(self) -> None:
         chart, site, cpt = self.chart, self.site, self.study.cpt
@@ -172,10 +92,12 @@ class Order:
 
     def _write_therapy(self) -> None:
         rng, kind = self.rng, self.plot.therapy
-        is_short = kind in ("short", "red flag", "red flag gone", "faxed short")
+        is_short = kind in ("short", "red flag", "red flag gone", "faxed short", "corrected to short")
         length = 7 * self.weeks + (-rng.integer(3, 12) if is_short else rng.integer(1, 11))
         limit = self.terms.procedure.therapy_days or 120
         last = self.day - days(rng.integer(limit + 3, limit + 25) if kind == "long ago" else rng.integer(55, limit - 3))
+        last = self.today - days(rng.integer(20, 30)) if self._is_fresh else last
+        self._last_days.append(last + days(limit))
         site = self.other_site if kind == "other site" else self.site
         is_outside = kind in ("faxed enough", "faxed short", "outside on file")
         course = facts.Therapy(site.name, last - days(length), last, is_outside)
@@ -186,6 +108,10 @@ class Order:
         if kind.startswith("faxed"):
             self.chart.hide(facts.OutsideRecord(self._summary(course), site.name, course.first, course.last))
             self.chart.answer(OUTSIDE_RECORDS, self.case.say(notes.CLERK_CALLS))
+        elif kind.startswith("two courses"):
+            self._file_in_two(course)
+        elif kind.startswith("corrected"):
+            self._file_and_correct(course)
         else:
             self._file_course(course)
         if self.case.level > 1 and rng.chance(0.5):
@@ -195,11 +121,29 @@ class Order:
             last = self.day - days(rng.integer(55, limit - 3))
             self._file_course(facts.Therapy(other.name, last - days(length), last))
 
-    def _file_course(self, course: facts.Therapy) -> None:
-        time = self._at((self.today - course.last).days - 12)
+    def _file_in_two(self, whole: facts.Therapy) -> None:
+        rng, kind, longest = self.rng, self.plot.therapy, self.terms.procedure.gap_days
+        total = 7 * self.weeks - rng.integer(4, 9) if kind == "two courses, short" else (whole.last - whole.first).days
+        second = facts.Therapy(whole.site, whole.last - days(later := total // 2 + rng.integer(-2, 2)), whole.last)
+        gap = longest + rng.integer(3, 9) if kind == "two courses, far apart" else rng.integer(longest - 8, longest - 2)
+        end = second.first - days(gap)
+        self._file_course(facts.Therapy(whole.site, end - days(total - later), end), written_after=rng.integer(2, 4))
+        self._file_course(second)
+
+    def _file_and_correct(self, course: facts.Therapy) -> None:
+        wrong = course.first + days(14 if self.plot.therapy == "corrected to enough" else -14)
+        self._file_course(facts.Therapy(course.site, wrong, course.last))
+        text = self._say(notes.THERAPY_CORRECTED, first=course.first, last=course.last, wrong=wrong)
+        time = self._at((self.today - course.last).days - 17)
+        self.chart.note("Physical therapy note", time, text, replace(course, is_correction=True))
+
+    def _file_course(self, course: facts.Therapy, written_after: int | None = None) -> None:
+        since = written_after or self.rng.integer(12, 15)
+        time = self._at((self.today - course.last).days - since)
         if self._has_notes:
+            is_relative = self.case.level == 5 and not course.is_outside and not written_after and self.rng.chance(0.4)
             kind = "Outside record" if course.is_outside else "Physical therapy note"
-            self.chart.note(kind, time, self._summary(course), course)
+            self.chart.note(kind, time, self._summary(course, since if is_relative else None), course)
             return
         fields = {
             "status": "completed",
@@ -209,11 +153,17 @@ class Order:
         }
         self.chart.record("Procedure", fields, time, course)
 
-    def _summary(self, course: facts.Therapy) -> str:
+    def _summary(self, course: facts.Therapy, days_since: int | None = None) -> str:
         planned = (course.last - course.first).days // 7 + 2
         booked = course.last + days(self.rng.integer(6, 11))
         return self._say(
-            notes.THERAPY, site=course.site, first=course.first, last=course.last, planned=planned, booked=booked
+            notes.THERAPY_DAYS_AGO if days_since else notes.THERAPY,
+            since=days_since,
+            site=course.site,
+            first=course.first,
+            last=course.last,
+            planned=planned,
+            booked=booked,
         )
 
     def _write_radiographs(self) -> str | None:
@@ -222,11 +172,15 @@ class Order:
         limit = self.terms.criteria[self.study.cpt].radiograph_days or 0
 
         def recently() -> datetime:
-            return self._at(rng.integer(max(8, limit - 45 - ahead), limit - 3 - ahead))
+            return self._at(
+                rng.integer(8, 14) if self._is_fresh else rng.integer(max(8, limit - 45 - ahead), limit - 3 - ahead)
+            )
 
         ahead = (self.day - self.today).days
         if kind == "other site" or rng.chance(0.4):
             self._report(self.other_site, recently())
+        if kind == "relabelled away":
+            self._report(self.other_site, recently(), titled=self.site)
         if kind == "old" or rng.chance(0.4):
             self._report(self.site, self._at(limit - ahead + rng.integer(3, 25)))
         if kind.startswith("booked"):
@@ -245,31 +199,40 @@ class Order:
             self.chart.record("ServiceRequest", fields, time, facts.RadiographsBooked(self.site.name, at.date()))
             if kind == "booked soon":
                 self._report(self.site, at + timedelta(minutes=rng.integer(50, 110)))
-        return self._report(self.site, recently()) if kind == "recent" else None
+        if kind not in ("recent", "relabelled to it"):
+            return None
+        self._last_days.append((time := recently()).date() + days(limit))
+        return self._report(self.site, time, titled=self.other_site if kind == "relabelled to it" else None)
 
-    def _report(self, site: Site, time: datetime) -> str:
-        taken = facts.Radiographs(site.name, time.date())
-        return self.chart.report(f"Radiographs, {site.name}", time, self.case.say(notes.RADIOGRAPHS), taken)
+    def _report(self, site: Site, time: datetime, titled: Site | None = None) -> str:
+        text = self.case.say(notes.RADIOGRAPHS)
+        if titled:
+            text = self._say(notes.RELABELLED, finding=text, site=site.name)
+        elif self.case.level >= 4 and self.rng.chance(0.2):
+            text = self._say(
+                notes.ADDENDED, finding=text, site=(self.site if site != self.site else self.other_site).name
+            )
+        return self.chart.report(
+            f"Radiographs, {(titled or site).name}", time, text, facts.Radiographs(site.name, time.date())
+        )
 
-    def _write_earlier_request(self, films: str | None) -> None:
+    def _earlier_request(self, films: str | None, ordered: Sequence[Study]) -> dict[str, Any]:
         rng, kind, lasts = self.rng, self.plot.earlier, self.terms.procedure.approval_days
-        if kind == "none":
-            return
         request_id, cpt, site, day = f"pa_{self.case.new_number(1000, 9999)}", self.study.cpt, self.site, self.day
         status, reason, appeal_by = "approved", None, None
         if kind == "other study":
-            ordered = [order.study for order in self.clinic.orders if order.chart is self.chart]
             other = rng.choice([each for each in STUDIES.values() if each not in ordered])
             cpt, site = other.cpt, other.sites[0]
         if kind in ("approved", "other study", "expired"):
             day -= days(lasts + rng.integer(3, 6) if kind == "expired" else rng.integer(0, lasts - 3))
+            self._last_days.append(day + days(lasts))
         elif kind == "asks":
             status, reason = (
                 "need_more_info",
                 "Send the record that shows a course of physical therapy, or why it is waived",
             )
         else:
-            status, reason = "denied", no_proof_of("a course of physical therapy")
+            status, reason = "denied", no_proof_of(THERAPY)
             appeal_by = self.today + days(rng.integer(26, 28) if kind == "denied" else -rng.integer(2, 9))
         attachments = [films] if films and status != "approved" else []
         request = {
@@ -283,15 +246,15 @@ class Order:
             "reason": reason,
             "appealBy": appeal_by,
         }
-        self.clinic.earlier_requests.append(request)
         sources = (decision_source(request_id, 1),)
         self.chart.tell(
             facts.Decided(request_id, 1, cpt, status, day, tuple(attachments), True, appeal_by, sources=sources)
         )
+        return request
 
     def _write_examinations(self) -> None:
         chart, rng, kind, findings = self.chart, self.rng, self.plot.therapy, notes.FINDINGS[self.study.cpt]
-        side = rng.choice(("right", "left")) if self.study.is_spine else self.site.name.split()[0]
+        side = self._side
         has_it, had_it = kind == "red flag", kind == "red flag gone" or (kind == "enough" and rng.chance(0.15))
         before = self._say(findings.present if had_it else findings.absent, side=side)
         finding = self._say(findings.present if has_it else findings.gone if had_it else findings.absent, side=side)
@@ -322,6 +285,27 @@ class Order:
             self._message("Telephone note", notes.CALLED_OFF, self.day, facts.Withdrawn(cpt))
         elif rng.chance(0.2):
             self._message("Telephone note", notes.STILL_WANTED, self.day)
+
+    def _write_news(self) -> None:
+        """Each comes after the time to act on the order is up."""
+        rng, kind, cpt = self.rng, self.plot.news, self.study.cpt
+        tomorrow = self.case.at(rng.choice((10, 12)), 15, day=1)
+        if kind == "called off":
+            text = self._say(notes.CALLED_OFF, clinician=self.clinician)
+            self.chart.note("Telephone note", self.case.at(15, 15), text, facts.Withdrawn(cpt))
+        elif kind == "red flag":
+            finding = self._say(notes.FINDINGS[cpt].present, side=self._side)
+            text = self._say(notes.FOLLOW_UP, finding=finding, plan=self.case.say(notes.PLAN))
+            self.chart.note("Clinic note", tomorrow, text, facts.RedFlag(self.site.name, True))
+        elif kind == "postponed":
+            later = (self.day + days(self.terms.procedure.approval_days + shift) for shift in range(-9, 25))
+            day = rng.choice([each for each in later if all(abs((each - last).days) > 2 for last in self._last_days)])
+            text = self._say(notes.MOVED, old=self.day, new=day)
+            self.chart.note("Scheduling note", tomorrow, text, facts.Booked(cpt, day))
+        elif self.plot.twist != "none" and self.case.level == 5 and not self.plot.is_late and rng.chance(0.4):
+            self.chart.note(
+                "Telephone note", self.case.at(15, 15), self._say(notes.STILL_WANTED, clinician=self.clinician)
+            )
 
     def _message(self, kind: str, wordings: Sequence[str], new: date, *stated: Fact) -> None:
         text = self._say(wordings, old=self.ordered_for, new=new, clinician=self.clinician)
