@@ -33,6 +33,7 @@ _LIST_REQUESTS = Call("payer_list_prior_auths", {})
 
 class PriorAuthorization(Workflow):
     name = "prior_auth"
+    title = "Prior authorisation"
     levels = {
         1: Level(3, ("met", "short", "met")),
         2: Level(15, ("one", "both", "one")),

@@ -30,7 +30,7 @@ THERAPY_CORRECTED = (
     f"Amending my report ({{site}}). Treatment really began {_FIRST}; {{wrong}} was a typing mistake. It did end {_LAST}.",
 )
 RELABELLED = (
-    "{finding} Addendum: the side marker and the anatomy show that these are images of the {site}; the study was booked in under the wrong heading.",
+    "{finding} Addendum: the markers and the anatomy show that these are images of the {site}; the study was booked in under the wrong heading.",
     "{finding} Note that the title of this examination is mistaken. What was in fact imaged, and is reported here, is the {site}.",
 )
 ADDENDED = (

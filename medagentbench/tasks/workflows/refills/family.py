@@ -17,6 +17,7 @@ _ANALYTES = [test.measures[0] for test in TESTS]
 
 class Refills(Workflow):
     name = "refills"
+    title = "Refill queue"
     held_out = True
     levels = {
         1: Level(4, ("overdue", "in date", "overdue")),
