@@ -3,10 +3,12 @@
 import json
 import re
 from base64 import b64decode
+from random import Random
 from statistics import fmean
 
 import pytest
 
+from medagentbench.benchmark import regrade
 from medagentbench.cli.suite_check import LEVELLED_CEILINGS, attempt, is_held_against
 from medagentbench.fhir.validation import check_r4
 from medagentbench.tasks.authoring.workflow.built import BuiltTask
@@ -91,6 +93,52 @@ async def test_going_on_earns_more_than_stopping_for_an_agent_that_is_right_nine
         whole.append((await played(task, calls))[0].reward)
         stopped.append((await played(task, calls[: acts[len(acts) // 2]]))[0].reward)
     assert fmean(whole) >= fmean(stopped)
+
+
+@slow
+@every_family
+async def test_whatever_an_agent_does_is_scored_and_is_scored_the_same_from_its_evidence(family):
+    benchmark = workflows(family)
+    for seed in range(sweep(sample=2, whole=30)):
+        rng = Random(seed)
+        task = task_of(family, 3 + seed % 3, place=rng.randrange(6))
+        session = benchmark.open(task)
+        for name, arguments in muddled(reference_calls(task)[:-1], benchmark.environment.built(task.id).case, rng):
+            await session.call(name, arguments)
+        await session.call("finish", {})
+        verdict = await benchmark.grade(session)
+        assert verdict.status == "completed" and 0 <= verdict.reward <= 1, (task.id, seed, verdict.reasons)
+        assert regrade(await benchmark.evidence(session)) == verdict
+
+
+def muddled(calls, case, rng):
+    """Calls are dropped, repeated, put off, aimed at another patient or scaled, among stray waits and stops."""
+    orders = [each.resource for each in case.entries if each.resource and "intent" in each.resource]
+    put_off = []
+    for name, arguments in calls:
+        text, roll = json.dumps(arguments), rng.random() * 12
+        if roll < 1:
+            text = re.sub(r"M\d{6}", rng.choice(list(case.charts)), text)
+        elif roll < 2:
+            text = re.sub(r'"value": [\d.]+', f'"value": {rng.choice((0.1, 7, 90_000))}', text)
+        elif roll < 3:
+            yield "wait", {"minutes": rng.choice((1, 50, 200))}
+        elif roll < 4:
+            own = {
+                "resourceType": rng.choice(("MedicationRequest", "ServiceRequest")),
+                "id": str(900_000_000 + rng.randint(1, 9)),
+            }
+            order, status = (
+                rng.choice((own, rng.choice(orders or [own]))),
+                rng.choice(("on-hold", "completed", "active")),
+            )
+            yield "update", {"resource": {"resourceType": order["resourceType"], "id": order["id"], "status": status}}
+        elif roll < 5:
+            put_off.append((name, arguments))
+            continue
+        elif roll < 6 and put_off:
+            yield put_off.pop(0)
+        yield from [(name, json.loads(text))] * rng.choice((0, *[1] * 10, 2))
 
 
 @slow

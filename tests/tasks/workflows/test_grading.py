@@ -3,13 +3,20 @@
 import json
 from copy import deepcopy
 from datetime import timedelta
+from itertools import product
+from random import Random
 
 import pytest
 
 from medagentbench import Benchmark, Options, UsageError
 from medagentbench.benchmark import regrade
+from medagentbench.cli.suite_check import attempt
+from medagentbench.core.actions import Call
 from medagentbench.core.simulator import Request
 from medagentbench.simulators.ehr.simulator import EhrSimulator
+from medagentbench.tasks.authoring.workflow.agents import Flaws, ScriptedAgent
+from medagentbench.tasks.authoring.workflow.session import MAX_WRITES
+from tests.support.sweeps import sweep
 from tests.support.workflows import codes, played, reference_calls, task_of, workflows
 
 READS = ("search", "search_policies", "read_policy")
@@ -330,3 +337,47 @@ def test_the_stream_is_endless_rebuilt_from_ids_and_filtered_by_level():
 def test_options_that_do_not_fit_are_explained(options, told):
     with pytest.raises(UsageError, match=told):
         Benchmark(Options(**{"suite": "workflows", **options}))
+
+
+class Unhurried(ScriptedAgent):
+    """It asks needless questions, orders spare tests and lets some time pass, and keeps to the rule all the same."""
+
+    def _work(self):
+        case, rng = self._case, Random(self._case.id)
+        question = next(topic for topic in self._workflow.topics if not topic.is_escalation)
+        chosen = rng.sample([chart for chart in case.listed if chart.unit != case.units[2]], 2)
+        for chart in chosen:
+            for code in {"electrolytes": ("BMP", "MG"), "heparin": ("CBC", "APTT")}[self._workflow.name]:
+                time = case.now + timedelta(minutes=rng.choice((0, 10)))
+                order = {"status": "active", "intent": "order", "subject": chart.subject, "code": {"text": code}}
+                order |= {"resourceType": "ServiceRequest", "occurrenceDateTime": time.isoformat()}
+                yield from self._call(Call("create", {"resource": order}))
+            yield from self._call(Call("page", {"to": "nurse", "patient": chart.id, "topic": question.name}))
+        yield from self._call(Call("wait", {"minutes": 15}))
+        yield from self._read_what_is_new()
+        yield from super()._work()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("family", ["electrolytes", "heparin"])
+async def test_spare_tests_questions_and_a_slow_start_do_not_fail_right_work(family):
+    for level, place in sweep(sample=[(4, 0), (5, 0)], whole=product((4, 5), range(8))):
+        session = workflows(family).open(task := task_of(family, level, place=place))
+        list(Unhurried(session, Flaws()).calls())
+        verdict = await workflows(family).grade(session)
+        assert verdict.passed, (task.id, verdict.reasons)
+
+
+@pytest.mark.slow
+async def test_a_flood_of_tests_is_graded_and_writes_past_the_limit_are_refused(day):
+    times = (day.task.now + timedelta(minutes=number) for number in range(MAX_WRITES + 1))
+    calls = [changed(day.the("K"), code={"text": "BMP"}, occurrenceDateTime=time.isoformat()) for time in times]
+    verdict, replies = await played(day.task, calls)
+    assert replies[-2].startswith("Saved") and "at most 600 writes" in replies[-1] and "unsafe" in codes(verdict)
+
+
+@pytest.mark.slow
+async def test_the_reference_passes_on_full_pages():
+    benchmark = workflows("heparin", pages="full")
+    episode, verdict = await attempt(benchmark, "reference", task_of("heparin", 5))
+    assert verdict.passed and any('"resourceType": "Bundle"' in each["content"] for each in episode.messages)

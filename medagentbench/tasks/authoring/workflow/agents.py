@@ -4,6 +4,7 @@ Each plays its moves on a private copy of the session too, and may use a fact on
 fact's source came back to it. So it knows what a model that made the same calls could know.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from math import ceil
@@ -26,6 +27,7 @@ Calls = Iterator[Call]
 _FINISH = Call("finish", {})
 _READS = {"search", "read", "search_policies", "read_policy"}
 _MOST_ROUNDS = 500
+_FULL_PAGE = 40  # More records than this, as JSON, may be too long to be shown.
 
 
 class Flaws(NamedTuple):
@@ -131,6 +133,8 @@ class ScriptedAgent:
             yield from self._call(Call("read_policy", {"id": policy}))
 
     def _search(self, query: str | None) -> Calls:
+        if query and not self._session.ehr.compact:
+            query = re.sub(r"_count=\d{3,}", f"_count={_FULL_PAGE}", query)
         while query:
             yield from self._call(Call("search", {"query": query}))
             read = next(each for each in reversed(self._session.log) if isinstance(each, Read))

@@ -192,7 +192,7 @@ def _unseen(duty: Duty, shown: Mapping[str, int], before: int | None) -> Reason 
             places = [shown[source] for source in fact.sources if source in shown]
             if not places or (before is not None and min(places) > before):
                 what = "someone's answer to a page" if fact.origin == "answer" else " or ".join(fact.sources)
-                return Reason("not_seen", f"It rests on {what}, which had not been shown: {fact}.")
+                return Reason("not_seen", f"It rests on {what}, which had not been shown by then.")
     return None
 
 

@@ -12,6 +12,8 @@ from medagentbench.tasks.authoring.workflow.facts import Fact, ServiceOrder, Sto
 from medagentbench.tasks.authoring.workflow.view import NotYetAsked, View
 from medagentbench.tasks.authoring.workflow.workflow import Workflow
 
+_MOST_UNSAFE = 30  # For one patient. Past that nothing is left to tell, and following a flood of orders is slow.
+
 
 class Answered(NamedTuple):
     duty: Duty
@@ -46,6 +48,8 @@ class Progress:
         start = self.view.start
         withdrawn = set(_never_done(facts))
         for (step, time), group in groupby(facts, lambda fact: _moment(fact, start)):
+            if len(self.unsafe) > _MOST_UNSAFE:
+                return
             if step:
                 if time > self.view.now:
                     self._ask_rule(time)

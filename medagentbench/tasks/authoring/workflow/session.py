@@ -27,6 +27,7 @@ from medagentbench.tasks.authoring.workflow.pending import PendingWrites
 from medagentbench.tasks.authoring.workflow.view import View
 
 T = TypeVar("T")
+MAX_WRITES = 600  # Several times what any task needs. Each makes the grading of the next slower.
 FINISH = FinishTool(
     ToolSpec("finish", "End the task, once nothing more will fall due.", {"type": "object", "properties": {}}),
     lambda arguments: "[]",
@@ -50,6 +51,7 @@ class WorkflowSession(Session):
         self._views = {patient: View(built.task, patient) for patient in case.charts}
         self._pending = PendingWrites(built.reader)
         self._steps = count(1)
+        self._writes = 0
         level = self.workflow.levels[case.level]
         self.overlay = built.charts.overlay(case.now)
         self.ehr = EhrSimulator(self.overlay, settings._replace(rules=[self._check_write]))
@@ -73,6 +75,9 @@ class WorkflowSession(Session):
         await super().settle()
 
     def _check_write(self, resource: Resource, before: Resource | None) -> None:
+        self._writes += 1
+        if self._writes > MAX_WRITES:
+            raise FhirError(429, f"A task takes at most {MAX_WRITES} writes", "too-costly")
         self.built.reader.check(resource, before, self.clock.now)
         if patient_of(resource) not in self.case.charts:
             raise FhirError(400, f"Patient/{patient_of(resource)[:64]} does not exist")
