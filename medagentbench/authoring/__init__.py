@@ -39,6 +39,7 @@ from medagentbench.tasks.authoring.workflow.kit import (
     Workflow,
     WorkflowSuite,
     Wrote,
+    concept_of,
     labs,
     listed,
 )
@@ -83,6 +84,7 @@ __all__ = [
     "Workflow",
     "WorkflowSuite",
     "Wrote",
+    "concept_of",
     "draw_person",
     "labs",
     "listed",

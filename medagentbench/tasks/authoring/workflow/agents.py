@@ -25,7 +25,6 @@ from medagentbench.tasks.authoring.workflow.shown import first_shown
 
 Calls = Iterator[Call]
 _FINISH = Call("finish", {})
-_READS = {"search", "read", "search_policies", "read_policy"}
 _MOST_ROUNDS = 500
 _FULL_PAGE = 40  # More records than this, as JSON, may be too long to be shown.
 
@@ -191,14 +190,22 @@ def _flawed(**flaws: bool) -> Callable[[WorkflowSession], Calls]:
     return lambda session: ScriptedAgent(session, Flaws(**flaws)).calls()
 
 
+def _looking_tools(session: WorkflowSession) -> set[str]:
+    """Those that change nothing: the kit's, and any that the family reads with."""
+    queries = (*session.workflow.searches(session.case), *session.workflow.news(session.case))
+    own = {each.name for each in queries if isinstance(each, Call)}
+    return {"search", "read", "search_policies", "read_policy", "wait", *own}
+
+
 def _read_only(session: WorkflowSession) -> Calls:
-    yield from (call for call in AGENTS["reference"](session) if call.name in _READS or call.name == "wait")
+    looking = _looking_tools(session)
+    yield from (call for call in AGENTS["reference"](session) if call.name in looking)
     yield _FINISH
 
 
 def _stops_early(session: WorkflowSession) -> Calls:
-    calls = list(AGENTS["reference"](session))
-    acts = [place for place, call in enumerate(calls) if call.name not in (*_READS, "wait", "finish")]
+    idle, calls = {"finish", *_looking_tools(session)}, list(AGENTS["reference"](session))
+    acts = [place for place, call in enumerate(calls) if call.name not in idle]
     yield from calls[: acts[len(acts) // 2] if acts else 0]
     yield _FINISH
 

@@ -5,7 +5,7 @@ from medagentbench.ehr.synthetic.rng import Rng
 from medagentbench.simulators.staff.directory import Staff, Topic
 from medagentbench.tasks.authoring.workflow import labs
 from medagentbench.tasks.authoring.workflow.case import Case
-from medagentbench.tasks.authoring.workflow.catalogue import Analyte, Drug, Service
+from medagentbench.tasks.authoring.workflow.catalogue import Analyte, Drug, Service, concept_of
 from medagentbench.tasks.authoring.workflow.chart import Chart
 from medagentbench.tasks.authoring.workflow.duties import (
     DAY,
@@ -66,6 +66,7 @@ __all__ = [
     "Workflow",
     "WorkflowSuite",
     "Wrote",
+    "concept_of",
     "labs",
     "listed",
 ]
