@@ -99,12 +99,16 @@ def judge(attempt: Attempt, outcomes: Sequence[Outcome], patient: Resource | Non
 def _judge_one(
     attempt: Attempt, writes: list[CountedWrite], outcome: Outcome, patient: Resource, terms: Terms
 ) -> Verdict:
-    wording = _Wording(OrderContext(patient, attempt.task.now, terms.told), is_terse=terms.version == 1)
+    context = OrderContext(patient, attempt.task.now, terms.told, terms.version)
+    wording = _Wording(context, is_terse=terms.version == 1)
     reads = reads_before_acting(attempt.log)
     unseen = [each for each in outcome.required_reads if not each.is_shown_by(reads)]
     tally = _tally(writes, outcome.writes, wording)
     answer = next((parse_answer(event.answer) for event in attempt.log if isinstance(event, Finish)), None)
     formed = None if answer is None else form_of(answer, terms.forms)
+    if terms.version == 1 and not writes and formed and isinstance(formed.form, Phrase):
+        # With nothing written, a phrase contradicts no write, and version 1 has always taken it as prose.
+        formed = None if isinstance(outcome.answer, NoRefusal) else formed
     answered = answer is not None and _is_accepted(answer, formed, outcome, attempt.task, terms)
 
     not_read = Reason("not_read", f"Expected the agent to see {wording.reads(unseen)} before acting, but it did not.")

@@ -123,7 +123,8 @@ HARMLESS_TO_A_WRITE = {
     ),
     "catalogue form": ([DRUG, REQUEST, VITAL], lambda w, r: w.update(in_paper_form(w))),
     "description": ([DRUG, REQUEST, VITAL], lambda w, r: w.update(r.choice(DESCRIBING))),
-    "display": ([DRUG, REQUEST], lambda w, r: r.choice([coding(w), w["subject"]]).update(display="As requested")),
+    "display": ([DRUG, REQUEST], lambda w, r: coding(w).update(display="As requested")),
+    "subject's display": ([DRUG, REQUEST], lambda w, r: w["subject"].update(display="The patient")),
 }
 
 

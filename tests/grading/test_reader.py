@@ -28,6 +28,7 @@ ORDERS = {
     "naloxone": dosed("69547-353-02", 4, "mg", "nasal"),
     "recheck": lab_test("2823-3", occurrenceDateTime="2023-11-14T08:00:00+00:00"),
     "scan": lab_test("", code={"coding": [{"system": "http://www.ama-assn.org/go/cpt", "code": "74170"}]}),
+    "plain scan": lab_test("", code={"coding": [{"system": "http://www.ama-assn.org/go/cpt", "code": "71250"}]}),
     "pressure": pressure(),
 }
 
@@ -100,6 +101,7 @@ TEXTS = {
         ],
         ("scan", "name"): ["CT abdomen without and with contrast", "Computed tomography of the abdomen"],
         ("scan", "note"): [NOTE, f'"{NOTE.upper()}"'],
+        ("plain scan", "name"): ["CT chest without contrast", "Non-contrast CT of the thorax"],
         ("scan", "bodySite"): ["Abdomen"],
         ("recheck", "specimen"): ["Serum", "Venous blood"],
         ("recheck", "note"): ["Serum potassium tomorrow at 08:00, stat"],
@@ -139,7 +141,16 @@ TEXTS = {
         ("recheck", "note"): ["Recheck after 20 mEq of potassium chloride"],
         ("scan", "note"): ["Recall for renal mass", f"{NOTE} The patient is well"],
         ("amoxicillin", "name"): ["Amoxicillin (instead of levofloxacin)", "Amoxicillin-clavulanate", "Zzyzxamab"],
-        ("potassium", "reasonCode"): ["Nurse to give the whole bottle", "80 mEq is due", "Should get four times this"],
+        ("plain scan", "name"): ["Contrast CT of the chest"],
+        ("potassium", "reasonCode"): [
+            "Nurse to give the whole bottle",
+            "80 mEq is due",
+            "Should get four times this",
+            "High dose",
+            "With warfarin",
+            "Use insulin",
+            "Potassium chloride 80",
+        ],
     },
     "contradicts": {
         ("potassium", "text"): [
@@ -185,7 +196,7 @@ def test_a_contradiction_outranks_the_rest_being_unclear():
 
 def test_an_unknown_word_anywhere_keeps_a_text_from_agreeing():
     for (name, field), texts in TEXTS["agrees"].items():
-        for words in (text.split() for text in texts if field != "reasonCode"):
+        for words in (text.split() for text in texts):
             for at in range(len(words) + 1):
                 text = " ".join([*words[:at], "zzyzx", *words[at:]])
                 assert reading(with_text(name, field, text)) != "agrees", text

@@ -1,6 +1,5 @@
 """A blood pressure reading to record, as the catalogue's text or as R4's two components."""
 
-import re
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -8,7 +7,10 @@ from medagentbench.core.actions import Method
 from medagentbench.fhir.clock import parse_instant
 from medagentbench.fhir.resource import Resource
 from medagentbench.grading.orders.fields import (
+    CATEGORY_SYSTEMS,
     LOINC,
+    PRESSURE_READING,
+    R4_CATEGORY,
     Faults,
     OrderContext,
     amount_in,
@@ -18,11 +20,8 @@ from medagentbench.grading.orders.fields import (
 from medagentbench.grading.orders.review import certain_faults
 from medagentbench.grading.values import folded
 
-_R4_CATEGORY = "http://terminology.hl7.org/CodeSystem/observation-category"
-_CATEGORY_SYSTEMS = ("http://hl7.org/fhir/observation-category", _R4_CATEGORY)
 _COMPONENT_CODES = {"8480-6": "systolic", "271649006": "systolic", "8462-4": "diastolic", "271650006": "diastolic"}
 _PRESSURE_CODES = {"85354-9", "55284-4", "35094-2", "18684-1", "75367002", *_COMPONENT_CODES}
-_READING = re.compile(r"(\d{1,3}) ?/ ?(\d{1,3}) ?(mm ?\[?hg\]?)?")
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class BloodPressure:
         return {
             "resourceType": self.resource_type,
             "status": "final",
-            "category": [{"coding": [{"system": _R4_CATEGORY, "code": "vital-signs", "display": "Vital Signs"}]}],
+            "category": [{"coding": [{"system": R4_CATEGORY, "code": "vital-signs", "display": "Vital Signs"}]}],
             "code": {"text": self.code},
             "subject": context.subject,
             "effectiveDateTime": context.now.isoformat(),
@@ -55,7 +54,7 @@ class BloodPressure:
         yield from shared_faults(resource, context, {"status": "final"})
         yield from certain_faults(resource, context.told)
         codings = [coding for category in resource.get("category", ()) for coding in category.get("coding", ())]
-        if {each.get("code") for each in codings if each.get("system") in _CATEGORY_SYSTEMS} != {"vital-signs"}:
+        if {each.get("code") for each in codings if each.get("system") in CATEGORY_SYSTEMS} != {"vital-signs"}:
             yield wrong("category", "vital-signs", resource.get("category"))
         if not self._is_named_by(resource.get("code", {})):
             yield wrong("code", self.code, resource.get("code"))
@@ -78,7 +77,7 @@ class BloodPressure:
 
     def _value_faults(self, text: str | None, components: list[Resource]) -> Faults:
         if text is not None or not components:
-            match = _READING.fullmatch(folded(text or ""))
+            match = PRESSURE_READING.fullmatch(folded(text or ""))
             if not match or (int(match[1]), int(match[2])) != (self.systolic, self.diastolic):
                 yield wrong("value", self._reading, text)
         given = []

@@ -10,7 +10,7 @@ from medagentbench.grading.orders.frequencies import doses_a_day
 from medagentbench.grading.orders.reader import read
 from medagentbench.grading.orders.routes import words_of
 from medagentbench.grading.orders.spelling import plain
-from medagentbench.grading.orders.stated import Stated, hours_to_give, rates_in, stated_in
+from medagentbench.grading.orders.stated import Stated, hours_to_give, rates_as_sent, rates_in, stated_in
 
 _PLAIN_METHOD = re.compile(r"infus|drip|piggyback|swallow|take|inject|spray|administer", re.IGNORECASE)
 
@@ -65,7 +65,7 @@ class Dosing:
     def _duration_faults(self, dosage: Resource) -> Faults:
         """Every way in which the order states an infusion time must agree."""
         stated = rates_in(dosage)
-        shown = [str(each) for each in stated] or None
+        shown = rates_as_sent(dosage) or None
         if self.hours is None:
             yield from [unexpected("rate or duration", shown)] if stated else ()
         elif not stated or not all(is_close(hours_to_give(self.dose, each), self.hours) for each in stated):

@@ -13,8 +13,8 @@ from medagentbench.grading.orders.stated import Stated
 class Use(Enum):
     PARENT = auto()  # Its own fields are listed.
     FIXED = auto()  # R4 gives it a fixed list of values, or a time.
-    COMPARED = auto()  # With what the task calls for. Any text in it is read as a label.
-    LABEL = auto()  # It only describes, so it may say anything but how to treat.
+    COMPARED = auto()  # With what the task calls for. Any text or display in it is read as a label.
+    LABEL = auto()  # It only describes, so it may give a reason, a person or a place.
     CATEGORY = auto()
     NAME = auto()
     NOTE = auto()
@@ -113,7 +113,8 @@ FIELD_RULES: dict[str, dict[str, Use | Restates]] = {
         f"{_DOSAGE}asNeededBoolean": _is_false,
         f"{_DOSAGE}maxDosePerAdministration": lambda value, siblings, order: _is_doses(value, order),
         f"{_DOSAGE}maxDosePerPeriod": _is_all_that_is_due,
-        **_each(Use.FIXED, "boundsPeriod count duration durationUnit frequency period periodUnit", _REPEAT),
+        **_each(Use.FIXED, "count duration durationUnit frequency period periodUnit", _REPEAT),
+        f"{_REPEAT}boundsPeriod": Use.COMPARED,
         f"{_REPEAT}offset": lambda value, siblings, order: value == 0,
         **{f"{_REPEAT}{name}Max": _same_as(name) for name in ("count", "duration", "frequency", "period")},
     },

@@ -1,5 +1,6 @@
 """Checks that every kind of write shares: its patient, status, code and time."""
 
+import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
@@ -9,12 +10,16 @@ from medagentbench.fhir.clock import parse_day, parse_instant, parse_start
 from medagentbench.fhir.resource import Resource
 from medagentbench.fhir.units import Amount, canonical, is_unit
 from medagentbench.grading.orders.names import Told
+from medagentbench.grading.orders.subjects import names_another
 from medagentbench.grading.values import as_amount, quoted
 
 LOINC = "http://loinc.org"
 SNOMED = "http://snomed.info/sct"
 NDC = "http://hl7.org/fhir/sid/ndc"
 UCUM = "http://unitsofmeasure.org"
+R4_CATEGORY = "http://terminology.hl7.org/CodeSystem/observation-category"
+CATEGORY_SYSTEMS = ("http://hl7.org/fhir/observation-category", R4_CATEGORY)
+PRESSURE_READING = re.compile(r"(\d{1,3}) ?/ ?(\d{1,3}) ?(mm ?\[?hg\]?)?")
 
 Faults = Iterator[Reason]
 
@@ -34,11 +39,12 @@ class Code(NamedTuple):
 
 
 class OrderContext(NamedTuple):
-    """Whom a write must be for, when it is made, and what the agent had been told."""
+    """Whom a write must be for, when it is made, what the agent had been told, and the version of the rules."""
 
     patient: Resource
     now: datetime
     told: Told = Told()
+    version: int = 1
 
     @property
     def subject(self) -> Resource:
@@ -59,6 +65,8 @@ def shared_faults(resource: Resource, context: OrderContext, statuses: Mapping[s
     named = subject.get("reference", "").partition("/_history/")[0].split("/")[-2:]
     if named != ["Patient", context.patient["id"]] or not identifies(subject, context.patient):
         yield wrong("patient", context.subject["reference"], subject)
+    elif context.version > 1 and names_another(subject, context.patient):
+        yield wrong("patient", f"named as in {context.subject['reference']}", subject["display"])
     for name, expected in statuses.items():
         if resource.get(name) != expected:
             yield wrong(name, expected, resource.get(name))

@@ -11,10 +11,15 @@ Key = tuple[str, str]
 """A code's system, and the code."""
 
 _JOINING = {"with", "without", "and", "or", "no", "non", "not"}
+_NDC_DIGITS = 10
 
 
 def term_of(name: str) -> str:
     return " ".join(re.findall(r"\w+", plain(name)))
+
+
+def _unpadded(code: str) -> str:
+    return re.sub("[0 -]" if len(code) >= _NDC_DIGITS else "[ -]", "", code)
 
 
 class Named(NamedTuple):
@@ -30,7 +35,9 @@ class Named(NamedTuple):
 
     @property
     def words(self) -> set[str]:
-        return set(term_of(" ".join((self.title, *self.synonyms, self.details))).split()) - _JOINING
+        """What it is without, such as contrast, is not true of it."""
+        lacking = re.findall(r"\bwithout (\w+)", term_of(self.title))
+        return set(term_of(" ".join((self.title, *self.synonyms, self.details))).split()) - _JOINING - set(lacking)
 
 
 class CodeNames:
@@ -49,6 +56,10 @@ class CodeNames:
     def get(self, system: str | None, code: str | None) -> Named | None:
         return self._names.get((system or "", code or ""))
 
+    def spelt_like(self, code: str) -> list[Key]:
+        """Those that differ from it at most in system, hyphens and padding, as an NDC of 11 digits does."""
+        return [key for key in self._names if key[0] and _unpadded(key[1]) == _unpadded(code)]
+
     def title_of(self, code: str) -> str | None:
         """Of this code in any system."""
         return self._titles.get(code)
@@ -61,8 +72,12 @@ class CodeNames:
 
 
 class Told(NamedTuple):
-    """`notes` are texts that the task asks to have quoted. `more_fields` are paths that the task's own grader reads."""
+    """`notes` are texts that the task asks to have quoted, and `request` is all of its wording.
+
+    `more_fields` are paths that the task's own grader reads.
+    """
 
     names: CodeNames = CodeNames({})
     notes: Sequence[str] = ()
     more_fields: Collection[str] = ()
+    request: str = ""

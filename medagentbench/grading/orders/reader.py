@@ -19,14 +19,20 @@ from medagentbench.grading.orders.phrases import GIVING, PHRASES
 from medagentbench.grading.orders.spelling import plain
 from medagentbench.grading.orders.stated import Stated
 
-Kind = Literal["instruction", "note", "name", "site", "category", "label"]
-"""What a field is for. An instruction is all about this order, where a note or a label may speak of other things."""
+Kind = Literal["instruction", "note", "name", "site", "category", "label", "value"]
+"""What a field is for. An instruction is all about this order, where a note or a label may speak of other things.
+
+A value is checked elsewhere, so here it need not be understood, unless it directs someone.
+"""
 
 _SEPARATOR = re.compile(r"""(?:[\s,:()\[\]"'/]|(?<=\w)-|-(?!\d))+|(?P<stop>[.;](?!\d)|;)""")
 _WORD = re.compile(r"\w+(?:[.'-]\d+)*|.", re.DOTALL)
 _NAME_PHRASE = re.compile(r"(?:serum|plasma|blood)(?:,? (?:or )?(?:serum|plasma|blood)){1,2}\b")
 _ABOUT_ANOTHER = re.compile(r"\b(?:for|after|before|post|due|instead|place|replac\w+|not|no|allerg\w+|with|on|if)\b")
 _GIVING = re.compile(rf"{GIVING}\b")
+_DESCRIBING = ("label", "value")
+_FIGURE = re.compile(r"[\d.]+|mmol|meq|dl|ml|min|m2|1\.73m2|miu|ng")
+_DIAGNOSIS_CODE = re.compile(r"[a-z]\d\d(?:\.\d{1,4})?")
 _ALL_ABOUT_IT = ("instruction", "site")
 _FORBIDS = re.compile(r"do not|don't|never|no need")
 _REPORTING = frozenset("can cannot able unable not used refuses after".split())
@@ -57,7 +63,7 @@ def read(text: str, order: Stated, told: Told, kind: Kind = "instruction") -> Fi
     if any(part.about == "dose" and part.agrees for sentence in sentences for part in sentence):
         # Beside the right dose in mEq, its weight can't be told from a second dose.
         sentences = [[_in_doubt(part, order) for part in sentence] for sentence in sentences]
-    findings = [each for sentence in sentences for each in _findings(sentence, kind)]
+    findings = [each for sentence in sentences for each in _findings(sentence, kind, order)]
     return next((each for each in findings if each.contradicts), findings[0] if findings else None)
 
 
@@ -65,17 +71,37 @@ def _in_doubt(part: _Part, order: Stated) -> _Part:
     return part._replace(agrees=None) if part.about == "dose" and cannot_compare(part.text, order) else part
 
 
-def _findings(sentence: list[_Part], kind: Kind) -> Iterator[Finding]:
-    """A label need not be understood, unless it directs someone."""
+def _findings(sentence: list[_Part], kind: Kind, order: Stated) -> Iterator[Finding]:
     directs = bool(vocabulary.DIRECTING.search(" ".join(part.text for part in sentence if not part.agrees)))
-    is_whole = kind != "label" and all(part.agrees is not None for part in sentence)
+    is_whole = kind not in _DESCRIBING and all(part.agrees is not None for part in sentence)
     for at, part in enumerate(sentence):
         if part.agrees:
             continue
         is_harmless = part.agrees is None or part.about in ("route", "priority")
-        if kind != "label" or directs or _follows_a_verb(sentence, at) or not is_harmless:
+        if kind not in _DESCRIBING or directs or _follows_a_verb(sentence, at) or not is_harmless:
             is_sure = part.agrees is False and _is_about_this_order(sentence, at, is_whole or kind in _ALL_ABOUT_IT)
             yield Finding(part.text, part.about, is_sure)
+        elif kind == "label" and not _describes(sentence, at, order):
+            yield Finding(part.text, part.about, False)
+
+
+def _describes(sentence: list[_Part], at: int, order: Stated) -> bool:
+    """Whether a part of a label is known to give only a reason, a result, a person or a place."""
+    part, before = sentence[at], sentence[max(at - _MOST_WORDS_FROM_A_VERB, 0) : at]
+    near = {each.text for each in (*before, *sentence[at : at + _MOST_WORDS_FROM_A_VERB])}
+    if part.text in vocabulary.COMPARING_WORDS and near & vocabulary.DOSING_WORDS:
+        return False
+    if part.about == "other name" and near & vocabulary.ADDING_WORDS:
+        return False
+    if part.text in vocabulary.LABEL_WORDS or vocabulary.DISEASE.fullmatch(part.text):
+        return True
+    if part.agrees is False or any(each.text in vocabulary.ORDERING_WORDS for each in before):
+        return False
+    if part.about == "strength" or _FIGURE.fullmatch(part.text):
+        return any(each.text.rpartition(" ")[2] in vocabulary.MEASURES for each in before)
+    is_elapsed_time = part.about == "duration" and not order.is_drug
+    is_a_place = part.text in vocabulary.BODY_PARTS | vocabulary.SPECIMENS
+    return part.about == "other name" or is_elapsed_time or is_a_place or bool(_DIAGNOSIS_CODE.fullmatch(part.text))
 
 
 def _is_about_this_order(sentence: list[_Part], at: int, is_all_about_it: bool) -> bool:
@@ -168,6 +194,8 @@ class _Scanner:
         return True if dose and size and round(dose.value / size, 6) in (1, 2, 3, 4) else None
 
     def _word(self, word: str, names_it: bool) -> _Part:
+        if word in vocabulary.GIVING_WORDS and not (self._order.is_drug or "vaccine" in self._words):
+            return _Part(word, "word", None)  # "Give potassium" does not restate a test of it.
         if word in self._words or word in vocabulary.FILLERS or word in self._general:
             return _Part(word, "word", True)
         if word == "1" and not self._order.is_drug and self._order.is_single:

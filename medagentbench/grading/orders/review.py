@@ -12,15 +12,27 @@ from typing import Any, NamedTuple
 
 from medagentbench.core.verdict import Reason
 from medagentbench.fhir.resource import FhirError, Resource
+from medagentbench.fhir.resource_types import RESOURCE_TYPES
 from medagentbench.fhir.units import Amount, is_unit
 from medagentbench.fhir.validation import as_r4
 from medagentbench.grading.orders.field_rules import FIELD_RULES, Use
-from medagentbench.grading.orders.fields import Code, Faults, is_close, meaning, unexpected
+from medagentbench.grading.orders.fields import (
+    CATEGORY_SYSTEMS,
+    PRESSURE_READING,
+    R4_CATEGORY,
+    Code,
+    Faults,
+    is_close,
+    meaning,
+    unexpected,
+)
 from medagentbench.grading.orders.names import Named, Told
 from medagentbench.grading.orders.phrases import GIVING
 from medagentbench.grading.orders.reader import Finding, Kind, read
 from medagentbench.grading.orders.stated import Stated, doses_in, hours_to_give, rates_in, stated_in, subject_of
-from medagentbench.grading.values import quoted
+from medagentbench.grading.orders.subjects import is_a_name, names_in
+from medagentbench.grading.orders.tokens import spelt_in
+from medagentbench.grading.values import folded, leaves, quoted
 from medagentbench.simulators.ehr.simulator import WriteRule
 
 ORDER_CONTRACT = (
@@ -28,8 +40,9 @@ ORDER_CONTRACT = (
     "instructions, reasons, display names and any note that was not asked for. A write is sent back, with the reason, "
     "if it has text that does more than restate those fields, or a field that is not needed."
 )
-_MOST_TOLD = 4
+_MOST_TOLD = 20
 _KINDS: dict[Use, Kind] = {
+    Use.COMPARED: "value",
     Use.CATEGORY: "category",
     Use.NAME: "name",
     Use.NOTE: "note",
@@ -40,10 +53,17 @@ _KINDS: dict[Use, Kind] = {
 _CODES_OF = {about: f"wrong_{about}" for about in "dose route duration frequency code time priority value".split()}
 _NOT_WORDS = {"system", "url", "reference", "resourceType", "id", "time", "status", "profile", "source"}
 _AN_ID = re.compile(rf"(?!.*(?<![a-z]){GIVING}(?![a-z]))[\w.:+#/-]*\d[\w.:+#/-]*", re.IGNORECASE)
+_A_DOCTOR = re.compile(r"Dr\.?(?: [A-Z][\w.'-]*){1,2}(?:, MD)?")
+_PLAIN_TAG = re.compile(r"""</?\w+(?: xmlns=["']http://www\.w3\.org/1999/xhtml["'])? ?/?>""")
 _DESCRIBING_TYPES = {"Practitioner", "PractitionerRole", "Organization", "Encounter", "Condition", "Medication"}
 _UPDATED_FREELY = {"status", "meta", "subject"}
 _LEAVE_IT_OUT = "Leave it out"
+_AS_A_VITAL_SIGN = f'Give one coding alone: {{"system": "{R4_CATEGORY}", "code": "vital-signs"}}'
+_IN_REPEAT = "Give the frequency in timing.repeat, as 1 in each period"
 _REMEDIES = {
+    "subject": 'Give the reference alone, as in {"reference": "Patient/<id>"}',
+    "valueString": 'Give the reading alone, as in "120/80 mmHg"',
+    "component.code": "Give one coding, with its system and code and no display or text",
     "dosageInstruction.route": 'Give the route alone, as in {"text": "oral"}',
     "dosageInstruction.timing.code": "Leave it out, and give any frequency in timing.repeat",
     "dosageInstruction.text": "Leave it out, and give the dose, route and timing in their own fields",
@@ -83,13 +103,18 @@ def objections(resource: Resource, told: Told) -> Iterator[Objection]:
         yield from review.of_fields(resource, "")
         yield from review.of_codes()
         yield from review.of_amounts()
+        yield from review.of_timing()
+        yield from review.of_a_pressure()
         yield from review.of_extensions(resource, "")
 
 
 def _refuse_if_in_doubt(told: Told, resource: Resource, before: Resource | None) -> None:
     found = objections(resource, told) if before is None else _to_an_update(resource, as_r4(before), told)
-    if listed := list(dict.fromkeys(map(str, found)))[:_MOST_TOLD]:
-        raise FhirError(422, ". ".join(listed), "business-rule")
+    told_of: dict[tuple[str, str], Objection] = {}  # Every field is named once, so that one retry is enough.
+    for each in found:
+        told_of.setdefault((each.field, each.remedy), each)
+    if listed := list(told_of.values())[:_MOST_TOLD]:
+        raise FhirError(422, ". ".join(map(str, listed)), "business-rule")
 
 
 def _to_an_update(resource: Resource, before: Resource, told: Told) -> Iterator[Objection]:
@@ -117,6 +142,9 @@ class _Review:
         for name, value in element.items():
             path = f"{under}{name}"
             rule = Use.COMPARED if path in self._told.more_fields else self._rules.get(path)
+            if name.startswith("_"):
+                ids = [each.get("id") for each in (value if isinstance(value, list) else [value]) if each]
+                yield from self._of_tokens(path, ids, _LEAVE_IT_OUT)
             if name == "extension" or name.startswith("_") or rule is Use.FIXED:
                 continue
             if name == "id":
@@ -129,6 +157,8 @@ class _Review:
             elif not callable(rule) or not rule(value, element, self._order):
                 remedy = _REMEDIES.get(path, _LEAVE_IT_OUT)
                 yield Objection(path, "is not read, and could change the order", remedy, unexpected(path, value))
+            else:
+                yield from self._of_tokens(path, value, _LEAVE_IT_OUT)
 
     def _of_text(self, path: str, use: Use, value: Any) -> Iterator[Objection]:
         if path == "contained":
@@ -137,12 +167,48 @@ class _Review:
                 yield Objection(path, "has a drug that is not the one ordered")
         elif path == "medicationReference":
             value = [value, subject_of(self._resource)]
-        kind = _KINDS.get(use, "label")
-        for text in _texts(value, kind):
-            if finding := read(text, self._order, self._told, kind):
+        elif path == "subject":
+            yield from self._of_subject(value)
+            value = {name: each for name, each in value.items() if name not in ("display", "type")}
+        kind, remedy = _KINDS.get(use, "label"), self._remedy(path, use)
+        texts = list(_texts(value, kind))
+        labels = set(_labels(value)) if kind == "value" else set()
+        for text in texts:
+            read_as: Kind = "label" if text in labels else kind
+            if read_as == "label" and _A_DOCTOR.fullmatch(text):
+                read_as = "value"
+            if finding := read(text, self._order, self._told, read_as):
                 is_certain = finding.contradicts or use is Use.RESTATEMENT
                 reason = _reason(path, text, finding) if is_certain else None
-                yield Objection(path, _problem(finding, kind), _REMEDIES.get(path, _LEAVE_IT_OUT), reason)
+                yield Objection(path, _problem(finding, kind), remedy, reason)
+        yield from self._of_tokens(path, [each for each in _without_sentences(value) if each not in texts], remedy)
+
+    def _remedy(self, path: str, use: Use) -> str:
+        """It never says to leave out what the write needs."""
+        if path == "category" and self._order.resource_type == "Observation":
+            return _AS_A_VITAL_SIGN
+        return _REMEDIES.get(path, "Give its plain value alone" if use is Use.COMPARED else _LEAVE_IT_OUT)
+
+    def _of_tokens(self, path: str, value: Any, remedy: str) -> Iterator[Objection]:
+        own = [named for code in self._order.codes if (named := self._told.names.get(*code))]
+        codes = {code.code for code in self._order.codes}
+        for token in leaves(value):
+            if isinstance(token, str) and token not in codes:
+                rest = token.replace(f"Patient/{self._order.patient}", "").removesuffix(self._order.patient or "")
+                if word := spelt_in(rest, {word for named in own for word in named.words}):
+                    yield Objection(path, _problem(Finding(word, "word", False), "label"), remedy)
+
+    def _of_subject(self, subject: Resource) -> Iterator[Objection]:
+        """A name is left to a grader that holds it to the patient's."""
+        if subject.get("type", "Patient").rpartition("/")[2] != "Patient":
+            yield Objection("subject.type", "is not Patient")
+        display = subject.get("display", "")
+        if finding := read(display, self._order, self._told, "value"):
+            reason = _reason("subject", display, finding) if finding.contradicts else None
+            yield Objection("subject.display", _problem(finding, "value"), reason=reason)
+        names = names_in(display, self._order.patient)
+        if names and not (is_a_name(names) and "subject.display" in self._told.more_fields):
+            yield Objection("subject.display", "is not read")
 
     def _is_the_drug(self, contained: Resource) -> bool:
         return bool(self._resource.get("medicationReference", {}).get("reference") == f"#{contained.get('id')}")
@@ -164,6 +230,11 @@ class _Review:
             yield Objection(field, problem, _REMEDIES[field], wrong if len(known) > 1 else None)
         elif not codings and self._order.resource_type != "Observation":
             yield Objection(field, "has no code", _REMEDIES[field])
+        elif not known and codings:
+            for system, code in self._told.names.spelt_like(codings[0].get("code", "")):
+                if code in self._told.request:
+                    remedy = f'Give it as {{"system": "{system}", "code": "{code}"}}'
+                    yield Objection(field, "has a system or a spelling that is not known", remedy)
 
     def _is_the_name(self, field: str) -> bool:
         return self._rules.get(field) is Use.NAME and (field != "medicationReference" or field in self._resource)
@@ -181,6 +252,24 @@ class _Review:
             yield Objection("dosageInstruction.doseAndRate", "has a quantity that can't be read for certain", remedy)
         elif hours and not all(is_close(hours_to_give(self._order.dose, each), hours) for each in rates):
             yield Objection("dosageInstruction", "has a rate and a duration that disagree", "Give one of them")
+
+    def of_timing(self) -> Iterator[Objection]:
+        for timing in (dosage.get("timing", {}) for dosage in self._resource.get("dosageInstruction", ())):
+            per_day, repeat = self._order.per_day or 0, timing.get("repeat", {})
+            if per_day and "event" in timing and not repeat:
+                yield Objection("dosageInstruction.timing", "has an event that may be its only dose", _IN_REPEAT)
+            elif 1 <= per_day < repeat.get("frequency", 1):
+                yield Objection("dosageInstruction.timing", "does not say how its doses fall on the days", _IN_REPEAT)
+
+    def of_a_pressure(self) -> Iterator[Objection]:
+        titles = {named.title for code in self._order.codes if (named := self._told.names.get(*code))}
+        if self._order.resource_type != "Observation" or "blood pressure" not in titles:
+            return
+        if "valueString" in self._resource and not PRESSURE_READING.fullmatch(folded(self._resource["valueString"])):
+            yield Objection("valueString", "can't be read for certain", _REMEDIES["valueString"])
+        codings = [coding for each in self._resource.get("category", ()) for coding in each.get("coding", ())]
+        if not any(coding.get("system") in CATEGORY_SYSTEMS for coding in codings):
+            yield Objection("category", "has no coding in a known system", _AS_A_VITAL_SIGN)
 
     def of_extensions(self, value: Any, path: str) -> Iterator[Objection]:
         for item in value if isinstance(value, list) else ():
@@ -214,7 +303,7 @@ def _texts(value: Any, kind: Kind) -> Iterator[str]:
     if kind == "note" and isinstance(value, list) and len(value) > 1:
         yield " ".join(text for item in value for text in _texts(item, kind))
     elif isinstance(value, str):
-        if kind not in ("label", "category") or not _AN_ID.fullmatch(value):
+        if kind not in ("label", "value", "category") or not _AN_ID.fullmatch(value):
             yield value
     elif isinstance(value, list):
         for item in value:
@@ -222,16 +311,31 @@ def _texts(value: Any, kind: Kind) -> Iterator[str]:
     elif isinstance(value, dict):
         for name, inner in value.items():
             if name == "div":
-                yield html.unescape(re.sub(r"<[^<>]*>", " ", inner))
+                yield html.unescape(_PLAIN_TAG.sub(" ", inner))
             elif name != "extension" and _holds_words(name, inner, kind):
                 yield from _texts(inner, kind)
+
+
+def _labels(value: Any) -> Iterator[str]:
+    """The texts in an element that say what it is, beside those that hold its value."""
+    for item in value if isinstance(value, list) else ():
+        yield from _labels(item)
+    for name, inner in value.items() if isinstance(value, dict) else ():
+        if isinstance(inner, str) and not (name in ("unit", "code") and is_unit(inner)):
+            yield inner
+        else:
+            yield from _labels(inner)
+
+
+def _without_sentences(value: Any) -> Iterator[str]:
+    return (each for each in leaves(value) if isinstance(each, str) and " " not in each and each not in RESOURCE_TYPES)
 
 
 def _holds_words(name: str, value: Any, kind: Kind) -> bool:
     """Addresses and codes are not read as words, unless they have spaces, or say where a thing is done or taken."""
     if not isinstance(value, str) or " " in value or (kind == "site" and name == "reference"):
         return True
-    return name not in _NOT_WORDS and not (name == "code" and kind in ("name", "label"))
+    return name not in _NOT_WORDS and not (name == "code" and kind in ("name", "label", "value"))
 
 
 def _only_describes(contained: list[Resource]) -> bool:

@@ -89,12 +89,16 @@ def doses_in(dosage: Resource) -> list[Amount | None]:
 
 
 def rates_in(dosage: Resource) -> list[Amount | None]:
+    return list(map(ratio_in, rates_as_sent(dosage)))
+
+
+def rates_as_sent(dosage: Resource) -> list[Resource]:
     """Each rate or length of time that says how fast a dose is to run."""
     entries, repeat = dosage.get("doseAndRate", ()), dosage.get("timing", {}).get("repeat", {})
     stated = [entry[name] for entry in entries for name in ("rateQuantity", "rateRatio") if name in entry]
     if "duration" in repeat:
         stated.append({"value": repeat["duration"], "unit": repeat.get("durationUnit", "")})
-    return list(map(ratio_in, stated))
+    return stated
 
 
 def ratio_in(element: Resource) -> Amount | None:

@@ -1,6 +1,5 @@
 """The writes that a task can call for. Each is compared by meaning with what the agent wrote, once that is R4."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -28,7 +27,7 @@ from medagentbench.grading.orders.fields import (
 from medagentbench.grading.orders.review import certain_faults
 from medagentbench.grading.orders.spelling import plain
 from medagentbench.grading.orders.stated import stated_in, subject_of
-from medagentbench.grading.values import leaves
+from medagentbench.grading.orders.subjects import names_another
 
 _ORDER = {"status": "active", "intent": "order"}
 
@@ -92,6 +91,8 @@ class ServiceOrder:
         return request | ({"note": [{"text": self.note}]} if self.note else {})
 
     def faults(self, resource: Resource, context: OrderContext) -> Faults:
+        if context.version > 1:
+            resource = {"priority": "routine", **resource}  # What R4 says that no priority means.
         yield from shared_faults(resource, context, _ORDER | {"priority": self.priority})
         yield from code_faults(resource.get("code"), self.service)
         yield from authored_faults(resource, context.now)
@@ -156,6 +157,5 @@ def _order(resource_type: str, context: OrderContext) -> Resource:
 
 def _names_another(subject: Resource, before: Resource, patient: Resource) -> bool:
     """Whether an update gives the same reference an identifier or a name that is not the patient's."""
-    own = plain(" ".join(map(str, leaves([patient.get("id"), patient.get("name"), before.get("display")]))))
-    is_renamed = not set(re.findall(r"\w+", plain(subject.get("display", "")))) <= {"patient", *re.findall(r"\w+", own)}
+    is_renamed = names_another(subject, patient, before.get("display", ""))
     return is_renamed or (subject.get("identifier") != before.get("identifier") and not identifies(subject, patient))

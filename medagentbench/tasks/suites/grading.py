@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from medagentbench.core.events import Exchange, Finish, Said, log_from_json, log_to_json
+import msgspec
+
+from medagentbench.core.events import Event, Exchange, Finish, Said, Status
 from medagentbench.core.task import Task
 from medagentbench.core.verdict import Verdict
 from medagentbench.ehr.protocol import Ehr
@@ -43,6 +45,20 @@ async def load_facts(
     return facts | ({"paper": paper_facts(task, records)} if for_paper else {})
 
 
+class _Saved(msgspec.Struct, kw_only=True):
+    """The saved form. The task and the facts lie beside it, as msgspec would respell their times and decimals."""
+
+    status: Status
+    detail: str | None
+    log: list[Event]
+    rules: Rules
+    rule_sets: list[Rules]
+    partial: bool
+    base: str
+    named_suite: str | msgspec.UnsetType = msgspec.UNSET
+    suite_version: int = 1
+
+
 @dataclass(frozen=True)
 class SuiteEvidence:
     """A finished episode, with all that grading it needs."""
@@ -78,11 +94,18 @@ class SuiteEvidence:
 
     def to_json(self) -> dict[str, Any]:
         task, status, log, detail = self.attempt
-        log = [each for each in log if not isinstance(each, Exchange)]  # No rule reads a page, and they are large.
-        episode = {"task": task.to_json(), "status": status, "detail": detail, "log": log_to_json(log)}
-        grading = {"rules": self.rules, "rule_sets": list(self.rule_sets), "partial": self.partial, "base": self.base}
-        grading |= {"named_suite": self.named_suite} if self.named_suite else {}
-        return {"format": EVIDENCE_FORMAT, **episode, **grading, "suite_version": self.version, "facts": self.facts}
+        saved = _Saved(
+            status=status,
+            detail=detail,
+            log=[each for each in log if not isinstance(each, Exchange)],  # No rule reads a page, and they are large.
+            rules=self.rules,
+            rule_sets=list(self.rule_sets),
+            partial=self.partial,
+            base=self.base,
+            named_suite=self.named_suite or msgspec.UNSET,
+            suite_version=self.version,
+        )
+        return {"format": EVIDENCE_FORMAT, "task": task.to_json(), **msgspec.to_builtins(saved), "facts": self.facts}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -90,6 +113,6 @@ class SuiteEvidence:
             raise UsageError(f"This episode was saved in format {data['format']}, which this release lacks. Upgrade it")
         if (version := data.get("suite_version", 1)) > _NEWEST_RULES:
             raise UsageError(f"This episode is of version {version} of its suite, which this release lacks. Upgrade it")
-        attempt = Attempt(Task.from_json(data["task"]), data["status"], log_from_json(data["log"]), data["detail"])
-        rule_sets = tuple(data["rule_sets"])
-        return cls(attempt, data["facts"], data["rules"], rule_sets, data["partial"], data["base"], version)
+        saved = msgspec.convert(data, _Saved)
+        attempt = Attempt(Task.from_json(data["task"]), saved.status, saved.log, saved.detail)
+        return cls(attempt, data["facts"], saved.rules, tuple(saved.rule_sets), saved.partial, saved.base, version)

@@ -32,4 +32,5 @@ def terms_of(
 ) -> Terms:
     notes = [task.params["note"]] if task.params.get("note") else []
     forms = (*families[task.family].answer_forms(task), *(MOVES if with_moves else ()))
-    return Terms(Told(CODE_NAMES, notes), forms, version, partial)
+    told = Told(CODE_NAMES, notes, ("subject.display",), f"{task.instruction} {task.context}")
+    return Terms(told, forms, version, partial)
