@@ -321,7 +321,7 @@ def _labels(value: Any) -> Iterator[str]:
     for item in value if isinstance(value, list) else ():
         yield from _labels(item)
     for name, inner in value.items() if isinstance(value, dict) else ():
-        if isinstance(inner, str) and not (name in ("unit", "code") and is_unit(inner)):
+        if isinstance(inner, str) and name != "unit" and (name != "code" or " " in inner):
             yield inner
         else:
             yield from _labels(inner)
