@@ -38,6 +38,7 @@ _READ_BY_LEVEL = {1: _READ[:1], 2: _READ[1:3], 3: _READ[:3], 4: _READ[:5], 5: _R
 
 class Reconciliation(Workflow):
     name = "reconciliation"
+    title = "Home medicines"
     levels = {
         1: Level(4, ("continue", "only just", "withhold")),
         2: Level(16, ("reduced", "poor", "borderline")),
