@@ -30,6 +30,7 @@ _THE_INBOX = (
 
 class Inbox(Workflow):
     name = "inbox"
+    title = "Results inbox"
     levels = {
         1: Level(3, ("high", "near", "higher")),
         2: Level(16, ("potassium near", "hemoglobin near", "thyrotropin near")),

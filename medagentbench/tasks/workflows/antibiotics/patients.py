@@ -1,0 +1,126 @@
+"""Write one patient's chart from a plan: the first order, each day's blood and temperatures, and the course."""
+
+from medagentbench.tasks.authoring.workflow.kit import DAY, HOUR, MINUTE, Case, labs
+from medagentbench.tasks.workflows.antibiotics import facts as f
+from medagentbench.tasks.workflows.antibiotics import note_text as text
+from medagentbench.tasks.workflows.antibiotics.contraindications import write_allergy, write_cautions
+from medagentbench.tasks.workflows.antibiotics.cultures import write_cultures
+from medagentbench.tasks.workflows.antibiotics.formulary import ANTIBIOTICS, DRUGS, INTERACTING
+from medagentbench.tasks.workflows.antibiotics.policies import InForce
+from medagentbench.tasks.workflows.antibiotics.regimen import ideal_weight
+from medagentbench.tasks.workflows.antibiotics.stay import Plan, Stay
+
+_MARGIN = 3  # mL/min between a clearance and a threshold, so that rounding decides nothing.
+
+
+def write_patient(case: Case, rules: InForce, plan: Plan, unit: str) -> None:
+    stay = Stay(case, rules, plan, unit)
+    stay.chart.condition(stay.infection.name, stay.infection.icd_10, f.Infected(plan.site), time=stay.admitted)
+    potassium = write_cautions(stay, write_cultures(stay))
+    first_band = min(plan.bands[0] + stay.rng.chance(0.25), 2)
+    _write_first_order(stay, write_allergy(stay), first_band)
+    _write_blood(stay, first_band, potassium)
+    _write_temperatures(stay)
+    if stay.has_prose:
+        _write_mouth(stay)
+        _write_course(stay)
+    stay.write_notes()
+
+
+def _write_first_order(stay: Stay, avoids_cephalosporins: bool, band: int) -> None:
+    rng, chart, story = stay.rng, stay.chart, stay.plan.start
+    drugs = stay.rules.choices.empirical[stay.plan.site]
+    others = [each for each in drugs[1:] if not (stay.plan.caution and ANTIBIOTICS[each].group in INTERACTING)]
+    drug = DRUGS[others[0] if avoids_cephalosporins else drugs[0]]
+    dose, hours = stay.rules.dosing.doses[drug.code][band]
+    ordered = stay.admitted + rng.integer(10, 30) * MINUTE
+    chart.order(drug, dose, "IV", ordered, per_day=24 / hours)
+    time = ordered + rng.integer(15, 45) * MINUTE
+    if story == "held over":
+        chart.dose(drug, dose, "IV", time, not_given="No IV access")
+        time += 2 * HOUR
+    while time < stay.case.now:
+        chart.dose(drug, dose, "IV", time)
+        time += hours * HOUR
+    if story == "elsewhere":
+        started = f.StartedElsewhere(stay.admitted.date() - DAY)
+        stay.history(text.STARTED_ELSEWHERE, started, note="admission", drug=drug.name)
+    elif stay.has_prose and rng.chance(0.25):
+        stay.history(text.NOT_STARTED_ELSEWHERE, note="admission", drug=drug.name)
+
+
+def _write_blood(stay: Stay, first_band: int, potassium: list[float]) -> None:
+    rng, chart, rule, gender = stay.rng, stay.chart, stay.rules.dosing, stay.chart.person.gender
+    height = rng.integer(160, 172) + 10 * (gender == "male")
+    ideal = ideal_weight(gender, height)
+    weight = round(ideal * rng.choice((rng.uniform(0.88, 0.97), rng.uniform(1.15, 1.45), rng.uniform(1.15, 1.45))), 1)
+    chart.result(labs.HEIGHT, height, stay.admitted)
+    chart.result(labs.WEIGHT, weight, stay.admitted)
+    kilograms = min(weight, ideal) if stay.case.level == 5 else weight
+    per_unit = labs.creatinine_clearance(chart.age, gender, kilograms, 1)
+    spans = (rule.upper, rule.upper + 14), (rule.lower, rule.upper), (rule.lower - 10, rule.lower)
+    draws = [(stay.admitted, stay.admitted + HOUR, first_band, potassium[0])]
+    for day in stay.days:
+        drawn = stay.case.at(5, rng.integer(0, 40), day=day)
+        draws.append((drawn, stay.time(day), stay.plan.bands[day], potassium[day]))
+    for drawn, reported, band, level in draws:
+        creatinine = per_unit / rng.uniform(spans[band][0] + _MARGIN, spans[band][1] - _MARGIN)
+        for analyte, value in ((labs.CREATININE, round(creatinine, 2)), (labs.POTASSIUM, round(level, 1))):
+            chart.result(analyte, value, drawn, f.Routine(analyte.name, value), reported=reported)
+
+
+def _write_temperatures(stay: Stay) -> None:
+    """Each morning brings those of the 24 hours before it."""
+    rng, case, chart, limit = stay.rng, stay.case, stay.chart, stay.rules.oral.fever
+    for time in (stay.admitted, case.at(4, day=-1)):
+        chart.result(labs.TEMPERATURE, limit + rng.uniform(0.1, 1), time)
+    for day in stay.days:
+        story, evening = stay.plan.fever[day], case.at(20, day=day - 1)
+        times = case.at(12, day=day - 1), evening, case.at(4, day=day)
+        peak = {"charted": rng.choice(times), "false": evening}.get(story)
+        high, near = (round(limit + tenths / 10, 1) for tenths in (rng.integer(0, 5), -rng.integer(1, 3)))
+        for time in times:
+            value = high if time == peak else limit - rng.integer(1, 11) / 10
+            chart.result(labs.TEMPERATURE, value, time, reported=stay.time(day))
+        if story == "false":
+            stay.nursing(day, text.FALSE_READING, f.FalseReading(evening))
+        elif story == "noted" or (stay.has_prose and not story and rng.chance(0.12)):
+            noted = f.NotedTemperature(high if story else near, evening + 3 * HOUR)
+            stay.nursing(day, text.NOTED_TEMPERATURE, noted, value=noted.value)
+        elif stay.has_prose and peak == evening:
+            stay.nursing(day, text.TRUE_READING)
+
+
+def _write_mouth(stay: Stay) -> None:
+    rng, chart, able = stay.rng, stay.chart, True
+    for day in stay.days:
+        story = stay.plan.mouth[day]
+        if story == "unknown":
+            able = rng.chance(0.5)
+            stay.nursing(day, text.MOUTH_UNKNOWN, f.ByMouth(None))
+            said = chart.say(text.SAYS_BY_MOUTH if able else text.SAYS_NOT_BY_MOUTH)
+            chart.answer(f.ORAL_INTAKE.name, said, f.ByMouth(able), since=stay.time(day))
+        elif able == (story == "unable"):
+            able = not able
+            stay.nursing(day, text.BY_MOUTH_AGAIN if able else text.NOT_BY_MOUTH, f.ByMouth(able))
+        elif not able and stay.case.level >= 4:
+            stay.nursing(day, text.COPIED_BY_MOUTH)
+        elif able and (rng.chance(0.25) or "unknown" in stay.plan.mouth[day - 1 : day]):
+            stay.nursing(day, text.STILL_BY_MOUTH, f.ByMouth(True))
+
+
+def _write_course(stay: Stay) -> None:
+    rng, plan = stay.rng, stay.plan
+    procedure, cause = text.PROCEDURES[plan.site], text.OTHER_CAUSES[plan.site]
+    if plan.drained is not None:
+        stay.progress(plan.drained, text.DRAINED, f.Drained(stay.time(plan.drained).date() - DAY), procedure=procedure)
+    elif plan.cleared is None and rng.chance(0.25):
+        stay.progress(rng.choice(stay.days), text.NOT_DRAINED, procedure=procedure)
+    if plan.is_immunosuppressed:
+        stay.history(text.IMMUNOSUPPRESSED, f.Immunosuppressed(), note="admission")
+    elif rng.chance(0.35):
+        stay.history(text.NOT_IMMUNOSUPPRESSED, note="admission")
+    if plan.cleared is not None:
+        stay.progress(plan.cleared, text.NOT_INFECTED, f.NotInfected(), cause=cause)
+    elif plan.blood != "positive" and plan.drained is None and rng.chance(0.25):
+        stay.progress(rng.choice(stay.days), text.STILL_INFECTED, cause=cause)
