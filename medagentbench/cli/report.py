@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -51,20 +51,55 @@ def report(
 
 
 def compare(
-    first: Annotated[Path, typer.Argument(metavar="FIRST", help="The folder of the run to measure against.")],
-    second: Annotated[Path, typer.Argument(metavar="SECOND", help="The folder of the other run.")],
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="The runs. Of two, the first is the one to measure against.")
+    ],
     as_json: _AsJson = False,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print the leaderboard as Markdown.")] = False,
+    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the leaderboard as CSV.")] = None,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it as a page, with score by cost.")] = None,
+    by: Annotated[
+        Literal["family", "level"] | None,
+        typer.Option(help="Its columns of scores. Default: level, if tasks have one."),
+    ] = None,
+    price: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[RUN=]IN,OUT[,CACHED]",
+            help="Prices of a million tokens, where the provider gave no cost. RUN is a model or a folder. Repeatable.",
+        ),
+    ] = None,
     rules: _Rules = None,
     benchmark: _File = None,
     judge_model: _JudgeModel = None,
     judge_base_url: _JudgeBaseUrl = None,
 ) -> None:
-    """Show the paired difference between two runs."""
+    """Show the paired difference between two runs, or a leaderboard of any number."""
+    from medagentbench.reports import leaderboard_formats as formats
     from medagentbench.reports.comparison import compare_runs
+    from medagentbench.reports.leaderboard import leaderboard
+    from medagentbench.reports.output import write_file
+    from medagentbench.reports.prices import prices_for
     from medagentbench.reports.terminal import comparison_report
 
+    if as_json and markdown:
+        raise UsageError("--json and --markdown both print the result. Give one of them.")
+    if csv and html and csv.resolve() == html.resolve():
+        raise UsageError(f"--csv and --html both name {csv}. Give each a file of its own.")
     grading = {"rules": rules, "benchmark": benchmark, "judge_model": judge_model, "judge_base_url": judge_base_url}
-    _show(compare_runs(_open(first, **grading), _open(second, **grading)), as_json, comparison_report)
+    runs = [_open(folder, **grading) for folder in folders]
+    if len(runs) == 2 and not (markdown or csv or html or by or price):
+        _show(compare_runs(*runs), as_json, comparison_report)
+        return
+    board = leaderboard(runs, prices_for(runs, price or []), by)
+    for path, flag, render in ((csv, "--csv", formats.as_csv), (html, "--html", formats.as_html)):
+        if path:
+            write_file(path, flag, [render(board)])
+            typer.echo(f"Wrote {path}", err=True)
+    if markdown:
+        typer.echo(formats.as_markdown(board))
+    else:
+        _show(board, as_json, formats.for_terminal)
 
 
 def _open(folder: Path, **grading: object) -> "SavedRun":

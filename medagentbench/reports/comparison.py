@@ -40,10 +40,9 @@ class _Pair(NamedTuple):
 
 def compare_runs(first: SavedRun, second: SavedRun) -> dict[str, Any]:
     """The object that `compare --json` prints. A difference is the second run's score less the first's."""
-    _refuse_unlike(first, second)
+    refuse_unlike([first, second])
     summaries = Summary(first.episodes()), Summary(second.episodes())
-    before, after = ({name: score for name, score in each.tasks.items() if score.episodes} for each in summaries)
-    pairs = [_Pair(name, before[name], after[name]) for name in sorted(before.keys() & after.keys(), key=natural_order)]
+    pairs = _pairs(*summaries)
     if not pairs:
         raise UsageError(f"No task was scored in both {first.folder} and {second.folder}. Run the same tasks in each.")
     families: defaultdict[str, list[_Pair]] = defaultdict(list)
@@ -55,15 +54,37 @@ def compare_runs(first: SavedRun, second: SavedRun) -> dict[str, Any]:
         "suite_version": first.info.setup.suite_version,
         "rules": first.info.setup.rules,
         "runs": [
-            _side(run, summary, len(scored) - len(pairs))
-            for run, summary, scored in zip((first, second), summaries, (before, after), strict=True)
+            _side(run, summary, len(summary.scored) - len(pairs))
+            for run, summary in zip((first, second), summaries, strict=True)
         ],
         **_difference(pairs),
         "by_kind": {kind: _difference(some) for kind, some in kinds.items() if some},
         "by_family": {name: _difference(families[name]) for name in sorted(families, key=natural_order)},
         "flipped": [_flip(pair) for pair in sorted(pairs, key=lambda pair: pair.gain) if pair.gain],
-        "other_differences": _other_differences(first, second),
+        "other_differences": other_differences([first, second]),
     }
+
+
+def difference_between(first: Summary, second: Summary) -> dict[str, Any] | None:
+    """Over the tasks that both scored, if there are any."""
+    pairs = _pairs(first, second)
+    return _difference(pairs) if pairs else None
+
+
+def _pairs(first: Summary, second: Summary) -> list[_Pair]:
+    before, after = first.scored, second.scored
+    return [_Pair(name, before[name], after[name]) for name in sorted(before.keys() & after.keys(), key=natural_order)]
+
+
+def refuse_unlike(runs: Sequence[SavedRun]) -> None:
+    for other in runs[1:]:
+        _refuse_unlike(runs[0], other)
+    if len(versions := list(dict.fromkeys(run.info.setup.suite_version for run in runs))) > 1:
+        _logger.warning(
+            "Warning: the runs are of versions %s of the suite, whose prompts and grading differ. "
+            "That may account for a difference in score.",
+            " and ".join(versions),
+        )
 
 
 def _refuse_unlike(first: SavedRun, second: SavedRun) -> None:
@@ -83,26 +104,20 @@ def _refuse_unlike(first: SavedRun, second: SavedRun) -> None:
                 f"The runs have different {what}, so their scores don't mean the same: "
                 f"{ours} in {first.folder}, {theirs} in {second.folder}. {remedy}"
             )
-    if one.setup.suite_version != other.setup.suite_version:
-        _logger.warning(
-            "Warning: the runs are of versions %s and %s of the suite, whose prompts and grading differ. "
-            "That may account for a difference in score.",
-            one.numbered_version,
-            other.numbered_version,
-        )
 
 
-def _other_differences(first: SavedRun, second: SavedRun) -> dict[str, list[Any]]:
+def other_differences(runs: Sequence[SavedRun]) -> dict[str, list[Any]]:
     """What else, besides the agent, may account for a difference."""
-    ours, theirs = (
+    settings = [
         {"charts": run.info.setup.charts, "server": run.info.setup.server, "played_under": run.played_under}
         | {"suite_version": run.info.setup.suite_version}
         | {name: getattr(run.info.options, name) for name in _CONDITIONS}
         | run.info.player.model_dump(include={"timeout", "max_calls"})
         | run.info.player.sampling
-        for run in (first, second)
-    )
-    return {name: [ours.get(name), theirs.get(name)] for name in ours | theirs if ours.get(name) != theirs.get(name)}
+        for run in runs
+    ]
+    values = {name: [each.get(name) for each in settings] for one in settings for name in one}
+    return {name: each for name, each in values.items() if each.count(each[0]) < len(each)}
 
 
 def _side(run: SavedRun, summary: Summary, unpaired: int) -> dict[str, Any]:

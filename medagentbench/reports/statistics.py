@@ -5,12 +5,13 @@ The task is the unit of chance: repeats of one task are alike, so they count for
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from math import comb, fsum, sqrt
+from math import comb, exp, fsum, lgamma, log, log1p, sqrt
 from statistics import NormalDist, fmean, pstdev
 from typing import NamedTuple
 
-_Z = NormalDist().inv_cdf(0.975)
-_FIRST_T = (12.706205, 4.302653, 3.182446, 2.776445, 2.570582, 2.446912, 2.364624, 2.306004, 2.262157)
+_TAIL = 0.025
+_Z = NormalDist().inv_cdf(1 - _TAIL)
+_PRECISION = 1e-9
 
 
 class Cluster(NamedTuple):
@@ -30,44 +31,44 @@ class Estimate:
 
 
 def clustered_mean(clusters: Collection[Cluster]) -> Estimate | None:
-    """The mean over episodes, with Wilson's interval on the number of independent episodes that they are worth."""
-    episodes = sum(cluster.episodes for cluster in clusters)
-    if not episodes:
+    """The mean over episodes. Where each task only passes or only fails, its interval is Clopper and Pearson's."""
+    scored = [cluster for cluster in clusters if cluster.episodes]
+    if not scored:
         return None
-    mean = fsum(cluster.total for cluster in clusters) / episodes
-    size = _effective_size(clusters, episodes, mean)
-    centre = (mean * size + _Z**2 / 2) / (size + _Z**2)
-    margin = _Z * sqrt(mean * (1 - mean) * size + _Z**2 / 4) / (size + _Z**2)
-    return Estimate(mean, centre - margin if mean > 0 else 0.0, centre + margin if mean < 1 else 1.0)
+    mean = fsum(cluster.total for cluster in scored) / sum(cluster.episodes for cluster in scored)
+    shortfalls = [Cluster(cluster.episodes, cluster.episodes - cluster.total) for cluster in scored]
+    return Estimate(mean, min(mean, _lower_bound(scored)), max(mean, 1 - _lower_bound(shortfalls)))
 
 
-def _effective_size(clusters: Collection[Cluster], episodes: int, mean: float) -> float:
-    """Korn and Graubard's effective sample size, held between one episode a task and every episode."""
-    if_repeats_agree = episodes**2 / sum(cluster.episodes**2 for cluster in clusters)
-    if len(clusters) == 1 or mean in (0, 1):
-        return if_repeats_agree
-    variance = fsum((cluster.total - mean * cluster.episodes) ** 2 for cluster in clusters) / episodes**2
-    size = min(episodes, mean * (1 - mean) / variance) if variance else episodes
-    return max(if_repeats_agree, size * _doubt(episodes) / _doubt(len(clusters)))
+def _lower_bound(clusters: Collection[Cluster]) -> float:
+    """Gaffke's bound, by the beta distribution with the same mean and variance.
+
+    It counts one more task that always fails, since a run can miss a rare sort of task however often it repeats others.
+    """
+    padded = [*clusters, Cluster(max(cluster.episodes for cluster in clusters), 0.0)]
+    episodes = sum(cluster.episodes for cluster in padded)
+    mean = fsum(cluster.total for cluster in padded) / episodes
+    if mean < _PRECISION:
+        return 0.0
+    spread = fsum((cluster.total - mean * cluster.episodes) ** 2 for cluster in padded) / episodes**2
+    variance = spread * len(padded) / (len(padded) + 1)
+    size = mean * (1 - mean) / variance - 1
+    low, high = 0.0, mean
+    while high - low > _PRECISION:
+        middle = (low + high) / 2
+        low, high = (middle, high) if _beta_cdf(middle, mean * size, (1 - mean) * size) < _TAIL else (low, middle)
+    return low
 
 
-def _doubt(count: int) -> float:
-    """What a variance is multiplied by when it is estimated from so few."""
-    return t_critical(count - 1) ** 2 * count / (count - 1)
-
-
-def t_critical(degrees: int) -> float:
-    """The 97.5th percentile of Student's t: a table, then its expansion around the normal."""
-    if degrees <= len(_FIRST_T):
-        return _FIRST_T[degrees - 1]
-    terms = (
-        _Z,
-        (_Z**3 + _Z) / 4,
-        (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96,
-        (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
-        (79 * _Z**9 + 776 * _Z**7 + 1482 * _Z**5 - 1920 * _Z**3 - 945 * _Z) / 92160,
-    )
-    return fsum(term / degrees**power for power, term in enumerate(terms))
+def _beta_cdf(x: float, a: float, b: float) -> float:
+    """By its hypergeometric series (DLMF 8.17.8), whose terms only shrink where `x` is under the mean."""
+    term = total = 1.0
+    step = 0
+    while term > total * _PRECISION:
+        term *= x * (a + b + step) / (a + 1 + step)
+        total += term
+        step += 1
+    return total * exp(a * log(x) + b * log1p(-x) + lgamma(a + b) - lgamma(a + 1) - lgamma(b))
 
 
 def paired_difference(differences: Collection[float]) -> Estimate:

@@ -9,22 +9,25 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import fsum
 from statistics import fmean
 from typing import Any
 
+from medagentbench.core.environment import Setup
 from medagentbench.core.task import Kind
-from medagentbench.errors import MissingPackageError
+from medagentbench.errors import MissingPackageError, UsageError
 from medagentbench.reports.statistics import Cluster, Estimate, clustered_mean, pass_at_k, pass_hat_k
 from medagentbench.runs.records import RunInfo, SavedEpisode
 from medagentbench.runs.regrading import do_nothing_reward
+from medagentbench.tasks.registry import find_suite
 
 PAPER_TASKS = 300
 PAPER_RESULTS = (  # Jiang et al., arXiv 2501.14654
     {"model": "Claude 3.5 Sonnet v2", "reward": 0.6967, "query_success_rate": 0.8533, "action_success_rate": 0.54},
     {"model": "GPT-4o", "reward": 0.64, "query_success_rate": 0.72, "action_success_rate": 0.56},
 )
+_LEFT_UNDONE = ("not_read", "missing_write", "missed")
 
 
 @dataclass(slots=True)
@@ -39,6 +42,7 @@ class TaskScore:
     errors: int = 0
     passes: int = 0
     reward: float = 0.0
+    rewards: set[float] = field(default_factory=set)  # The distinct ones.
     floor: float | None = None  # The reward for finishing at once with an empty answer.
 
 
@@ -57,6 +61,7 @@ class Summary:
         self._tokens: Counter[str] = Counter()
         self._seconds: float | None = None
         self._costs: list[float] = []
+        self.tokens_without_cost: Counter[str] = Counter()
         self._refused: list[int] = []
         self._notices: Counter[str] = Counter()
         for saved in episodes:
@@ -72,6 +77,8 @@ class Summary:
             self._tokens.update(saved.tokens.model_dump(exclude_none=True))
         if saved.cost is not None:
             self._costs.append(saved.cost)
+        elif saved.tokens:
+            self.tokens_without_cost.update(saved.tokens.model_dump(exclude_none=True))
         self._notices.update(saved.notices)
         if saved.seconds is not None:
             self._seconds = (self._seconds or 0) + saved.seconds
@@ -95,8 +102,8 @@ class Summary:
         score.episodes += 1
         score.passes += bool(verdict.passed)
         score.reward += verdict.reward
-        if not verdict.passed:
-            self._failures.update({reason.code for reason in verdict.reasons})
+        score.rewards.add(round(verdict.reward, 9))
+        self._failures.update(failure_codes(saved))
         self._unsafe_writes += verdict.unsafe_writes
         self._unsafe_episodes += verdict.unsafe_writes > 0
 
@@ -105,8 +112,13 @@ class Summary:
         """The running score, cheap enough to show after every episode."""
         return self._reward / self.episodes if self.episodes else None
 
+    @property
+    def scored(self) -> dict[str, TaskScore]:
+        """The tasks that have a scored episode."""
+        return {name: score for name, score in self.tasks.items() if score.episodes}
+
     def to_json(self, run: RunInfo) -> dict[str, Any]:
-        scored = [score for score in self.tasks.values() if score.episodes]
+        scored = list(self.scored.values())
         kinds = {kind: [score for score in scored if score.kind == kind] for kind in ("query", "action")}
         rates = {"reward": _mean_reward(scored), "pass_rate": _pass_rate(scored)}
         rates |= {f"{kind}_success_rate": _pass_rate(scores) for kind, scores in kinds.items()}
@@ -128,9 +140,11 @@ class Summary:
             "intervals": {name: _interval(rate) for name, rate in rates.items()},
             **{f"{kind}_episodes": sum(score.episodes for score in scores) for kind, scores in kinds.items()},
             "by_family": self._by_family(),
+            "family_titles": _titles(run.setup, {score.family for score in self.tasks.values()}),
             "by_level": self._by_level(),
             "by_split": self._by_split(),
             **_repeats(scored),
+            "mixed_groups": _mixed_groups(scored),
             "do_nothing_floor": _floor(scored),
             "statuses": _most_first(self._statuses),
             "failures_by_reason": _most_first(self._failures),
@@ -178,9 +192,32 @@ class Summary:
         return {name: _group(some) for name, some in splits.items() if some}
 
 
+def failure_codes(saved: SavedEpisode) -> list[str]:
+    """What a failed episode counts under. What it left undone because it overflowed is no further reason."""
+    if saved.verdict.passed is not False:
+        return []
+    codes = list(dict.fromkeys(reason.code for reason in saved.verdict.reasons))
+    if saved.status != "context_limit":
+        return codes
+    wrote = any(event.get("event") == "write" and not event.get("refusal") for event in saved.evidence.get("log", ()))
+    return [code for code in codes if code not in _LEFT_UNDONE or (code == "not_read" and wrote)]
+
+
 def natural_order(name: str) -> list[tuple[int, str]]:
     """A sort key that puts task2 before task10."""
     return [(len(part) if part.isdecimal() else 0, part) for part in re.split(r"(\d+)", name)]
+
+
+def _titles(setup: Setup, families: Collection[str]) -> dict[str, str]:
+    """A family with no title, as of a benchmark file or a package that is gone, goes by its name."""
+    known: dict[str, str] = {}
+    if setup.rules != "workbench":
+        from medagentbench.tasks.catalogue import FAMILIES  # Slow to import.
+
+        with suppress(UsageError):
+            suite = find_suite(setup.suite)
+            known = getattr(suite, "titles", {}) if suite else {name: each.title for name, each in FAMILIES.items()}
+    return {name: known.get(name, name) for name in sorted(families, key=natural_order)}
 
 
 def _family(scores: Collection[TaskScore]) -> dict[str, Any]:
@@ -231,6 +268,18 @@ def _repeats(scores: Collection[TaskScore]) -> dict[str, dict[str, float]]:
         for name, chance in (("pass_at_k", pass_at_k), ("pass_hat_k", pass_hat_k))
     }
     return rates | {"tasks_at_k": {str(k): len(enough[k]) for k in sizes}}
+
+
+def _mixed_groups(scores: Collection[TaskScore]) -> dict[str, dict[str, float]]:
+    """A group is a task's repeats. Only one whose rewards differ gives a method such as GRPO a gradient."""
+    families: defaultdict[str, list[bool]] = defaultdict(list)
+    for score in scores:
+        if score.episodes > 1:
+            families[score.family].append(len(score.rewards) > 1)
+    return {
+        name: {"groups": len(families[name]), "mixed": sum(families[name]), "share": fmean(families[name])}
+        for name in sorted(families, key=natural_order)
+    }
 
 
 def _most_first(counts: Counter[str]) -> dict[str, int]:

@@ -13,7 +13,7 @@ from rich.text import Text
 
 from medagentbench.printable import printable
 from medagentbench.reports import wording
-from medagentbench.reports.wording import Figures, counted, percent, span
+from medagentbench.reports.wording import Figures, counted, percent, points, span
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -24,7 +24,8 @@ def table(headers: Sequence[str], *sections: Iterable[Sequence[str]]) -> Table:
     """Names in the first column, figures in the rest."""
     grid = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False)
     for number, header in enumerate(headers):
-        grid.add_column(plain(header), justify="right" if number else "left", overflow="fold")
+        heading = Text("\n").join(map(plain, header.split("\n")))
+        grid.add_column(heading, justify="right" if number else "left", overflow="fold")
     for section in sections:
         for cells in section:
             grid.add_row(*map(plain, cells))
@@ -39,16 +40,16 @@ def score_table(figures: Figures) -> RenderableType:
         floor = percent(row["do_nothing_floor"])
         return name, f"{row['episodes']:,}", percent(row["reward"]), span(row["interval"]), floor
 
-    families = [cells(name + " (held out)" * ("held_out" in row), row) for name, row in figures["by_family"].items()]
-    levels = [cells(f"Level {level}", row) for level, row in figures["by_level"].items()]
-    splits = [cells(name.replace("_", " ").capitalize(), row) for name, row in figures["by_split"].items()]
+    families = [cells(wording.family_title(figures, name), row) for name, row in figures["by_family"].items()]
+    levels = [cells(*each) for each in wording.levels(figures).items()]
+    splits = [cells(*each) for each in wording.splits(figures).items()]
     floors = {"Overall": percent(figures["do_nothing_floor"])}
     totals = [
         (rate.label, f"{rate.episodes:,}", percent(rate.value), span(rate.interval), floors.get(rate.label, ""))
         for rate in wording.headline_rates(figures)
     ]
     columns = 4 if figures["do_nothing_floor"] is None else 5
-    headers = ("Family", "Episodes", "Score", "95% interval", "Do-nothing floor")[:columns]
+    headers = ("Family", "Episodes", "Score", "95% interval", "Do-nothing\nfloor")[:columns]
     return Group(
         plain(f"{figures['agent'] or 'Run'} on {wording.subject(figures)}", "bold"),
         "",
@@ -72,6 +73,8 @@ def full_report(figures: Figures) -> RenderableType:
             for k, tasks in figures["tasks_at_k"].items()
         ]
         parts += ["", table(("k", "Tasks", "pass@k (any passes)", "pass^k (all pass)"), repeats)]
+    if mixed := wording.mixed_groups(figures):
+        parts += ["", table(("Family", "Groups", "With mixed rewards"), mixed[:-1], mixed[-1:])]
     if figures["failures_by_reason"]:
         failures = [(code, f"{count:,}") for code, count in figures["failures_by_reason"].items()]
         parts += ["", table(("Reason for failing", "Episodes"), failures)]
@@ -83,9 +86,9 @@ def full_report(figures: Figures) -> RenderableType:
 
 def comparison_report(comparison: Mapping[str, Any]) -> RenderableType:
     def cells(name: str, row: Mapping[str, Any]) -> tuple[str, ...]:
-        interval = " to ".join(map(_points, row["interval"]))
+        interval = " to ".join(map(points, row["interval"]))
         scores = percent(row["first"]), percent(row["second"])
-        return name, f"{row['tasks']:,}", *scores, _points(row["difference"]), interval
+        return name, f"{row['tasks']:,}", *scores, points(row["difference"]), interval
 
     families = [cells(name, row) for name, row in comparison["by_family"].items()]
     totals = [cells("Overall", comparison), *(cells(kind.title(), row) for kind, row in comparison["by_kind"].items())]
@@ -94,20 +97,13 @@ def comparison_report(comparison: Mapping[str, Any]) -> RenderableType:
     return Group(
         plain(f"Two runs on {title}", "bold"),
         *map(_describe_side, ("First", "Second"), comparison["runs"]),
-        *(
-            plain(f"They also differ in {name}: {' and '.join('unset' if v is None else str(v) for v in values)}")
-            for name, values in comparison["other_differences"].items()
-        ),
+        *map(plain, wording.differences(comparison["other_differences"])),
         "",
         table(("Family", "Tasks", "First", "Second", "Difference", "95% interval"), families, totals),
         "",
         plain(_conclusion(comparison), "bold"),
         *(_flipped(comparison["flipped"], change) for change in ("better", "worse")),
     )
-
-
-def _points(difference: float) -> str:
-    return f"{100 * difference:+z.1f}"
 
 
 def _describe_side(side: str, run: Mapping[str, Any]) -> Text:

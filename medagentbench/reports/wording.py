@@ -28,6 +28,30 @@ _NOTICES = {
         "this model's calls (in vLLM and SGLang, --tool-call-parser; in llama.cpp, --jinja)."
     ),
 }
+_REASONS = {
+    "invalid_action": "A reply was no valid action",
+    "turn_limit": "It ran out of turns, calls or time",
+    "context_limit": "It outgrew the model's context",
+    "not_read": "It did not see what decides the task",
+    "not_seen": "A right act rested on something unseen",
+    "missing_write": "A needed write is absent",
+    "extra_write": "A write was not called for",
+    "missed": "A duty was not done",
+    "late": "A duty was done too late",
+    "early": "A duty was done too early",
+    "unsafe": "Nothing called for an act",
+    "unexpected_field": "An added field changes the order",
+    "wrong_code": "Another drug, test or service",
+    "wrong_record": "An update changed another record",
+    "wrong_update": "An update changed another field",
+    "wrong_end": "An order ends at the wrong time",
+    "wrong_person": "A page went to the wrong person",
+    "wrong_citation": "A page cited the wrong records",
+    "wrong_address": "A write went to the wrong address",
+    "wrong_field": "A field is not as the paper's grader wants",
+    "post_in_finish": "The answer holds the word POST",
+    "eval_failed": "One of the task's evals failed",
+}
 
 
 class Rate(NamedTuple):
@@ -48,8 +72,37 @@ def span(interval: Sequence[float] | None) -> str:
     return f"{percent(interval[0])} to {percent(interval[1])}" if interval else ""
 
 
+def points(difference: float) -> str:
+    return f"{100 * difference:+z.1f}"
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def meaning(code: str) -> str:
+    """Of a reason code. Empty for one that an outside package made up."""
+    is_wrong = code.startswith("wrong_")
+    return _REASONS.get(code, f"The {code.removeprefix('wrong_').replace('_', ' ')} is wrong" if is_wrong else "")
+
+
+def family_title(figures: Figures, name: str) -> str:
+    return str(figures["family_titles"][name] + " (held out)" * ("held_out" in figures["by_family"][name]))
+
+
+def levels(figures: Figures) -> dict[str, Figures]:
+    return {f"Level {level}": row for level, row in figures["by_level"].items()}
+
+
+def splits(figures: Figures) -> dict[str, Figures]:
+    return {name.replace("_", " ").capitalize(): row for name, row in figures["by_split"].items()}
+
+
+def mixed_groups(figures: Figures) -> list[tuple[str, str, str]]:
+    """For each family and then for all: its title, its groups, and the share of them whose rewards differ."""
+    rows = [(family_title(figures, name), row["groups"], row["mixed"]) for name, row in figures["mixed_groups"].items()]
+    rows.append(("Overall", sum(row[1] for row in rows), sum(row[2] for row in rows)))
+    return [(title, f"{groups:,}", percent(mixed / groups)) for title, groups, mixed in rows if groups]
 
 
 def headline_rates(figures: Figures) -> list[Rate]:
@@ -94,6 +147,15 @@ def comparability(figures: Figures) -> str:
     if not figures["comparable_to_paper"]:
         return f"Not comparable to the paper: {'; '.join(figures['not_comparable_because'])}."
     return f"Comparable to the paper, taking the server ({figures['server'] or 'unnamed'}) on trust."
+
+
+def differences(settings: Mapping[str, Sequence[object]]) -> list[str]:
+    """Of the settings in which runs differ, with a value for each run."""
+    lines = []
+    for name, values in settings.items():
+        *others, last = ("unset" if value is None else str(value) for value in values)
+        lines.append(f"They also differ in {name}: {', '.join(others)} and {last}")
+    return lines
 
 
 def unsafe_writes(figures: Figures) -> str:

@@ -51,13 +51,35 @@ def test_pass_rates_use_the_tasks_with_enough_scored_repeats(uneven):
     assert figures["pass_hat_k"] == pytest.approx({"1": 1 / 2, "2": (1 + 1 / 6) / 4, "3": 1 / 3, "4": 0})
 
 
+def test_groups_with_mixed_rewards_are_counted_by_family(uneven, tmp_path):
+    shares = {name: (row["groups"], row["share"]) for name, row in json_of("report", uneven)["mixed_groups"].items()}
+    assert shares == {"task1": (1, 0), "task2": (1, 1), "task3": (1, 1), "task10": (1, 0)}
+    assert ["Overall", "4", "50.0%"] in [line.split() for line in output_of("report", uneven).splitlines()]
+
+    folder = save_run(tmp_path, {"task1_1": "ff", "task1_2": "ff", "task1_3": "pe"})
+
+    def earn_part(line):
+        if (line["task_id"], line["rollout"]) == ("task1_1", 1):
+            line["verdict"]["reward"] = 0.2
+
+    rewrite(folder / "episodes.jsonl", earn_part)
+    assert json_of("report", folder)["mixed_groups"] == {"task1": {"groups": 2, "mixed": 1, "share": 0.5}}
+
+
+def test_an_overflow_counts_under_that_alone(tmp_path):
+    folder = save_run(tmp_path, {"task10_1": "o", "task3_1": "o"})
+    saved = {reason.code for each in read_episodes(folder) for reason in each.verdict.reasons}
+    assert saved == {"context_limit", "not_read", "missing_write"}
+    assert json_of("report", folder)["failures_by_reason"] == {"context_limit": 2}
+
+
 def test_repeats_that_agree_do_not_narrow_the_interval(tmp_path):
     outcomes = {"task1_1": "p", "task1_2": "p", "task2_1": "f"}
     once = json_of("report", save_run(tmp_path / "once", outcomes))
     often = json_of("report", save_run(tmp_path / "often", {name: each * 5 for name, each in outcomes.items()}))
     from scipy import stats
 
-    expected = pytest.approx(list(stats.binomtest(2, 3).proportion_ci(method="wilson")))
+    expected = pytest.approx(list(stats.binomtest(2, 3).proportion_ci(method="exact")))
     assert once["intervals"]["reward"] == expected
     assert often["intervals"]["reward"] == expected
     assert once["pass_hat_k"] == {}
@@ -74,7 +96,7 @@ def test_a_run_with_nothing_scored_has_no_rates(tmp_path):
 def test_the_text_has_every_table(uneven):
     rows = [line.split() for line in output_of("report", uneven).splitlines()]
     assert ["Overall", "13", "46.2%"] in [row[:3] for row in rows]
-    assert ["task8", "0", "n/a", "n/a"] in rows
+    assert ["Referral", "0", "n/a", "n/a"] in rows
     assert ["3", "3", "66.7%", "33.3%"] in rows
     assert ["turn_limit", "7"] in rows
 

@@ -14,7 +14,6 @@ from medagentbench.reports.statistics import (
     paired_difference,
     pass_at_k,
     pass_hat_k,
-    t_critical,
 )
 
 
@@ -22,35 +21,34 @@ def bounds(estimate):
     return estimate.low, estimate.high
 
 
-def wilson(passes, trials):
-    return tuple(scipy.stats.binomtest(passes, trials).proportion_ci(method="wilson"))
+def clopper_pearson(passes, trials):
+    return tuple(scipy.stats.binomtest(passes, trials).proportion_ci(method="exact"))
 
 
 def tasks(passed, failed, repeats=1):
     return [Cluster(repeats, repeats)] * passed + [Cluster(repeats, 0)] * failed
 
 
-@pytest.mark.parametrize(("passed", "failed"), [(0, 1), (1, 0), (1, 1), (0, 30), (30, 0), (1, 29), (209, 91)])
+@pytest.mark.parametrize(("passed", "failed"), [(0, 1), (1, 0), (1, 1), (0, 30), (30, 0), (1, 29), (2500, 500)])
 @pytest.mark.parametrize("repeats", [1, 3, 50])
-def test_repeats_that_agree_leave_wilsons_interval_on_the_tasks(passed, failed, repeats):
+def test_repeats_that_agree_leave_the_exact_interval_on_the_tasks(passed, failed, repeats):
     estimate = clustered_mean(tasks(passed, failed, repeats))
     assert estimate.value == passed / (passed + failed)
-    assert bounds(estimate) == pytest.approx(wilson(passed, passed + failed))
+    assert bounds(estimate) == pytest.approx(clopper_pearson(passed, passed + failed), abs=1e-6)
 
 
-def test_a_worked_example():
-    # 6 of 12 pass. The variance is (1.5² + 0.5² + 0.5² + 1.5²) / 12² = 5/144, so they are worth 7.2 episodes.
-    # Allowing for there being only four tasks takes that under the floor of one episode a task.
-    estimate = clustered_mean([Cluster(3, passes) for passes in (3, 2, 1, 0)])
-    assert estimate.value == 0.5
-    assert bounds(estimate) == pytest.approx((0.150, 0.850), abs=5e-4)
+def test_it_is_near_gaffkes_bound_by_simulation():
+    scores = [1, 2 / 3, 1 / 3, 0, 1, 1, 2 / 3, 1]
+    weights = scipy.stats.dirichlet([1] * (len(scores) + 1)).rvs(20_000, random_state=0)
+    low, high = (sorted(weights @ [*scores, added])[at] for added, at in ((0, 500), (1, 19_500)))
+    assert bounds(clustered_mean([Cluster(3, 3 * score) for score in scores])) == pytest.approx((low, high), abs=0.01)
 
 
-def test_with_many_tasks_it_is_the_t_interval_on_their_means():
+def test_with_many_tasks_it_is_near_the_t_interval_on_their_means():
     draw = random.Random(1)
     passes = [sum(draw.random() < skill for _ in range(4)) for skill in (draw.random() for _ in range(300))]
     expected = scipy.stats.ttest_1samp([count / 4 for count in passes], 0).confidence_interval()
-    assert bounds(clustered_mean([Cluster(4, count) for count in passes])) == pytest.approx(tuple(expected), abs=5e-4)
+    assert bounds(clustered_mean([Cluster(4, count) for count in passes])) == pytest.approx(tuple(expected), abs=3e-3)
 
 
 def test_with_uneven_repeats_it_agrees_with_a_bootstrap_over_tasks():
@@ -62,7 +60,7 @@ def test_with_uneven_repeats_it_agrees_with_a_bootstrap_over_tasks():
     )
     estimate = clustered_mean(list(map(Cluster, sizes, passes)))
     assert estimate.value == sum(passes) / sum(sizes)
-    assert bounds(estimate) == pytest.approx(tuple(resampled.confidence_interval), abs=2e-3)
+    assert bounds(estimate) == pytest.approx(tuple(resampled.confidence_interval), abs=5e-3)
 
 
 def test_one_task_says_little_however_often_it_is_repeated():
@@ -70,16 +68,17 @@ def test_one_task_says_little_however_often_it_is_repeated():
     assert estimate.low < 0.06 and estimate.high > 0.94
 
 
-@pytest.mark.parametrize(("count", "repeats", "truth"), [(5, 8, 0.5), (10, 3, 0.9), (30, 5, 0.7), (30, 3, 0.03)])
-def test_intervals_hold_the_truth_about_95_times_in_100(count, repeats, truth):
-    draw = random.Random(3)
+@pytest.mark.parametrize(("count", "repeats", "rare"), [(5, 8, 0.3), (10, 3, 0.02), (30, 16, 0.05), (30, 1, 0.006)])
+def test_intervals_hold_the_truth_95_times_in_100_though_a_sort_of_task_is_rare(count, repeats, rare):
+    draw, usual = random.Random(3), 0.02
+    truth = rare + (1 - rare) * usual
 
     def holds():
-        skills = [draw.betavariate(truth, 1 - truth) for _ in range(count)]
+        skills = [1 if draw.random() < rare else usual for _ in range(count)]
         estimate = clustered_mean([Cluster(repeats, sum(draw.random() < p for _ in range(repeats))) for p in skills])
         return estimate.low <= truth <= estimate.high
 
-    assert fmean(holds() for _ in range(600)) > 0.93
+    assert fmean(holds() for _ in range(300)) >= 0.95
 
 
 @given(st.lists(st.lists(st.sampled_from([0, 1, 0.1, 1 / 3, 1e-18]), min_size=1, max_size=5), min_size=1, max_size=9))
@@ -91,11 +90,6 @@ def test_an_interval_has_width_holds_its_value_and_stays_within_0_and_1(scores):
 
 def test_no_episodes_have_no_mean():
     assert clustered_mean([]) is None
-
-
-@pytest.mark.parametrize("degrees", [*range(1, 15), 29, 299, 10_000])
-def test_t_critical_agrees_with_scipy(degrees):
-    assert t_critical(degrees) == pytest.approx(scipy.stats.t.ppf(0.975, degrees), abs=2e-5)
 
 
 def test_the_paired_interval_is_bonett_and_prices_formula():

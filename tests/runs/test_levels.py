@@ -26,7 +26,7 @@ def test_held_out_families_are_told_apart(saved, tmp_path):
     flags = "--suite", "workflows", "--tasks", "electrolytes", "--tasks", "refills", "--level", 1, "--out", tmp_path
     by_split = json_of("run", *flags)["by_split"]
     assert {name: row["episodes"] for name, row in by_split.items()} == {"trainable": 3, "held_out": 3}
-    assert "refills (held out)" in output_of("report", tmp_path)
+    assert " (held out)" in output_of("report", tmp_path)
 
 
 def test_a_run_whose_package_is_missing_reports_from_its_saved_verdicts(saved, tmp_path):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.commands import invoke, lines_of
-from tests.support.saved_runs import json_of, refusal_of
+from tests.support.saved_runs import beside_released, json_of, refusal_of
 
 RELEASED = Path(__file__).parents[1] / "data" / "released" / "runs"
 SUITES = ["builtin", "extended", "train"]
@@ -25,8 +25,11 @@ def as_released(now, then):
 
 @pytest.mark.parametrize("name", [*SUITES, "harness"])
 def test_it_reports_as_it_did(name, tmp_path):
-    then = expected(name, "report")
-    assert as_released(json_of("report", RELEASED / name, "--html", tmp_path / "page.html"), then) == then
+    figures, released = json_of("report", RELEASED / name, "--html", tmp_path / "page.html"), expected(name, "report")
+    now, then = beside_released(figures, released)
+    assert now == then
+    (low, high), (old_low, old_high) = figures["intervals"]["reward"], released["intervals"]["reward"]
+    assert low <= old_low and high >= old_high
     assert json_of("report", RELEASED / name, "--rules", "clinical")["reward"] == then["reward"]
 
 
@@ -48,7 +51,8 @@ def test_it_resumes_under_its_own_version(name, tmp_path):
     assert "version was" in refusal_of(*command, "--suite-version", 2)
     then = expected(name, "finished")
     del then["episode_seconds"]
-    assert as_released(json_of(*command), then) == then
+    now, then = beside_released(json_of(*command), then)
+    assert now == then
     assert (out / "episodes.jsonl").read_text().startswith(first)
     written = {line["task_id"]: line for line in lines_of((out / "episodes.jsonl").read_text())}
     for line in lines_of((RELEASED / name / "episodes.jsonl").read_text()):
