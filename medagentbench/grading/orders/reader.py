@@ -95,9 +95,11 @@ def _describes(sentence: list[_Part], at: int, order: Stated) -> bool:
         return False
     if part.text in vocabulary.LABEL_WORDS or vocabulary.DISEASE.fullmatch(part.text):
         return True
+    if part.text == "overdose":
+        return bool(before) and before[-1].text == "opioid"
     if part.agrees is False or any(each.text in vocabulary.ORDERING_WORDS for each in before):
         return False
-    if part.about == "strength" or _FIGURE.fullmatch(part.text):
+    if part.about == "strength" or part.text.endswith("ml/min") or _FIGURE.fullmatch(part.text):
         return any(each.text.rpartition(" ")[2] in vocabulary.MEASURES for each in before)
     is_elapsed_time = part.about == "duration" and not order.is_drug
     is_a_place = part.text in vocabulary.BODY_PARTS | vocabulary.SPECIMENS

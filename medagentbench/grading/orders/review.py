@@ -4,7 +4,6 @@ Where a prompt has `ORDER_CONTRACT`, `order_rule` sends back a write for any obj
 for those that are `certain`.
 """
 
-import html
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -12,7 +11,6 @@ from typing import Any, NamedTuple
 
 from medagentbench.core.verdict import Reason
 from medagentbench.fhir.resource import FhirError, Resource
-from medagentbench.fhir.resource_types import RESOURCE_TYPES
 from medagentbench.fhir.units import Amount, is_unit
 from medagentbench.fhir.validation import as_r4
 from medagentbench.grading.orders.field_rules import FIELD_RULES, Use
@@ -27,10 +25,10 @@ from medagentbench.grading.orders.fields import (
     unexpected,
 )
 from medagentbench.grading.orders.names import Named, Told
-from medagentbench.grading.orders.phrases import GIVING
 from medagentbench.grading.orders.reader import Finding, Kind, read
 from medagentbench.grading.orders.stated import Stated, doses_in, hours_to_give, rates_in, stated_in, subject_of
 from medagentbench.grading.orders.subjects import is_a_name, names_in
+from medagentbench.grading.orders.texts import labels_in, texts_in, tokens_in
 from medagentbench.grading.orders.tokens import spelt_in
 from medagentbench.grading.values import folded, leaves, quoted
 from medagentbench.simulators.ehr.simulator import WriteRule
@@ -51,10 +49,7 @@ _KINDS: dict[Use, Kind] = {
     Use.RESTATEMENT: "instruction",
 }
 _CODES_OF = {about: f"wrong_{about}" for about in "dose route duration frequency code time priority value".split()}
-_NOT_WORDS = {"system", "url", "reference", "resourceType", "id", "time", "status", "profile", "source"}
-_AN_ID = re.compile(rf"(?!.*(?<![a-z]){GIVING}(?![a-z]))[\w.:+#/-]*\d[\w.:+#/-]*", re.IGNORECASE)
 _A_DOCTOR = re.compile(r"Dr\.?(?: [A-Z][\w.'-]*){1,2}(?:, MD)?")
-_PLAIN_TAG = re.compile(r"""</?\w+(?: xmlns=["']http://www\.w3\.org/1999/xhtml["'])? ?/?>""")
 _DESCRIBING_TYPES = {"Practitioner", "PractitionerRole", "Organization", "Encounter", "Condition", "Medication"}
 _UPDATED_FREELY = {"status", "meta", "subject"}
 _LEAVE_IT_OUT = "Leave it out"
@@ -171,8 +166,8 @@ class _Review:
             yield from self._of_subject(value)
             value = {name: each for name, each in value.items() if name not in ("display", "type")}
         kind, remedy = _KINDS.get(use, "label"), self._remedy(path, use)
-        texts = list(_texts(value, kind))
-        labels = set(_labels(value)) if kind == "value" else set()
+        texts = list(texts_in(value, kind))
+        labels = set(labels_in(value)) if kind == "value" else set()
         for text in texts:
             read_as: Kind = "label" if text in labels else kind
             if read_as == "label" and _A_DOCTOR.fullmatch(text):
@@ -181,7 +176,7 @@ class _Review:
                 is_certain = finding.contradicts or use is Use.RESTATEMENT
                 reason = _reason(path, text, finding) if is_certain else None
                 yield Objection(path, _problem(finding, kind), remedy, reason)
-        yield from self._of_tokens(path, [each for each in _without_sentences(value) if each not in texts], remedy)
+        yield from self._of_tokens(path, [each for each in tokens_in(value) if each not in texts], remedy)
 
     def _remedy(self, path: str, use: Use) -> str:
         """It never says to leave out what the write needs."""
@@ -278,7 +273,7 @@ class _Review:
             if name not in ("extension", "modifierExtension"):
                 yield from self.of_extensions(inner, f"{path}{name}.")
                 continue
-            findings = (read(text, self._order, self._told, "note") for text in _texts(inner, "label"))
+            findings = (read(text, self._order, self._told, "note") for text in texts_in(inner, "label"))
             modifies = re.search(r"modifierExtension|doNotPerform", f"{name} {inner}")
             is_certain = modifies or any(each and each.contradicts for each in findings)
             yield Objection(f"{path}{name}", "is not read", reason=unexpected(name, inner) if is_certain else None)
@@ -296,46 +291,6 @@ def _with_a_code(order: Stated, concept: Resource, told: Told) -> Stated:
 
 def _local(coding: Resource, told: Told) -> Named | None:
     return told.names.get("", coding.get("code"))
-
-
-def _texts(value: Any, kind: Kind) -> Iterator[str]:
-    """All the words in an element. A list of notes is one text, as a quotation may be split between them."""
-    if kind == "note" and isinstance(value, list) and len(value) > 1:
-        yield " ".join(text for item in value for text in _texts(item, kind))
-    elif isinstance(value, str):
-        if kind not in ("label", "value", "category") or not _AN_ID.fullmatch(value):
-            yield value
-    elif isinstance(value, list):
-        for item in value:
-            yield from _texts(item, kind)
-    elif isinstance(value, dict):
-        for name, inner in value.items():
-            if name == "div":
-                yield html.unescape(_PLAIN_TAG.sub(" ", inner))
-            elif name != "extension" and _holds_words(name, inner, kind):
-                yield from _texts(inner, kind)
-
-
-def _labels(value: Any) -> Iterator[str]:
-    """The texts in an element that say what it is, beside those that hold its value."""
-    for item in value if isinstance(value, list) else ():
-        yield from _labels(item)
-    for name, inner in value.items() if isinstance(value, dict) else ():
-        if isinstance(inner, str) and name != "unit" and (name != "code" or " " in inner):
-            yield inner
-        else:
-            yield from _labels(inner)
-
-
-def _without_sentences(value: Any) -> Iterator[str]:
-    return (each for each in leaves(value) if isinstance(each, str) and " " not in each and each not in RESOURCE_TYPES)
-
-
-def _holds_words(name: str, value: Any, kind: Kind) -> bool:
-    """Addresses and codes are not read as words, unless they have spaces, or say where a thing is done or taken."""
-    if not isinstance(value, str) or " " in value or (kind == "site" and name == "reference"):
-        return True
-    return name not in _NOT_WORDS and not (name == "code" and kind in ("name", "label", "value"))
 
 
 def _only_describes(contained: list[Resource]) -> bool:

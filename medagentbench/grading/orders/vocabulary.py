@@ -34,7 +34,7 @@ LABEL_WORDS = MEASURES | frozenset(
     "deficiency disease disorder syndrome infection pain fever failure injury impairment insufficiency function renal "
     "kidney thyroid cardiac heart liver lung pulmonary pancreatic adrenal urinary venous arterial aortic atrial deep "
     "vein cyst mass nodule lesion aneurysm fibrillation diabetes mellitus type hypertension vte dvt ckd aki cauti uti "
-    "opioid overdose rescue allergy allergic alternative anticoagulation anticoagulant electrolyte interval "
+    "opioid reversal rescue allergy allergic alternative anticoagulation anticoagulant electrolyte interval "
     "immunization vaccination encounter unspecified other primary essential indwelling catheter place limit "
     "clinician physician doctor provider prescriber practitioner attending ordering requesting nurse nursing "
     "pharmacy pharmacist radiology laboratory surgery team staff ward hospital clinic department inpatient admission "
@@ -46,7 +46,7 @@ DISEASE = re.compile(r"[a-z]{2,20}(?:emia|itis|osis|ism|pathy|penia|oma|algia|ur
 DOSING_WORDS = frozenset("dose rate frequency route".split())
 ORDERING_WORDS = DOSING_WORDS | frozenset("use order ordered request requested please send obtain".split())
 COMPARING_WORDS = frozenset("high low elevated raised reduced long prolonged above below other alternative < >".split())
-ADDING_WORDS = frozenset("and with + alternative replacement".split())
+ADDING_WORDS = frozenset("and with + alternative replacement indicated due overdue".split())
 # What makes a label more than a description.
 DIRECTING = re.compile(
     r"\b(?:should|must|shall|needs? to|gets?|do not|don't|never|instead|extra|more|times|titrate|increase|max\w*|stop"
