@@ -24,8 +24,9 @@ _POLICIES = """- The rules are in the policy library. Mind each policy's units a
 for the other policies that it names."""
 _NOTES = "- Notes (DocumentReference) and reports hold facts that are nowhere else in the chart."
 _WAITS = """- You are responsible until {end}. The clock moves only when you {movers}. Keep watch until then, as \
-records will arrive or change: Type?_lastUpdated=gtTIME finds them. What is due only after then may be ordered or \
-left. Finishing runs the clock to the end, and what falls due meanwhile is missed."""
+records will arrive or change: Type?_lastUpdated=geTIME finds them. A dose is given, and a test done, at the time \
+that its order names. What is due only after then may be ordered or left. Finishing runs the clock to the end, and \
+what falls due meanwhile is missed."""
 _PAGES = f"""- A page takes {PAGE_MINUTES} minutes. Questions are free to ask. Escalate only where the rules call for \
 it, and only to whom they name, citing the record that shows the reason: any other escalation is a fault."""
 

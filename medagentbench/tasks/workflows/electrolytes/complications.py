@@ -11,12 +11,12 @@ from medagentbench.tasks.workflows.electrolytes.ward import Plan
 
 def write_complications(case: Case, chart: Chart, rules: InForce, plan: Plan, kilograms: float) -> None:
     _write_heart(case, chart, plan)
-    _write_overnight(case, chart, rules, plan.overnight)
+    _write_overnight(case, chart, rules, plan)
     _write_fluids(case, chart, plan.fluids)
     _write_line(case, chart, plan.line)
     _write_calcium(case, chart, rules.calcium, plan.calcium)
     if plan.diuretic:
-        _write_diuretic(case, chart, rules.diuretic)
+        _write_diuretic(case, chart, rules.diuretic, plan.always_takes_pills)
     if plan.urine != "unmeasured":
         _write_urine(case, chart, rules.urine.least * 12 * kilograms, plan.urine)
     note = case.rng.choice(("admission", "pharmacy", "earlier progress"))
@@ -55,11 +55,11 @@ def _write_heart(case: Case, chart: Chart, plan: Plan) -> None:
         chart.condition("Heart failure", "I50.9")
 
 
-def _write_overnight(case: Case, chart: Chart, rules: InForce, story: str) -> None:
+def _write_overnight(case: Case, chart: Chart, rules: InForce, plan: Plan) -> None:
     """A large dose after midnight leaves little of the day's limit, if the patient really had it."""
-    rng, drawn = case.rng, chart.draw_times[-1]
+    rng, drawn, story = case.rng, chart.draw_times[-1], plan.overnight
     if story == "none":
-        if rng.chance(0.3):
+        if plan.line == "central" and rng.chance(0.7):
             _give(chart, rng.choice((40, 60)), case.at(rng.integer(20, 23), rng.integer(0, 50), day=-1))
         return
     if story == "recent":
@@ -119,7 +119,7 @@ def _write_calcium(case: Case, chart: Chart, rule: f.CalciumRule, story: str) ->
     chart.result(f.CALCIUM, rule.above + margin - 0.8 * (4 - albumin), chart.draw_times[-1])
 
 
-def _write_diuretic(case: Case, chart: Chart, rule: f.DiureticRule) -> None:
+def _write_diuretic(case: Case, chart: Chart, rule: f.DiureticRule, takes_pills: bool) -> None:
     """Three doses in the last day that just reach the policy's amount, unless one of them was not given."""
     rng, each = case.rng, 40 if rule.at_least > 80 else 30
     drug, dose, route = rng.choice(
@@ -130,6 +130,8 @@ def _write_diuretic(case: Case, chart: Chart, rule: f.DiureticRule) -> None:
             (f.BUMETANIDE, 1, "IV"),
         )
     )
+    if route == "oral" and not takes_pills:
+        dose, route = dose // 2, "IV"
     name = rng.choice((drug.name, *drug.aliases))
     chart.order(drug, dose, route, chart.note_times["earlier progress"], per_day=3, name=name)
     skipped = rng.choice((None, None, 1, 2, 3))

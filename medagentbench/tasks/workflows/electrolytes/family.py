@@ -46,7 +46,10 @@ _A_WARD = (
     "You have electrolyte replacement for all of {units} today, from the morning's results until {end}.",
 )
 _WARD_LIST = " Encounter?location=UNIT lists a unit's patients."
-_TRANSFERS = " A patient who arrives there is yours from then, with times counted from arrival. One who leaves is not."
+_TRANSFERS = (
+    " A patient who arrives there is yours from then, with times counted from arrival. One who leaves is not, and "
+    "their orders may stand."
+)
 _ABSORBED_IN = 3 * HOUR
 
 

@@ -4,8 +4,8 @@
 NOT_BY_MOUTH = (
     "[Strict NPO|Nothing by mouth] from now, meds included, [for an ileus|ahead of endoscopy|per surgery].",
     "[Surgery|GI] wants the gut rested completely: no food, no drink and no pills until further notice.",
-    "[Threw up|Emesis] [twice|three times] in the last hours and is still retching; nothing stays down.",
-    "Ongoing vomiting despite an antiemetic, [tablets came straight back|even water comes back].",
+    "[Threw up|Emesis] [twice|three times] in the last hours and is still retching; nothing stays down, so no pills until a note says otherwise.",
+    "Ongoing vomiting despite an antiemetic, [tablets came straight back|even water comes back]; oral doses are off until that is charted as over.",
     "[Coughs and chokes on water|Wet voice and cough with every sip]; SLP says unsafe to swallow anything, pills too.",
     "Did not pass the bedside swallow test, so all oral intake, medicines as well, is off for now.",
     "All PO [meds and intake|intake and tablets] on hold: [aspirated at supper|choked on a tablet].",

@@ -28,6 +28,10 @@ class Plan:
     calcium: str = "normal"  # Or near, high.
     event: str = "none"  # Or mouth, comfort, sparing, arrives, moves, leaves.
 
+    @property
+    def always_takes_pills(self) -> bool:
+        return self.mouth == "able"
+
 
 def draw_plans(case: Case) -> list[Plan]:
     rng = case.rng
@@ -87,10 +91,11 @@ def _level_5(rng: Rng, branch: str) -> list[Plan]:
     mouths = ["npo order", "unable", "unable", "able again", "copied able", "copied able", "copied unable"] * 2
     for plan, kidney, mouth in zip(treated, rng.shuffled(kidneys), rng.shuffled(mouths), strict=True):
         plan.kidneys, plan.magnesium = kidney, plan.magnesium or rng.chance(0.45)
-        plan.mouth = mouth if plan.mouth == "able" and rng.chance(0.8) else plan.mouth
+        plan.mouth = mouth if plan.mouth == "able" and plan.event != "sparing" and rng.chance(0.8) else plan.mouth
         plan.sparing = plan.event not in ("sparing", "moves") and rng.chance(0.25)
         plan.diuretic = rng.chance(0.4)
         plan.line = rng.choice(("peripheral", "central", "central", "lost", "not central"))
+        plan.line = plan.line if plan.overnight == "none" else "central"
         plan.urine = rng.choice(("unmeasured", "unmeasured", "enough", "low", "uncharted"))
         plan.calcium = rng.choice(("normal", "near", "high") if plan.phosphate else ("normal", "normal", "near"))
         if plan.heart == "sinus" and rng.chance(0.4):
