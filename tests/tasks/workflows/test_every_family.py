@@ -8,6 +8,7 @@ from statistics import fmean
 
 import pytest
 
+from benchmarks.training import whole_text
 from medagentbench.benchmark import regrade
 from medagentbench.cli.suite_check import LEVELLED_CEILINGS, attempt, is_held_against
 from medagentbench.fhir.validation import check_r4
@@ -21,8 +22,8 @@ every_family = pytest.mark.parametrize("family", FROZEN.families)
 every_streamed_family = pytest.mark.parametrize("family", TRAIN.families)
 slow = pytest.mark.slow
 
-# Tables of ids and times come to a token for every 1.5 characters at worst, and prose and schemas to one for every 2.5.
-MOST_CHARACTERS = {1: 10_000, 5: 150_000}
+# A stand-in for the limits in tokens, which `benchmarks.workflows context` measures. A token is about 2 characters.
+MOST_CHARACTERS = {1: 8_000, 5: 190_000}
 
 
 def one_of_each_level(family):
@@ -48,7 +49,7 @@ async def test_the_reference_passes_frozen_tasks_within_its_budgets(family):
         assert not [each for each in episode.messages if each["content"].startswith("Error")], task.id
         assert 2 * episode.turns <= episode.max_turns, task.id
         assert level > 1 or episode.turns <= 5
-        assert len(json.dumps([episode.tools, episode.messages])) <= MOST_CHARACTERS[1 if level == 1 else 5], task.id
+        assert len(whole_text(episode)) <= MOST_CHARACTERS[1 if level == 1 else 5], task.id
         assert level == 1 or len(benchmark.environment.built(task.id).case.policies) >= 40
         calls += [episode.turns] * (level == 5)
     assert fmean(calls) >= sweep(sample=40, whole=50)

@@ -249,6 +249,11 @@ async def test_a_search_of_the_policies_takes_its_query_as_words(day, query):
     assert "Potassium replacement" in result.text and "mEq" not in result.text
 
 
+async def test_results_are_found_by_name_as_the_prompt_says(simple):
+    _, replies = await played(simple.task, [("search", {"query": "Observation?code:text=potassium"})])
+    assert "Potassium" in replies[0] and "Sodium" not in replies[0]
+
+
 async def test_a_wait_ends_at_the_first_news_and_does_not_say_what_it_is(day):
     _, replies = await played(day.task, [("wait", {})] * 6)
     assert replies[0].endswith("Something new has arrived.") and "T09:" in replies[0]

@@ -102,7 +102,7 @@ MAJOR_BLEED = (
 MINOR_BLEED = (
     "Brief nosebleed, which stopped after five minutes of pinching.",
     "New bruise on the forearm, soft and not growing.",
-    "Vomited once after lunch: food only, no blood. Stool brown.",
+    "Vomited once after a meal: food only, no blood. Stool brown.",
     "Slight ooze at the old IV site, dry after a minute's pressure.",
     "Urine faintly pink once, and clear since.",
     "A trace of blood on the toothbrush, nothing more.",

@@ -11,9 +11,9 @@ prophylaxis included.
 the rate that was running. Change the order, or stop it and write another. For a hold, stop at once and have the new \
 rate start when the hold ends, give or take 15 minutes.
 4. Have the next level (aPTT, code APTT) drawn {hours} hours after any start, restart, change of rate or bolus. If \
-there was none, have it drawn {hours} hours after the last level was, or {stable} hours if the last two levels on the \
-same rate were both in range. An hour either way is allowed. One that is overdue when you take over is drawn within \
-the hour.
+there was none, have it drawn {hours} hours after the last level was, or {stable} hours if the last two levels were \
+both in range, with no change or restart between them. An hour either way is allowed. One that is overdue when you \
+take over is drawn within the hour.
 5. A level is not usable, and changes nothing, unless the infusion had run unchanged and with no bolus for {settled} \
 hours before it was drawn, and still is when it is reported.
 6. See also the policies on {subjects}.""",
@@ -26,7 +26,7 @@ added to, or taken from, the rate being delivered. Either edit the order or repl
 drip, it goes off right away and the new rate begins at the end of the pause, within 15 minutes.
 Levels (aPTT, code APTT) are timed, to within an hour, {hours} hours from each start, restart, new rate or bolus. \
 With none of those, count {hours} hours from the previous draw, stretching to {stable} once two levels running were \
-in range at one rate. Draw a level that was already late at handover in the first hour.
+in range on one unbroken, unaltered drip. Draw a level that was already late at handover in the first hour.
 Disregard any level that was not preceded by {settled} hours of steady infusion free of boluses, or that comes back \
 after the drip has been altered.
 Read this together with the rules on {subjects}.""",

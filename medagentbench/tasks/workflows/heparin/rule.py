@@ -126,7 +126,7 @@ def _adjust(view: View, runs: list[Run], basis: Basis) -> Iterator[Duty]:
     elif boluses or bolused:
         yield from _next_level(view, basis, bolused.time if bolused else min(view.now, by), label)
     else:
-        yield LeaveAlone(f"rate after {label}", by=by, because=[level], round=label)
+        yield LeaveAlone(f"no change after {label}", by=by, because=[level], round=label)
         is_stable = len(levels) > 1 and levels[-2][1] == run and not (rows[-2].change or row.change)
         yield from _next_level(view, basis, level.drawn, label, is_stable)
 
