@@ -16,6 +16,7 @@ def test_importing_the_package_loads_no_library():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"
 
 
+@pytest.mark.slow
 def test_every_public_name_resolves():
     assert [getattr(medagentbench, name).__name__ for name in medagentbench.__all__] == medagentbench.__all__
     assert not hasattr(medagentbench, "Benchmarks")
@@ -34,6 +35,7 @@ def test_load_environment_takes_the_options_as_they_are_defined():
         assert hints[name] == (field.annotation | takes_a_lone_entry if takes_a_lone_entry else field.annotation)
 
 
+@pytest.mark.slow
 def test_the_v1_config_takes_the_options_as_they_are_defined():
     fields = type(env_config().taskset).model_fields
     for name in Options.model_fields.keys() - {"train_size"}:

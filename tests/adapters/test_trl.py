@@ -14,6 +14,8 @@ from tests.support.fhir_server import FhirServer
 from tests.support.played_back import played_back
 from tests.support.prior_auth import EXAMPLE, prior_auth_reply
 
+pytestmark = pytest.mark.slow  # `datasets` takes seconds to import.
+
 
 @pytest.fixture(scope="module")
 def factory():

@@ -10,6 +10,8 @@ from tests.support.known_subset import KnownSubset
 from tests.support.model_server import HANG, ModelServer, refusal
 from tests.support.verifiers_v1 import env_config, taskset_for, traces_of
 
+pytestmark = pytest.mark.slow  # Verifiers takes seconds to import.
+
 
 @pytest.fixture(scope="module")
 def reference():

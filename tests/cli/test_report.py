@@ -73,6 +73,7 @@ def test_an_overflow_counts_under_that_alone(tmp_path):
     assert json_of("report", folder)["failures_by_reason"] == {"context_limit": 2}
 
 
+@pytest.mark.slow
 def test_repeats_that_agree_do_not_narrow_the_interval(tmp_path):
     outcomes = {"task1_1": "p", "task1_2": "p", "task2_1": "f"}
     once = json_of("report", save_run(tmp_path / "once", outcomes))

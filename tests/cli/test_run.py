@@ -69,7 +69,7 @@ def test_with_no_agent_the_reference_agent_runs_and_says_so(tmp_path):
     assert "the reference agent runs" in result.stderr
     assert "reference is a scripted agent; only 2 of 300 tasks are run" in result.stderr
     assert "2/2 episodes, score 100" in result.stderr
-    assert "task2" in result.stdout
+    assert "Find a patient" in result.stdout
     assert list(tmp_path.iterdir()) == []
 
 

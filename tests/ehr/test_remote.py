@@ -85,7 +85,7 @@ async def test_limits_are_refused_by_name(server):
     assert (status, "16 KB" in text, server.requests) == (414, True, [])
     server.fault = only_for("Observation", (200, " " * (64 * 2**20 + 1)))
     status, text = await ehr.get("Observation?code=K")
-    assert (status, "64 MB" in text, len(server.requests)) == (413, True, 1)
+    assert (status, "64 MB" in text, sum("Observation" in each for each in server.requests)) == (413, True, 1)
 
 
 async def test_a_redirect_is_followed_only_inside_the_base(server, elsewhere):

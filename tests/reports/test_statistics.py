@@ -31,12 +31,14 @@ def tasks(passed, failed, repeats=1):
 
 @pytest.mark.parametrize(("passed", "failed"), [(0, 1), (1, 0), (1, 1), (0, 30), (30, 0), (1, 29), (2500, 500)])
 @pytest.mark.parametrize("repeats", [1, 3, 50])
+@pytest.mark.slow
 def test_repeats_that_agree_leave_the_exact_interval_on_the_tasks(passed, failed, repeats):
     estimate = clustered_mean(tasks(passed, failed, repeats))
     assert estimate.value == passed / (passed + failed)
     assert bounds(estimate) == pytest.approx(clopper_pearson(passed, passed + failed), abs=1e-6)
 
 
+@pytest.mark.slow
 def test_it_is_near_gaffkes_bound_by_simulation():
     scores = [1, 2 / 3, 1 / 3, 0, 1, 1, 2 / 3, 1]
     weights = scipy.stats.dirichlet([1] * (len(scores) + 1)).rvs(20_000, random_state=0)
@@ -44,6 +46,7 @@ def test_it_is_near_gaffkes_bound_by_simulation():
     assert bounds(clustered_mean([Cluster(3, 3 * score) for score in scores])) == pytest.approx((low, high), abs=0.01)
 
 
+@pytest.mark.slow
 def test_with_many_tasks_it_is_near_the_t_interval_on_their_means():
     draw = random.Random(1)
     passes = [sum(draw.random() < skill for _ in range(4)) for skill in (draw.random() for _ in range(300))]
@@ -51,6 +54,7 @@ def test_with_many_tasks_it_is_near_the_t_interval_on_their_means():
     assert bounds(clustered_mean([Cluster(4, count) for count in passes])) == pytest.approx(tuple(expected), abs=3e-3)
 
 
+@pytest.mark.slow
 def test_with_uneven_repeats_it_agrees_with_a_bootstrap_over_tasks():
     draw = random.Random(2)
     sizes = [draw.randint(1, 6) for _ in range(300)]
@@ -92,6 +96,7 @@ def test_no_episodes_have_no_mean():
     assert clustered_mean([]) is None
 
 
+@pytest.mark.slow
 def test_the_paired_interval_is_bonett_and_prices_formula():
     won, lost, count = 12, 3, 40
     up, down = (won + 1) / (count + 2), (lost + 1) / (count + 2)
@@ -101,6 +106,7 @@ def test_the_paired_interval_is_bonett_and_prices_formula():
     assert bounds(estimate) == pytest.approx((up - down - margin, up - down + margin))
 
 
+@pytest.mark.slow
 def test_with_many_tasks_the_paired_interval_is_the_paired_t_interval():
     draw = random.Random(4)
     first, second = ([draw.random() < skill for _ in range(300)] for skill in (0.6, 0.7))
@@ -117,6 +123,7 @@ def test_a_few_tasks_prove_neither_a_tie_nor_a_win(differences, shown):
 
 
 @pytest.mark.parametrize(("episodes", "passes"), [(5, 0), (5, 2), (5, 5), (8, 7)])
+@pytest.mark.slow
 def test_pass_rates_agree_with_scipy_and_with_counting_every_draw(episodes, passes):
     results = [True] * passes + [False] * (episodes - passes)
     for k in range(1, episodes + 1):

@@ -11,6 +11,7 @@ from medagentbench import Benchmark, Options, read_episodes
 from medagentbench.benchmark import regrade
 from tests.support.commands import invoke, lines_of
 from tests.support.model_server import ModelServer
+from tests.support.saved_runs import beside_released
 from tests.support.workbench import workbench
 
 RELEASED = Path(__file__).parents[1] / "data" / "released" / "files"
@@ -50,7 +51,7 @@ def has_all_of(now, then):
 def test_a_saved_run_reports_as_it_did(tmp_path):
     run = saved_run(tmp_path)
     figures = json.loads(invoke("report", run, "--json", "--html", tmp_path / "run.html").stdout)
-    assert has_all_of(figures, json.loads((RELEASED / "report.json").read_text()))
+    assert has_all_of(*beside_released(figures, json.loads((RELEASED / "report.json").read_text())))
     assert [regrade(each.evidence) for each in read_episodes(run)] == [each.verdict for each in read_episodes(run)]
 
 
