@@ -18,6 +18,7 @@ from medagentbench.core.session import Session
 from medagentbench.core.task import Task
 from medagentbench.core.verdict import Verdict
 from medagentbench.errors import EhrError, UsageError
+from medagentbench.fhir.codec import loads_plain
 from medagentbench.options import Options
 from medagentbench.tasks.sources import load_evidence, open_environment
 
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from medagentbench.agents.model import ModelAgent
 
 __all__ = ["Benchmark"]
+
+_encode = json.JSONEncoder(check_circular=False).encode
 
 
 class Benchmark:
@@ -88,7 +91,7 @@ class Benchmark:
 
     async def evidence(self, episode: Episode | Session) -> dict[str, Any]:
         """JSON from which the episode can be graded again, with no model and no server."""
-        copy: dict[str, Any] = json.loads(json.dumps((await self._evidence(episode)).to_json()))
+        copy: dict[str, Any] = loads_plain(_encode((await self._evidence(episode)).to_json()))
         return copy  # The facts in the original are shared with other episodes.
 
     async def close(self) -> None:

@@ -9,6 +9,7 @@ _URL = re.compile(r"(https?)://([^/?#]*)([^?#]*)(\?[^#]*)?", re.IGNORECASE)
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
 
+@lru_cache(maxsize=16)  # One request asks about its URL several times.
 def target_of(url: str, base: str) -> str | None:
     """What follows `base` in `url`, its path normalised; None if the URL is outside the base."""
     parts, root = _split(url), _split_base(base)

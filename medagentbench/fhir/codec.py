@@ -72,6 +72,14 @@ def loads_rendered(text: str) -> Any:
     return _decode_quickly(text)
 
 
+def loads_plain(text: str) -> Any:
+    """What `json.loads` gives, sooner. Only that can read `Infinity` or half of a surrogate pair."""
+    try:
+        return msgspec.json.decode(text)
+    except (ValueError, msgspec.DecodeError):
+        return json.loads(text)
+
+
 def _check_depth(value: Any) -> None:
     level = [value] if isinstance(value, dict | list) else []
     for _ in range(MAX_DEPTH):

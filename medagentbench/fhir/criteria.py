@@ -5,7 +5,7 @@ parse_criterion("Observation", "code:not", "K,MG").matches(observation)
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from medagentbench.fhir import elements
@@ -142,6 +142,7 @@ _SEEN: dict[Kind, Callable[[Parameter, Resource], list[Any]]] = {
 }
 
 
+@lru_cache(maxsize=128)  # An agent and its grader ask for the same patient and codes again and again.
 def parse_criterion(resource_type: str, key: str, text: str) -> Criterion | None:
     """None if no value is given, which FHIR says to ignore. Raises FhirError."""
     head, _, chain = key.partition(".")

@@ -12,6 +12,7 @@ from medagentbench.fhir.codec import loads
 from medagentbench.fhir.units import Amount
 
 _NUMBER_WITH_UNIT = re.compile(r"([+-]?(?:\d+(?:\.\d+)?|\.\d+))\s*([^\W\d_][^\d,;:()]{0,24}|%|/\s*[^\W\d_]{1,9})?")
+_encode = json.JSONEncoder(default=str).encode
 SLACK = 1e-9  # For the binary rounding of decimals.
 
 
@@ -72,7 +73,7 @@ def same_value(actual: Any, expected: Any, tolerance: float = 0.0) -> bool:
 
 def quoted(value: object) -> str:
     """What an agent sent, short enough for a sentence."""
-    return "nothing" if value is None else shortened(json.dumps(value, default=str))
+    return "nothing" if value is None else shortened(_encode(value))
 
 
 def gist(body: Any) -> str:

@@ -151,21 +151,21 @@ class _Row(Record):
         self.patient = form.filing.mrn
         self.codes = form.codes
         self.categories = form.categories
-        self._row = row
+        self._minute, self._value = row
         self._form = form
 
     @property
     def time(self) -> Span:
         """Not kept: a cached series would have twice as many objects for the garbage collector to walk."""
-        return self._form.clock.span(self._row[0])
+        return self._form.clock.span(self._minute)
 
     def lies_between(self, low: int, high: int) -> bool:
-        return low <= self._form.clock.instant(self._row[0]) <= high - SECOND
+        return low <= self._form.clock.instant(self._minute) <= high - SECOND
 
     @cached_property
     def resource(self) -> Resource:
-        return self._form.resource(self.id, *self._row)
+        return self._form.resource(self.id, self._minute, self._value)
 
     @cached_property
     def text(self) -> str:
-        return self._form.text(self.id, *self._row)
+        return self._form.text(self.id, self._minute, self._value)

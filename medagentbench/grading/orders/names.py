@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from medagentbench.grading.orders.spelling import plain
@@ -14,6 +14,7 @@ _JOINING = {"with", "without", "and", "or", "no", "non", "not"}
 _NDC_DIGITS = 10
 
 
+@lru_cache(maxsize=2048)
 def term_of(name: str) -> str:
     return " ".join(re.findall(r"\w+", plain(name)))
 
@@ -34,10 +35,15 @@ class Named(NamedTuple):
         return {term_of(name) for name in (self.title, *self.synonyms)}
 
     @property
-    def words(self) -> set[str]:
-        """What it is without, such as contrast, is not true of it."""
-        lacking = re.findall(r"\bwithout (\w+)", term_of(self.title))
-        return set(term_of(" ".join((self.title, *self.synonyms, self.details))).split()) - _JOINING - set(lacking)
+    def words(self) -> frozenset[str]:
+        return _words_of(self.title, *self.synonyms, self.details)
+
+
+@lru_cache(maxsize=512)
+def _words_of(title: str, *others: str) -> frozenset[str]:
+    """What it is without, such as contrast, is not true of it."""
+    lacking = re.findall(r"\bwithout (\w+)", term_of(title))
+    return frozenset(term_of(" ".join((title, *others))).split()) - _JOINING - set(lacking)
 
 
 class CodeNames:

@@ -56,7 +56,8 @@ class _Part(NamedTuple):
 
 def read(text: str, order: Stated, told: Told, kind: Kind = "instruction") -> Finding | None:
     """None if the text agrees with the order."""
-    text = plain(text)
+    if not (text := plain(text)):
+        return None
     for note in told.notes:
         text = text.replace(plain(note).removesuffix(".") or "\0", " ; ", 1)
     sentences = list(_Scanner(order, told, kind).sentences(text))

@@ -5,11 +5,12 @@ for those that are `certain`.
 """
 
 import re
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from medagentbench.core.verdict import Reason
+from medagentbench.fhir.codec import dumps, loads_rendered
 from medagentbench.fhir.resource import FhirError, Resource
 from medagentbench.fhir.units import Amount, is_unit
 from medagentbench.fhir.validation import as_r4
@@ -24,7 +25,7 @@ from medagentbench.grading.orders.fields import (
     meaning,
     unexpected,
 )
-from medagentbench.grading.orders.names import Named, Told
+from medagentbench.grading.orders.names import CodeNames, Named, Told
 from medagentbench.grading.orders.reader import Finding, Kind, read
 from medagentbench.grading.orders.stated import Stated, doses_in, hours_to_give, rates_in, stated_in, subject_of
 from medagentbench.grading.orders.subjects import is_a_name, names_in
@@ -91,16 +92,28 @@ def certain_faults(resource: Resource, told: Told) -> Faults:
     return (each.reason for each in objections(resource, told) if each.reason)
 
 
-def objections(resource: Resource, told: Told) -> Iterator[Objection]:
+def objections(resource: Resource, told: Told) -> Sequence[Objection]:
     """To a valid resource. A type that no task orders has none: to write one is wrong whatever it says."""
-    if resource["resourceType"] in FIELD_RULES:
-        review = _Review(resource, told)
-        yield from review.of_fields(resource, "")
-        yield from review.of_codes()
-        yield from review.of_amounts()
-        yield from review.of_timing()
-        yield from review.of_a_pressure()
-        yield from review.of_extensions(resource, "")
+    if resource["resourceType"] not in FIELD_RULES:
+        return ()
+    return _objections(dumps(resource), told.names, tuple(told.notes), frozenset(told.more_fields), told.request)
+
+
+@lru_cache(maxsize=64)
+def _objections(
+    body: str, names: CodeNames, notes: tuple[str, ...], more_fields: frozenset[str], request: str
+) -> Sequence[Objection]:
+    """An order is reviewed when it is sent and when it is graded, and rollouts of one task often send the same."""
+    resource = loads_rendered(body)
+    review = _Review(resource, Told(names, notes, more_fields, request))
+    return (
+        *review.of_fields(resource, ""),
+        *review.of_codes(),
+        *review.of_amounts(),
+        *review.of_timing(),
+        *review.of_a_pressure(),
+        *review.of_extensions(resource, ""),
+    )
 
 
 def _refuse_if_in_doubt(told: Told, resource: Resource, before: Resource | None) -> None:

@@ -1,6 +1,5 @@
 """What a response shows a model, and which records that is."""
 
-import json
 import re
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +8,7 @@ from urllib.parse import unquote
 from medagentbench.core.events import Read, ShownRecord
 from medagentbench.fhir.address import target_of
 from medagentbench.fhir.clock import time_text
-from medagentbench.fhir.codec import loads_rendered
+from medagentbench.fhir.codec import loads_plain, loads_rendered
 from medagentbench.fhir.compact import next_url, record_text, table_text
 from medagentbench.fhir.resource import Resource, is_record, reference_to
 
@@ -22,7 +21,7 @@ def with_total(url: str) -> str:
 
 
 def read_event(url: str, target: str, text: str, base: str) -> Read:
-    return _read_event(url, target, text, _parsed(text, json.loads), base)
+    return _read_event(url, target, text, _parsed(text, loads_plain), base)
 
 
 def compacted(url: str, target: str, text: str, base: str) -> tuple[str, Read]:

@@ -107,7 +107,7 @@ class EhrSimulator(Simulator):
             if self.compact and send.method == "PUT":
                 send = await self._as_whole_update(send)
                 request = request._replace(body=send.body.encode(errors="replace"))
-            resource = checked_resource(send.method, send.url, send.body, self.base, self.clock.now)
+            resource = checked_resource(send.method, send.url, send.body, self.base, self.clock.now.tzinfo)
             before = await self._require(reference_to(resource)) if send.method == "PUT" else None
             await self.check(resource, before)
         except FhirError as error:

@@ -1,7 +1,8 @@
 """The checks that a server makes of a write before it looks anything up."""
 
 import re
-from datetime import datetime
+from datetime import tzinfo
+from functools import lru_cache
 
 from medagentbench.fhir.address import target_of
 from medagentbench.fhir.codec import loads
@@ -13,8 +14,9 @@ _ID = r"[A-Za-z0-9.-]{1,64}"
 _PATIENT = re.compile(rf"Patient/({_ID})(?:/_history/{_ID})?")
 
 
-def checked_resource(method: str, url: str, body: str, base: str, now: datetime) -> Resource:
-    """The body in R4's form. Raises `FhirError` with the reason if a server would refuse it."""
+@lru_cache(maxsize=64)  # Validation is the dearest part of a write, and rollouts of one task often send the same.
+def checked_resource(method: str, url: str, body: str, base: str, zone: tzinfo | None) -> Resource:
+    """The body in R4's form, which callers must not change. Raises `FhirError` if a server would refuse it."""
     if len(body) > _MAX_BODY_CHARS:
         raise FhirError(413, f"The body is over the limit of {_MAX_BODY_CHARS:,} characters")
     try:
@@ -23,7 +25,7 @@ def checked_resource(method: str, url: str, body: str, base: str, now: datetime)
         raise FhirError(400, f"The body is not valid JSON: {error}") from None
     if not isinstance(sent, dict) or not isinstance(sent.get("resourceType"), str):
         raise FhirError(400, "The body must be a JSON object with a resourceType")
-    resource = as_r4(sent, now.tzinfo)
+    resource = as_r4(sent, zone)
     path = sent["resourceType"]
     if method == "PUT":
         if not isinstance(sent.get("id"), str) or not re.fullmatch(_ID, sent["id"]):

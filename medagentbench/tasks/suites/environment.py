@@ -12,6 +12,7 @@ from medagentbench.errors import UsageError
 from medagentbench.grading.clinical import Attempt
 from medagentbench.grading.forms import answer_refusal
 from medagentbench.grading.orders.review import order_rule
+from medagentbench.grading.outcome import Outcome
 from medagentbench.options import Options
 from medagentbench.simulators.ehr.dialect import ClinicalDialect
 from medagentbench.simulators.ehr.simulator import EhrSettings, EhrSimulator, WriteRule
@@ -22,7 +23,7 @@ from medagentbench.tasks.paper.dialect import PaperDialect
 from medagentbench.tasks.suites.chart_location import ChartLocation
 from medagentbench.tasks.suites.choice import choose_rules, choose_suite, clinical_choice
 from medagentbench.tasks.suites.fact_cache import FactCache
-from medagentbench.tasks.suites.grading import SuiteEvidence, load_facts
+from medagentbench.tasks.suites.grading import Facts, SuiteEvidence, load_facts
 from medagentbench.tasks.suites.prompts import Prompter
 from medagentbench.tasks.suites.scripts import SCRIPTS, Brief
 from medagentbench.tasks.suites.suite import Suite
@@ -51,10 +52,7 @@ class SuiteEnvironment(Environment):
         self._refuses = self._version > 1
         self._prompter = Prompter(suite.name, options, charts.base, self._refuses) if prompted else None
         warnings = charts.admit(suite)
-        for_paper = "paper" in self.rule_sets
-        self._facts = FactCache(
-            lambda task: load_facts(task, charts.ehr_for(task), for_paper, charts.is_generated, suite.families)
-        )
+        self._facts = FactCache(self._load_facts)
         self.setup = Setup(
             suite.name, suite.version, self._rules, charts.description, charts.software, self._departures(), warnings
         )
@@ -101,10 +99,11 @@ class SuiteEnvironment(Environment):
         return Session(task, [EhrSimulator(self._charts.ehr_for(task).overlay(task.now), settings)], finish)
 
     async def evidence(self, session: Session) -> SuiteEvidence:
-        facts = None
+        facts: Facts | None = None
+        outcomes: list[Outcome] = []
         if session.status != "error":
             try:
-                facts = await self._facts.get(session.task)
+                facts, outcomes = await self._facts.get(session.task)
             except Exception as fault:
                 session.fail(fault)
         assert session.status
@@ -120,7 +119,13 @@ class SuiteEnvironment(Environment):
             self._version,
             self._suite.families,
             self._named_suite,
+            outcomes,
         )
+
+    async def _load_facts(self, task: Task) -> tuple[Facts, list[Outcome]]:
+        """With the list in which the task's first verdict leaves its outcomes."""
+        ehr, for_paper = self._charts.ehr_for(task), "paper" in self.rule_sets
+        return await load_facts(task, ehr, for_paper, self._charts.is_generated, self._suite.families), []
 
     def script(self, agent: str, task: Task) -> Script:
         is_named = "birth_date" not in task.params  # Otherwise the agent must find the patient for itself.

@@ -7,15 +7,15 @@ import asyncio
 from collections import OrderedDict
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from medagentbench.core.task import Task
-from medagentbench.tasks.suites.grading import Facts
 
+Facts = TypeVar("Facts")
 _TASKS_KEPT = 1024
 
 
-class FactCache:
+class FactCache(Generic[Facts]):
     """A load that failed is started again, so an outage ends only the episodes that meet it."""
 
     def __init__(self, load: Callable[[Task], Coroutine[Any, Any, Facts]]) -> None:

@@ -13,6 +13,7 @@ from medagentbench.ehr.protocol import Ehr
 from medagentbench.errors import EhrError, UsageError
 from medagentbench.fhir.resource import FhirError
 from medagentbench.grading.clinical import Attempt, judge
+from medagentbench.grading.outcome import Outcome
 from medagentbench.options import Rules
 from medagentbench.tasks.authoring.chart import Chart
 from medagentbench.tasks.catalogue import FAMILIES, Families
@@ -72,6 +73,8 @@ class SuiteEvidence:
     version: int  # Of the rules.
     families: Families = field(default_factory=lambda: FAMILIES)
     named_suite: str | None = None  # Of an outside package, which has those families.
+    outcomes: list[Outcome] = field(default_factory=list, compare=False, repr=False)
+    """What the facts call for, once a verdict has needed it. The rollouts of one task share the list."""
 
     def verdict(self, rules: str | None = None) -> Verdict:
         """Raises `EhrError` if the facts are such that no answer is certain."""
@@ -84,9 +87,11 @@ class SuiteEvidence:
         elif rules == "paper":
             verdict = judge_as_paper(self.attempt, self.facts, self.base)
         else:
-            chart = Chart(task.now, self.facts["patient"], self.facts["records"])
+            if not self.outcomes:
+                chart = Chart(task.now, self.facts["patient"], self.facts["records"])
+                self.outcomes[:] = self.families[task.family].expect(task, chart)
             terms = terms_of(task, self.version, partial=self.partial, families=self.families)
-            verdict = judge(self.attempt, self.families[task.family].expect(task, chart), chart.patient, terms)
+            verdict = judge(self.attempt, self.outcomes, self.facts["patient"], terms)
         return verdict if rules == self.rules else replace(verdict, regraded=True)
 
     def idle(self) -> Self:
