@@ -13,7 +13,7 @@ from math import comb
 from statistics import fmean
 
 from benchmarks.targets import Row, at_least, parser, report
-from medagentbench.reports.statistics import Cluster, clustered_mean, paired_difference
+from medagentbench.reports.statistics import Cluster, Estimate, cautious_difference, clustered_mean, paired_difference
 
 RUNS = 1000  # Simulated, for each case.
 Skill = Callable[[random.Random], float]
@@ -45,9 +45,9 @@ def with_repeats(tasks: int, repeats: range) -> Iterator[float]:
     return (fmean(holds(truth, skill) for _ in range(RUNS)) for truth, skill in skills())
 
 
-def paired(tasks: int) -> Iterator[float]:
+def paired(tasks: int, interval: Callable[[list[int]], Estimate]) -> Iterator[float]:
     counts = [(won, lost) for won in range(tasks + 1) for lost in range(tasks + 1 - won)]
-    intervals = [paired_difference([1] * won + [-1] * lost + [0] * (tasks - won - lost)) for won, lost in counts]
+    intervals = [interval([1] * won + [-1] * lost + [0] * (tasks - won - lost)) for won, lost in counts]
     for up, down in ((a / 40, b / 40) for a in range(41) for b in range(min(a, 40 - a) + 1)):
         yield sum(
             comb(tasks, won) * comb(tasks - won, lost) * up**won * down**lost * (1 - up - down) ** (tasks - won - lost)
@@ -63,7 +63,9 @@ def rows() -> Iterator[Row]:
     repeated = min(share for size in sizes for share in with_repeats(*size))
     yield at_least("A score, 5 to 100 tasks, up to 16 repeats: worst % held", 100 * repeated, 95)
     for tasks in (10, 30, 100):
-        yield Row(f"A paired difference, {tasks} tasks: worst % held", 100 * min(paired(tasks)))
+        cautious = min(paired(tasks, cautious_difference))
+        yield at_least(f"Neighbours on a leaderboard, {tasks} tasks: worst % held", 100 * cautious, 95)
+        yield Row(f"Two runs compared, {tasks} tasks: worst % held", 100 * min(paired(tasks, paired_difference)))
 
 
 if __name__ == "__main__":

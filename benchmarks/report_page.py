@@ -13,6 +13,7 @@ import time
 from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
+from typing import Any
 
 from playwright.sync_api import sync_playwright
 
@@ -28,18 +29,20 @@ from medagentbench.runs.saved_run import SavedRun
 TASKS, CHARS = 4, 400_000
 TYPES = "Observation", "DocumentReference", "MedicationRequest", "Condition"
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-# Each sets a filter, and waits until its first episode has been painted with its transcript.
+# Each sets one filter, and waits until its first episode has been painted with its transcript.
 FILTER = """async ([name, value]) => {
   const start = performance.now(), field = document.querySelector(`[name=${name}]`);
   document.getElementById("episode").replaceChildren();
+  field.form.reset();
   field.value = value;
   field.dispatchEvent(new Event("input", {bubbles: true}));
-  do await new Promise(requestAnimationFrame); while (!document.querySelector(".transcript .message"));
+  do await new Promise(requestAnimationFrame); while (!document.querySelector(".transcript .message") && performance.now() - start < 10000);
   await new Promise((resolve) => setTimeout(resolve));
   return performance.now() - start;
 }"""
 FIRST_EPISODE = """window.firstEpisode = (async () => {
   do await new Promise(requestAnimationFrame); while (!document.querySelector("#episode h3"));
+  console.timeStamp("shown");
   return performance.now();
 })()"""
 
@@ -67,22 +70,40 @@ async def large_run(episodes: int) -> SavedRun:
 
 def rows(episodes: int) -> Iterator[Row]:
     run = asyncio.run(large_run(episodes))
-    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+    with tempfile.TemporaryDirectory() as folder:
         path, start = Path(folder, "report.html"), time.process_time()
         write_html_report(run, path)
         yield Row(f"Writing the page of {episodes:,} episodes, s of CPU", time.process_time() - start)
         yield Row("… its size, MB", path.stat().st_size / 1e6)
+        yield from waits_for(path)
+
+
+def waits_for(path: Path) -> Iterator[Row]:
+    with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET).new_page(offline=True)
         page.add_init_script(FIRST_EPISODE)
+        devtools, when_shown = page.context.new_cdp_session(page), []
+        devtools.send("Performance.enable")
+        devtools.on("Performance.metrics", lambda event: when_shown.append(cpu_ms(event)))
         page.goto(path.as_uri(), timeout=0)
-        yield at_most("Until the scores, the list and an episode show, ms", page.evaluate("firstEpisode"), 1000)
+        yield at_most("Until the scores, the list and an episode show, s", page.evaluate("firstEpisode") / 1000, 1)
+        yield Row("… the page's CPU, s", when_shown[0] / 1000)
         loading = "performance.getEntriesByType('navigation')[0].domContentLoadedEventEnd"
-        yield Row("Until the last transcript has loaded, ms", page.evaluate(loading))
-        changes = [("verdict", "failed"), ("family", "refills"), ("family", ""), ("reason", "unsafe")]
-        changes += [("search", text) for text in ("h", "heparin", "heparin bolus", "")]
+        yield Row("Until the last transcript has loaded, s", page.evaluate(loading) / 1000)
+        start = cpu_ms(devtools.send("Performance.getMetrics"))
+        yield Row("… the page's CPU, s", start / 1000)
+        changes = [("verdict", "failed"), ("family", "refills"), ("family", "prior_auth"), ("reason", "unsafe")]
+        changes += [("search", text) for text in ("h", "heparin", "heparin aptt", "")]
         waits = sorted(page.evaluate(FILTER, change) for change in changes)
         yield at_most("A filter or a search, the median, ms", waits[len(waits) // 2], 200)
         yield Row("… the slowest, ms", waits[-1])
+        spent = cpu_ms(devtools.send("Performance.getMetrics")) - start
+        yield Row("… the page's CPU, the mean, ms", spent / len(changes))
+
+
+def cpu_ms(reading: dict[str, Any]) -> float:
+    """What the page's own thread has used. Unlike a wait, it hardly grows on a busy machine."""
+    return 1000 * next(each["value"] for each in reading["metrics"] if each["name"] == "ThreadTime")
 
 
 if __name__ == "__main__":

@@ -5,12 +5,12 @@ comparison = compare_runs(open_run(before), open_run(after))
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from medagentbench.errors import UsageError
-from medagentbench.reports.statistics import paired_difference
+from medagentbench.reports.statistics import Estimate, cautious_difference, paired_difference
 from medagentbench.reports.summary import Summary, TaskScore, natural_order
 from medagentbench.runs.saved_run import SavedRun
 
@@ -68,7 +68,7 @@ def compare_runs(first: SavedRun, second: SavedRun) -> dict[str, Any]:
 def difference_between(first: Summary, second: Summary) -> dict[str, Any] | None:
     """Over the tasks that both scored, if there are any."""
     pairs = _pairs(first, second)
-    return _difference(pairs) if pairs else None
+    return _difference(pairs, cautious_difference) if pairs else None
 
 
 def _pairs(first: Summary, second: Summary) -> list[_Pair]:
@@ -131,10 +131,12 @@ def _side(run: SavedRun, summary: Summary, unpaired: int) -> dict[str, Any]:
     }
 
 
-def _difference(pairs: Sequence[_Pair]) -> dict[str, Any]:
+def _difference(
+    pairs: Sequence[_Pair], interval: Callable[[list[float]], Estimate] = paired_difference
+) -> dict[str, Any]:
     before = [pair.first.reward / pair.first.episodes for pair in pairs]
     after = [pair.second.reward / pair.second.episodes for pair in pairs]
-    estimate = paired_difference([second - first for first, second in zip(before, after, strict=True)])
+    estimate = interval([second - first for first, second in zip(before, after, strict=True)])
     return {
         "tasks": len(pairs),
         "first": fmean(before),

@@ -46,7 +46,9 @@ def episode_view(saved: SavedEpisode, repeated: bool) -> EpisodeView:
     said = [block["text"] for block in messages if block["label"] == "Agent"]
     searched = [findings.get(key) for key in ("instruction", "context", "reasons", "expected", "actual")]
     searched += [[cells for _, cells, _ in order["rows"]] for order in findings["orders"]]
-    searched += [[patient["name"] for patient in findings["patients"]], _of_task(saved, "patient"), said]
+    searched += [[each["id"], each["name"]] for each in findings["patients"]]
+    searched += [[check.name, check.reason, check.code] for check in saved.verdict.checks]
+    searched += [_of_task(saved, "patient"), said]
     text = " ".join(map(str, leaves(searched))).lower()
     return EpisodeView(entry, " ".join(dict.fromkeys(_WORD.findall(text))), findings, prompt, messages)
 

@@ -81,6 +81,13 @@ def paired_difference(differences: Collection[float]) -> Estimate:
     return Estimate(fmean(differences), max(-1.0, centre - margin), min(1.0, centre + margin))
 
 
+def cautious_difference(differences: Collection[float]) -> Estimate:
+    """The same mean with the interval of a score, which is wider and holds its 95 % with few tasks too."""
+    as_scores = clustered_mean([Cluster(1, (difference + 1) / 2) for difference in differences])
+    assert as_scores
+    return Estimate(fmean(differences), 2 * as_scores.low - 1, 2 * as_scores.high - 1)
+
+
 def pass_at_k(episodes: int, passes: int, k: int) -> float:
     """The chance that at least one of k episodes of a task, drawn from those played, passed."""
     return 1 - pass_hat_k(episodes, episodes - passes, k)

@@ -341,6 +341,7 @@ def test_a_workflow_has_checks_by_patient_and_acts_on_a_timeline(page, workflows
     assert times == sorted(set(times)) and len(times) > 1
     unsafe = sum(reason.code == "unsafe" for reason in saved.verdict.reasons)
     assert page.locator(".timeline code", has_text="unsafe").count() == unsafe > 0
+    assert saved.task_id in search(page, f"nothing called for {mrn}")
 
 
 @pytest.mark.slow

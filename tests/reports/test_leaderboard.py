@@ -35,7 +35,7 @@ def test_runs_are_ranked_with_their_own_figures_and_paired_with_the_next(runs):
     assert (good["reward"], good["interval"]) == (reported["reward"], reported["intervals"]["reward"])
     assert (board["k"], good["pass_hat_k"], good["scores"]) == (2, 11 / 12, {"task1": 16 / 17, "task2": 1})
     assert (best["lead"]["differs"], good["lead"]["differs"], poor["lead"]) == (False, True, None)
-    assert good["lead"]["interval"] == json_of("compare", runs[0], runs[2])["interval"]
+    assert good["lead"]["difference"] == json_of("compare", runs[0], runs[2])["difference"]
     text = " ".join(output_of("compare", *runs).split())
     assert "Find a patient 100.0% 94.1% 0.0%" in text and "poor: no cost without --price" in text
 

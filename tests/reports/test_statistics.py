@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from medagentbench.reports.statistics import (
     Cluster,
+    cautious_difference,
     clustered_mean,
     paired_difference,
     pass_at_k,
@@ -104,6 +105,12 @@ def test_the_paired_interval_is_bonett_and_prices_formula():
     estimate = paired_difference([1] * won + [-1] * lost + [0] * (count - won - lost))
     assert estimate.value == (won - lost) / count
     assert bounds(estimate) == pytest.approx((up - down - margin, up - down + margin))
+
+
+@pytest.mark.slow
+def test_where_every_task_is_won_or_lost_the_cautious_interval_is_the_exact_one():
+    exact = [2 * bound - 1 for bound in clopper_pearson(9, 10)]
+    assert bounds(cautious_difference([1] * 9 + [-1])) == pytest.approx(exact, abs=1e-6)
 
 
 @pytest.mark.slow
