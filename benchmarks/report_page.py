@@ -36,7 +36,8 @@ FILTER = """async ([name, value]) => {
   field.form.reset();
   field.value = value;
   field.dispatchEvent(new Event("input", {bubbles: true}));
-  do await new Promise(requestAnimationFrame); while (!document.querySelector(".transcript .message") && performance.now() - start < 10000);
+  do await new Promise(requestAnimationFrame);
+  while (!document.querySelector(".transcript .message") && performance.now() - start < 10000);
   await new Promise((resolve) => setTimeout(resolve));
   return performance.now() - start;
 }"""

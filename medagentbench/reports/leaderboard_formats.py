@@ -19,8 +19,8 @@ from medagentbench.reports.wording import counted, percent, points, span
 Board = Mapping[str, Any]
 """What `leaderboard` returns."""
 
-_RUNS_ACROSS = 4
-_NAME_CHARS = 10  # A longer one is folded, which leaves room for the titles.
+_RUNS_ACROSS = 3
+_NAME_CHARS = 14  # A longer one is folded, which leaves room for the titles.
 _FORMULA = re.compile(r"\s*[=+\-@]")
 
 
