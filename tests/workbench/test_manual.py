@@ -19,7 +19,7 @@ def blocks(page, language):
 async def test_the_outside_program(api, monkeypatch, capsys):
     monkeypatch.chdir(CHECKOUT)
     monkeypatch.setenv("MEDAGENTBENCH_API_KEY", API_KEY)
-    (program,) = blocks("own-agent.md", "python")
+    (program,) = blocks("workbench.md", "python")
     await asyncio.to_thread(exec, program.replace("http://127.0.0.1:8765", api.address), {})
     assert capsys.readouterr().out.endswith("\nPass\n")
 
@@ -32,5 +32,6 @@ async def test_the_small_file(api):
 
 
 def test_the_criteria():
-    types = [criterion_from(yaml.safe_load(block)).type for block in blocks("criteria.md", "yaml")]
+    _, *criteria = blocks("benchmark-files.md", "yaml")
+    types = [criterion_from(yaml.safe_load(block)).type for block in criteria]
     assert types == ["fhir-resource-state", "no-other-changes", "interaction", "answer"]
