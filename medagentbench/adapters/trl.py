@@ -74,7 +74,7 @@ def trl_environment(**options: Any) -> type[TrlRollout]:
     from datasets import Dataset
 
     if options.setdefault("protocol", "tools") != "tools":
-        raise UsageError("TRL's environments are made of tools, so protocol must be tools. See docs/trl.md for text")
+        raise UsageError("TRL's environments are made of tools, so protocol must be tools. See docs/training.md")
     if not any(options.get(name) for name in ("suite", "benchmark", "test_data_path", "fhir_api_base")):
         options["suite"] = "train"
     benchmark = Benchmark(Options(**options))
