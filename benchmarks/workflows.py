@@ -1,20 +1,19 @@
 """The workflows' reward, their size in tokens, and what they cost.
 
     python -m benchmarks.workflows agents [--family NAME]      # the reference and the flawed agents on frozen tasks
-    python -m benchmarks.workflows stream [--tasks 2000]       # the reference on the training stream
+    python -m benchmarks.workflows stream [--tasks 2000]       # the reference on the training stream, and memory
     python -m benchmarks.workflows context [--tokenizer NAME]  # the reference's whole conversation, by level
     python -m benchmarks.workflows cpu [--tasks 12] [--rounds 3]
-    python -m benchmarks.workflows memory [--tasks 10000]
 
 `cpu` plays the reference's recorded replies on tasks that have not been built, then grades them and makes their
-evidence. It does so at level 5 and on `train` in turn, and gives the median ratio. `memory` plays the reference on the
-stream, and compares the process's resident size after the first tenth of the episodes and after the last. It reads
-/proc, on Linux. `--tokenizer` names a Hugging Face model, and needs the `tokenizers` package.
+evidence. It does so at level 5 and on `train` in turn, and gives the median ratio. `stream` reads the process's resident
+size from /proc, on Linux. `--tokenizer` names a Hugging Face model, and needs the `tokenizers` package.
 """
 
 import asyncio
 import gc
 import os
+import sys
 import time
 from collections import defaultdict
 from itertools import islice
@@ -58,16 +57,22 @@ async def agents(given):
 
 async def stream(given):
     benchmark, count = Benchmark(Options(suite="workflows-train", tasks=given.family)), given.tasks or 2000
-    failed = over = 0
-    for task in islice(benchmark.stream(), count):
+    failed, over, sizes = 0, 0, []
+    for number, task in enumerate(islice(benchmark.stream(), count), 1):
         verdict, calls = await played_alone(benchmark, "reference", task)
         is_over = 2 * calls > benchmark.environment.chat_rules(task).max_turns
         failed, over = failed + (not verdict.passed), over + is_over
         if is_over or not verdict.passed:
-            print(task.id, f"{calls} calls", *verdict.reasons[:1])
+            print(task.id, f"{calls} calls", *verdict.reasons[:1], file=sys.stderr)
+        if number % max(1, count // 10) == 0:
+            gc.collect()
+            sizes.append(int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6)
+            print(f"{number:,} played, {failed} failed, {sizes[-1]:.0f} MB", file=sys.stderr)
     return [
         at_most(f"Tasks of {count:,} from the stream that `reference` fails", failed, 0),
         at_most("… on which it uses over half of the turn limit", over, 0),
+        Row("MB resident after a tenth of them", sizes[0]),
+        at_most("… after all, as a multiple of that", sizes[-1] / sizes[0], 1.1),
     ]
 
 
@@ -117,22 +122,8 @@ async def ms_a_turn(options, conversations):
     return 1e3 * (time.process_time() - started) / sum(map(len, conversations))
 
 
-async def memory(given):
-    benchmark, count = Benchmark(Options(suite="workflows-train", tasks=given.family)), given.tasks or 10_000
-    sizes = []
-    for number, task in enumerate(islice(benchmark.stream(), count), 1):
-        await played_alone(benchmark, "reference", task)
-        if number in (count // 10, count):
-            gc.collect()
-            sizes.append(int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6)
-    return [
-        Row(f"MB resident after {count // 10:,} episodes", sizes[0]),
-        at_most(f"… after {count:,}, as a multiple of that", sizes[-1] / sizes[0], 1.1),
-    ]
-
-
 if __name__ == "__main__":
-    measures = {each.__name__: each for each in (agents, stream, context, cpu, memory)}
+    measures = {each.__name__: each for each in (agents, stream, context, cpu)}
     arguments = parser(__doc__)
     arguments.add_argument("measure", choices=measures)
     arguments.add_argument("--family", action="append")
