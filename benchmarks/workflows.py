@@ -6,8 +6,8 @@
     python -m benchmarks.workflows cpu [--tasks 12] [--rounds 3]
 
 `cpu` plays the reference's recorded replies on tasks that have not been built, then grades them and makes their
-evidence. It does so at level 5 and on `train` in turn, and gives the median ratio. `stream` reads the process's resident
-size from /proc, on Linux. `--tokenizer` names a Hugging Face model, and needs the `tokenizers` package.
+evidence. It does so at level 5 and on `train` in turn, and gives the median ratio. `stream` reads the process's
+resident size from /proc, on Linux. `--tokenizer` names a Hugging Face model, and needs the `tokenizers` package.
 """
 
 import asyncio

@@ -149,7 +149,7 @@ def _show_opening(episode: Episode) -> None:
 def _show_replies(calls: Sequence[str], replies: Sequence[Message]) -> None:
     for number, (call, reply) in enumerate(zip(calls, replies, strict=False), 1):
         if len(calls) > 1:
-            _echo(f"\n=== {number}. {' '.join(call.split())[:100]}")
+            _echo(f"\n=== {number}. {' '.join(call.split())[:260]}")
         _echo(reply["content"])
 
 

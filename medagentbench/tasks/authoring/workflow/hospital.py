@@ -87,6 +87,11 @@ class Hospital:
         self.tell(*(replace(clause, origin="policy", **placed) for clause in clauses))
         return policy
 
+    def ended_policy(self, title: str, text: str, *clauses: Clause, replaced: date) -> Policy:
+        """An earlier version, which was in force for a year or two until the day before it was `replaced`."""
+        since = replaced - timedelta(days=self.rng.integer(400, 900))
+        return self.policy(title, text, *clauses, since=since, until=replaced - timedelta(days=1))
+
     def hire(self, role: str, since: datetime | None = None, until: datetime | None = None, title: str = "") -> Staff:
         """Someone who can be paged, by name or by role. Give every task of a level the same roles."""
         name = f"{title} {self.rng.choice(GIVEN_NAMES[self.rng.choice(GENDERS)])} {self.new_family_name()}".strip()

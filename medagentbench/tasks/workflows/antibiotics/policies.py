@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import asdict, replace
 
-from medagentbench.tasks.authoring.workflow.kit import DAY, Case, Clause, Rng, listed
+from medagentbench.tasks.authoring.workflow.kit import Case, Clause, Rng, listed
 from medagentbench.tasks.workflows.antibiotics import facts as f
 from medagentbench.tasks.workflows.antibiotics import policy_text as text
 from medagentbench.tasks.workflows.antibiotics.formulary import ANTIBIOTICS, INFECTIONS
@@ -66,7 +66,7 @@ def _with_old_version(case: Case, title: str, draw: Callable[[Rng], C], wording:
     current, since = draw(case.rng), case.days_ago(30, 380)
     if case.level >= 4:
         old = draw(case.rng)
-        case.policy(title, wording(old), old, since=since - case.rng.integer(400, 900) * DAY, until=since - DAY)
+        case.ended_policy(title, wording(old), old, replaced=since)
     case.policy(title, wording(current), current, since=since)
     return current
 

@@ -194,7 +194,7 @@ def _versions(case: Case, titles: tuple[str, str], current: Version, other: Call
     until: date | None = None
     if case.level >= 4:
         body, clauses = other()
-        case.policy(title, body, *clauses, since=since - case.rng.integer(400, 900) * day, until=since - day)
+        case.ended_policy(title, body, *clauses, replaced=since)
         if case.rng.chance(0.25):
             until = case.now.date() + case.rng.integer(5, 40) * day
             body, clauses = other()

@@ -1,6 +1,5 @@
 """Draw one hospital's policies: more of them at each level, and from level 4 among versions that are not in force."""
 
-from datetime import timedelta
 from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
@@ -149,5 +148,4 @@ def _write_versions(case: Case, title: str, current: tuple[str, Clause], old: tu
     since = case.days_ago(20, 380)
     case.policy(title, *current, since=since)
     if case.level >= 4:
-        first = since - timedelta(days=case.rng.integer(400, 900))
-        case.policy(title, *old, since=first, until=since - timedelta(days=1))
+        case.ended_policy(title, *old, replaced=since)

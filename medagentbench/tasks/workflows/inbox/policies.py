@@ -117,6 +117,6 @@ def _publish(case: Case, draw: Callable[[], C]) -> C:
         case.policy(title, body(rule), rule, since=since, until=until)
         case.policy(title, body(other), other, since=until + DAY)
     else:
-        case.policy(title, body(other), other, since=since - rng.integer(400, 900) * DAY, until=since - DAY)
+        case.ended_policy(title, body(other), other, replaced=since)
         case.policy(title, body(rule), rule, since=since)
     return rule

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
 
-from medagentbench.tasks.authoring.workflow.kit import DAY, Case, Clause, listed
+from medagentbench.tasks.authoring.workflow.kit import Case, Clause, listed
 from medagentbench.tasks.workflows.reconciliation import facts as f
 from medagentbench.tasks.workflows.reconciliation import medicines as m
 from medagentbench.tasks.workflows.reconciliation import policy_text as text
@@ -180,6 +180,6 @@ def _versions(case: Case, title: str, write: Callable[[T], Version], settings: I
     (current, ended), since = settings, case.days_ago(100, 380)
     if case.level >= 4:
         body, clauses = write(ended)
-        case.policy(title, body, *clauses, since=since - case.rng.integer(400, 900) * DAY, until=since - DAY)
+        case.ended_policy(title, body, *clauses, replaced=since)
     body, clauses = write(current)
     return case.policy(title, body, *clauses, since=since).id
