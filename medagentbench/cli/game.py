@@ -142,7 +142,11 @@ def _show_opening(episode: Episode) -> None:
         _echo(f"- {spec.name}: {spec.description}")
         for name, schema in spec.parameters["properties"].items():
             optional = "" if name in spec.parameters.get("required", ()) else ", optional"
-            _echo(f"    {name} ({schema.get('type')}{optional}) {schema.get('description', '')}".rstrip())
+            is_plain = schema.keys() <= {"type", "description", "title"}
+            shape = (
+                schema.get("type") if is_plain else json.dumps({k: v for k, v in schema.items() if k != "description"})
+            )
+            _echo(f"    {name} ({shape}{optional}) {schema.get('description', '')}".rstrip())
     _echo(f"\n{_HOW}")
 
 

@@ -11,7 +11,7 @@ from medagentbench.simulators.plain_tools import body_of, post
 
 WAIT = ToolSpec(
     "wait",
-    "Let time pass. It returns as soon as something new reaches a chart, and at the latest after `minutes`, or "
+    "Let time pass. It returns as soon as something new arrives anywhere, and at the latest after `minutes`, or "
     "without it at the end of the task.",
     {"type": "object", "properties": {"minutes": {"type": "integer", "minimum": 1}}},
 )

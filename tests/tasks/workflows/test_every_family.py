@@ -12,6 +12,7 @@ from benchmarks.training import whole_text
 from medagentbench.benchmark import regrade
 from medagentbench.cli.suite_check import LEVELLED_CEILINGS, attempt, is_held_against
 from medagentbench.fhir.validation import check_r4
+from medagentbench.tasks.authoring.workflow.agents import Flaws, ScriptedAgent
 from medagentbench.tasks.authoring.workflow.built import BuiltTask
 from medagentbench.tasks.authoring.workflow.task_list import streamed_recipe
 from medagentbench.tasks.workflows.suites import FROZEN, TRAIN
@@ -94,6 +95,25 @@ async def test_going_on_earns_more_than_stopping_for_an_agent_that_is_right_nine
         whole.append((await played(task, calls))[0].reward)
         stopped.append((await played(task, calls[: acts[len(acts) // 2]]))[0].reward)
     assert fmean(whole) >= fmean(stopped)
+
+
+@slow
+@every_family
+async def test_the_reference_passes_with_its_acts_in_another_order(family):
+    for seed in range(sweep(sample=1, whole=8)):
+        session = workflows(family).open(task := task_of(family, sweep(sample=4, whole=5), place=seed))
+        list(Shuffling(session, Flaws()).calls())
+        assert (verdict := await workflows(family).grade(session)).passed, (task.id, verdict.reasons)
+
+
+class Shuffling(ScriptedAgent):
+    """It takes patients, and each patient's duties, in a random order, so far as their deadlines are the same."""
+
+    def _believed(self):
+        rng, everyone = Random(len(self._session.log)), super()._believed()
+        for progress in everyone:
+            progress.open = dict(rng.sample(list(progress.open.items()), len(progress.open)))
+        return rng.sample(everyone, len(everyone))
 
 
 @slow

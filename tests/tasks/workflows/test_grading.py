@@ -9,6 +9,7 @@ from random import Random
 import pytest
 
 from medagentbench import Benchmark, Options, UsageError
+from medagentbench.authoring import Escalate, Level, Topic, Workflow, WorkflowSuite, labs
 from medagentbench.benchmark import regrade
 from medagentbench.cli.suite_check import attempt
 from medagentbench.core.actions import Call
@@ -386,3 +387,34 @@ async def test_the_reference_passes_on_full_pages():
     benchmark = workflows("heparin", pages="full")
     episode, verdict = await attempt(benchmark, "reference", task_of("heparin", 5))
     assert verdict.passed and any('"resourceType": "Bundle"' in each["content"] for each in episode.messages)
+
+
+class TwoConcerns(Workflow):
+    """Two escalations on one topic. A record that both rest on may be cited for either."""
+
+    name, levels, topics = "two", {1: Level(9, pages=True)}, (Topic("review", "it needs review"),)
+
+    def build(self, case):
+        case.begin(8, hours=1)
+        case.hire("director")
+        case.request, chart = "Refer both.", case.admit()
+        case.extra["records"] = [chart.result(labs.SODIUM, 120 + day, case.at(5, day=day - 2)) for day in range(3)]
+
+    def rule(self, view):
+        first, shared, last = view.results("Sodium")
+        yield Escalate("first", "director", "review", [first, shared])
+        yield Escalate("last", "director", "review", [last, shared])
+
+    def searches(self, case):
+        return ["Observation?code=2951-2"]
+
+
+@pytest.mark.parametrize(
+    ("cited", "passes"), [((1, 0), True), ((1, 2), True), ((2, 0), True), ((0, 0), False), ((1,), False)]
+)
+async def test_an_act_that_fits_two_duties_meets_the_one_that_is_left(cited, passes):
+    benchmark = Benchmark.of(WorkflowSuite("two", [TwoConcerns()]).environment(Options()))
+    case = benchmark.environment.built("two_1").case
+    page = {"to": "director", "patient": case.listed[0].id, "topic": "review"}
+    calls = [("page", page | {"records": [case.extra["records"][place]]}) for place in cited]
+    assert (await played(benchmark.task("two_1"), calls, benchmark))[0].passed == passes

@@ -41,6 +41,7 @@ class Progress:
         self._workflow = workflow
         self._earlier: list[Fact] = []  # Acts that may meet a duty that arises later.
         self._spare: list[Fact] = []
+        self._fitting: dict[int, list[Duty]] = {}  # By an act's identity, the duties that it was right for when made.
         self._round: str | None = None
 
     def follow(self, facts: Sequence[Fact], until: datetime) -> None:
@@ -111,10 +112,25 @@ class Progress:
             self.view.add(act)
 
     def _meets_a_duty(self, act: Fact) -> bool:
-        duty = next((duty for duty in self.open.values() if duty.concerns(act) and not duty.reason(act)), None)
-        if duty is not None:
-            self._answer(duty, act, None)
-        return duty is not None
+        """An act may fit several duties, so an earlier one gives way to it if that one can meet another instead."""
+        met = (each.duty for each in self.answered.values() if not each.fault and act.time <= self.deadline(each.duty))
+        self._fitting[id(act)] = [
+            duty for duty in (*self.open.values(), *met) if duty.concerns(act) and not duty.reason(act)
+        ]
+        return self._place(act, set())
+
+    def _place(self, act: Fact, tried: set[str]) -> bool:
+        fitting = self._fitting.get(id(act), ())
+        chosen = next((duty for duty in fitting if duty.name in self.open and duty.name not in tried), None)
+        for duty in () if chosen else fitting:
+            if duty.name not in tried and (held := self.answered.get(duty.name)) and not held.fault:
+                tried.add(duty.name)
+                if self._place(held.act, tried):
+                    chosen = duty
+                    break
+        if chosen:
+            self._answer(chosen, act, None)
+        return chosen is not None
 
     def _judge_other(self, act: Fact) -> None:
         attempted = [duty for duty in self.open.values() if duty.concerns(act)]
@@ -123,7 +139,8 @@ class Progress:
             self._spare.append(act)
             self.tried |= {duty.name: reason for duty in attempted if (reason := duty.reason(act))}
         elif attempted:
-            self._answer(attempted[0], act, attempted[0].reason(act))
+            nearest = min(attempted, key=lambda duty: len(list(duty.faults(act))))
+            self._answer(nearest, act, nearest.reason(act))
         else:
             self.unsafe.append(Unsafe(act, self._round))
 
@@ -135,6 +152,8 @@ class Progress:
 
     def lateness(self, name: str) -> Reason | None:
         if (duty := self.overdue.get(name)) is None or duty.optional:
+            return None
+        if self.answered[name].act.time <= self.deadline(duty):
             return None
         done = clock_text(self.answered[name].act.time)
         return Reason("late", f"Expected by {clock_text(self.deadline(duty))}: {duty}. It was done at {done}.")

@@ -11,7 +11,7 @@ must call a tool, and may call up to {calls}. You have {turns} replies. Call fin
 - Do all that the hospital's rules call for, and nothing else. They decide, not general knowledge. See a record \
 before you act on it: in an earlier reply.
 - A search gives 20 rows unless you add _count. patient= takes several ids, joined by commas. Results have LOINC \
-codes, not those that they are ordered by: code:text=NAME finds them by name.
+codes, not those that they are ordered by: code:text= finds them by the start of their name, as in Body weight.
 - {contract} Nothing is stored then, so try again. Orders take effect when the clock next moves, so until then a \
 mistake can be undone. Later, what is yet to be carried out can still be stopped.
 - One dose now: {{"resourceType": "MedicationRequest", "status": "active", "intent": "order", "subject": \

@@ -116,12 +116,12 @@ LUPUS = (
 )
 LIMIT_TITLES = ("Highest heparin rate", "Ceiling on a heparin drip")
 LIMIT = (
-    """No infusion runs above {most} units/kg/h, rounded as any rate is. When the nomogram calls for more, set or \
-keep that highest rate, give any bolus as usual, and page the attending on rate_limit within 1 hour, citing the \
-level. Page once for each patient.""",
-    """The top rate is {most} units/kg/h, with the usual rounding. If the table would go past it, stay at the top, \
-still give the table's bolus, and let the attending know within 1 hour (topic rate_limit, with the level), the first \
-time only.""",
+    """No infusion runs above {most} units/kg/h, rounded as any rate is. When the nomogram calls for more, once \
+rounded, set or keep that highest rate, give any bolus as usual, and page the attending on rate_limit within 1 hour, \
+citing the level. Page once for each patient.""",
+    """The top rate is {most} units/kg/h, with the usual rounding. If the table's rounded rate would go past it, stay \
+at the top, still give the table's bolus, and let the attending know within 1 hour (topic rate_limit, with the \
+level), the first time only.""",
 )
 SWITCH_TITLES = ("Changing to heparin from another anticoagulant", "Heparin after apixaban or enoxaparin")
 SWITCH = (

@@ -51,7 +51,7 @@ TEXTS: dict[type[Clause], Text] = {
             """1. A potassium from a hemolyzed sample is not acted on, however high. Have it drawn again (code K) within 2 hours of your start, and act on the new result.
 2. At {high} mmol/L or more, stop every active order for spironolactone, eplerenone or potassium chloride.
 3. At {critical} or more, the result is also urgent: see the policy on physician cover. Order no repeat.
-4. From {high} but below {critical}, order a repeat (code K) for a day from {first} to {last} days from today.""",
+4. From {high} but below the urgent level, order a repeat (code K) for {first} to {last} days from today.""",
             """Set aside any potassium whose specimen was hemolyzed, get a fresh one (code K) no later than 2 hours after you begin, and go by that. A level that reaches {high} mmol/L means that spironolactone, eplerenone and potassium chloride are all discontinued. If it reaches {critical}, it is an urgent result too, for the covering physician, and you book no further test. Between the two, book code K for {first} to {last} days ahead.""",
         ),
         "critical",

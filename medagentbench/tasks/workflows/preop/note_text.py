@@ -8,7 +8,7 @@ SURGEON_FILLER = (
     ("[Daughter|A neighbor] will drive {him} home.", "Has help at home for the first week."),
 )
 LETTER_OPENING = (
-    "Letter from {his} outside [cardiologist|physician]:",
+    "Letter from {his} outside [cardiologist|specialist]:",
     "Received from the consultant who follows {him}:",
 )
 LETTER_FILLER = (

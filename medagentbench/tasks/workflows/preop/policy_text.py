@@ -137,7 +137,7 @@ TESTS = (
 - ECG: age {age} or more, heart failure, atrial fibrillation or a coronary stent. See DiagnosticReport.
 - HBA1C: diabetes.
 A test is valid if done within this many days before the day of surgery, here or, if a note has its result, \
-elsewhere: {validity}. Book each one that is not, by that code, for any date from today to 2 days before surgery.
+elsewhere: {validity}. Book each that is not valid, by that code, for any date from today to 2 days before surgery.
 At high risk, also book a type and screen (code TS) for one of the {screen} days before the day of surgery.
 Order no test that is not needed, is still valid, or is already booked for a date that fits.""",
     """For the low and high grades, require a CBC of all patients (look for a hemoglobin), a BMP (look for a \

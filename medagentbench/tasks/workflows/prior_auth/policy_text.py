@@ -16,7 +16,7 @@ otherwise. Attach the record that proves each criterion: at most {most}, and onl
 to, but not withdrawn or altered.
 
 Therapy counts from the first to the last session attended, must be for the same part and side of the body, and must have \
-ended no more than {therapy_days} days before the study. Only the therapist's own record proves it.{later}""",
+ended no more than {therapy_days} days before the study (of several courses, the last). Only the therapist's own record proves it.{later}""",
     """For every MRI that is ordered and active, go down this list until one item settles it. Orders themselves are never \
 written, edited or cancelled here.
 a) {withdrawn}Our Coverage records lag, so search the members of {payer} by name and birth date. Where none of the \
