@@ -8,6 +8,7 @@ await session.call("finish", {"answer": [3.9]})
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
 from medagentbench.core.clock import Clock
@@ -34,6 +35,8 @@ class Session:
         self.simulators = simulators
         self.log: list[Event] = []
         self.listeners: list[Callable[[Event], None]] = []  # Each is told of an event before its reply is sent.
+        # Not a method, or the simulators would hold the session, and its pages would wait for the garbage collector.
+        self.record: Callable[[Event], None] = partial(_record, self.log, self.listeners)
         self.clock = Clock(task.now, self.record)
         self.status: Status | None = None
         self.detail: str | None = None  # Why it ended so, where the status alone doesn't say.
@@ -41,8 +44,15 @@ class Session:
         self._settled = False
         for simulator in simulators:
             simulator.start(self.clock, self.record)
-        tools = [*(tool for each in simulators for tool in each.tools()), Tool(finish.spec, self._call_finish)]
-        self._tools = {tool.spec.name: tool for tool in tools}
+
+    @cached_property
+    def _simulators_tools(self) -> dict[str, Tool]:
+        """The text protocol never needs them."""
+        return {tool.spec.name: tool for each in self.simulators for tool in each.tools()}
+
+    @property
+    def _tools(self) -> dict[str, Tool]:
+        return self._simulators_tools | {self._finish.spec.name: Tool(self._finish.spec, self._call_finish)}
 
     @property
     def done(self) -> bool:
@@ -59,11 +69,6 @@ class Session:
 
     def simulator(self, kind: type[S]) -> S | None:
         return next((each for each in self.simulators if isinstance(each, kind)), None)
-
-    def record(self, event: Event) -> None:
-        self.log.append(event)
-        for listener in self.listeners:
-            listener(event)
 
     def problem_with_name(self, name: str) -> str | None:
         if name in self._tools:
@@ -128,3 +133,9 @@ class Session:
         except Exception as fault:
             self.fail(fault)
             raise
+
+
+def _record(log: list[Event], listeners: list[Callable[[Event], None]], event: Event) -> None:
+    log.append(event)
+    for listener in listeners:
+        listener(event)

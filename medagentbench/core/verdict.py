@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple, Self
 
 from pydantic import TypeAdapter
@@ -75,10 +76,12 @@ class Verdict:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        return _VERDICT.validate_python(data)  # type: ignore[return-value]
+        return _adapter().validate_python(data)  # type: ignore[return-value]
 
 
-_VERDICT = TypeAdapter(Verdict)
+@cache
+def _adapter() -> TypeAdapter[Verdict]:
+    return TypeAdapter(Verdict)
 
 
 def unfinished(status: Status, detail: str | None = None) -> list[Reason]:

@@ -9,11 +9,12 @@ A source picks the indexes that may hold matches, and leaves exact filtering, or
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import chain
 
 from medagentbench.ehr.source import MAX_EXAMINED, SORT_KEYS, Scope, merged, skipping
 from medagentbench.fhir.elements import Token
+from medagentbench.fhir.lazy import lazy
 from medagentbench.fhir.record import Record
 
 _QUICKLY_SORTED = 200
@@ -55,18 +56,18 @@ class RecordIndex:
             positions = (at for at, rank in enumerate(timeline.ranks) if first <= rank < last)
         return map(self.records.__getitem__, positions if scope.is_timed else chain(positions, timeline.undated))
 
-    @cached_property
+    @lazy
     def _timeline(self) -> "_Timeline":
         return _Timeline(self.records)
 
-    @cached_property
+    @lazy
     def _by_patient(self) -> dict[str | None, "RecordIndex"]:
         groups = defaultdict(list)
         for record in self.records:
             groups[record.patient].append(record)
         return {patient: RecordIndex(group) for patient, group in groups.items()}
 
-    @cached_property
+    @lazy
     def _by_kind(self) -> dict[tuple[frozenset[Token], frozenset[Token]], "RecordIndex"]:
         groups = defaultdict(list)
         for record in self.records:

@@ -5,10 +5,11 @@ parse_criterion("Observation", "code:not", "K,MG").matches(observation)
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from medagentbench.fhir import elements
+from medagentbench.fhir.lazy import lazy
 from medagentbench.fhir.parameters import TYPES_WITH_PARAMETERS, Kind, Parameter, parameters_of
 from medagentbench.fhir.resource import FhirError, Resource
 from medagentbench.fhir.resource_types import RESOURCE_TYPES
@@ -52,11 +53,11 @@ class Criterion:
         values = tuple(ReferenceValue(*reference) for reference in found)
         return replace(self, values=values, chain=None, chained_searches=())
 
-    @cached_property
+    @lazy
     def value_set(self) -> frozenset[Any]:
         return frozenset(self.values)
 
-    @cached_property
+    @lazy
     def folded_values(self) -> tuple[str, ...]:
         return tuple(map(elements.folded, self.values))
 

@@ -4,12 +4,10 @@ A source that knows a key more cheaply than the resource can tell it subclasses 
 that key. A search that needs only keys and text then never builds the resource.
 """
 
-from functools import cached_property
-from typing import Any, TypeVar
-
 from medagentbench.fhir import elements
 from medagentbench.fhir.clock import time_parameter
 from medagentbench.fhir.elements import Token
+from medagentbench.fhir.lazy import lazy
 from medagentbench.fhir.parameters import parameters_of
 from medagentbench.fhir.render import render_in_entry
 from medagentbench.fhir.resource import Resource
@@ -17,19 +15,6 @@ from medagentbench.fhir.spans import Span, as_datetime
 
 HINTED_PARAMETERS = ("identifier", "birthdate", "encounter", "family", "name", "given")
 """Those that `Record.terms` holds, the most selective first."""
-
-
-T = TypeVar("T")
-
-
-class _lazy(cached_property[T]):
-    """Before Python 3.12, `cached_property` takes a lock, which costs more than most of these keys do."""
-
-    def __get__(self, instance: Any, owner: Any = None) -> T:  # type: ignore[override]
-        if instance is None:
-            return self  # type: ignore[return-value]
-        value = instance.__dict__[self.attrname] = self.func(instance)
-        return value
 
 
 def id_order(resource_id: str) -> str:
@@ -51,20 +36,20 @@ class Record:
         record.resource = resource
         return record
 
-    @_lazy
+    @lazy
     def resource(self) -> Resource:
         raise NotImplementedError("Use Record.of, or a subclass that builds the resource")
 
-    @_lazy
+    @lazy
     def text(self) -> str:
         """As it stands in a page."""
         return render_in_entry(self.resource)
 
-    @_lazy
+    @lazy
     def order(self) -> str:
         return id_order(self.id)
 
-    @_lazy
+    @lazy
     def time(self) -> Span | None:
         name = time_parameter(self.resource_type)
         found = elements.spans(parameters_of(self.resource_type)[name], self.resource) if name else []
@@ -74,18 +59,18 @@ class Record:
         time = self.time
         return time is not None and low <= time[0] and time[1] <= high
 
-    @_lazy
+    @lazy
     def patient(self) -> str | None:
         """The id that the `patient` parameter finds it by. A Patient itself has none."""
         parameter = parameters_of(self.resource_type).get("patient")
         found = elements.references(parameter, self.resource) if parameter else []
         return found[0][1] if found else None
 
-    @_lazy
+    @lazy
     def codes(self) -> frozenset[Token]:
         return self._tokens("code")
 
-    @_lazy
+    @lazy
     def categories(self) -> frozenset[Token]:
         return self._tokens("category")
 

@@ -17,6 +17,7 @@ from medagentbench.fhir.resource_types import RESOURCE_TYPES
 from medagentbench.fhir.value_sets import required_codes
 
 _TIME_FIELD = re.compile(r".*(DateTime|Instant)|authoredOn|recordedDate|issued|start|end|time|event|lastUpdated")
+_EMPTY: tuple[object, ...] = (None, "", [], {})
 _R4_INSTANT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
 
 
@@ -56,8 +57,7 @@ def model_of(resource_type: str) -> type[BaseModel]:
 
 def _tidied(value: Any, name: str, zone: tzinfo | None) -> Any:
     if isinstance(value, dict):
-        fields = ((key, _tidied(item, key, zone)) for key, item in value.items())
-        return {key: item for key, item in fields if item not in (None, "", [], {})}
+        return {key: tidy for key, item in value.items() if (tidy := _tidied(item, key, zone)) not in _EMPTY}
     if isinstance(value, list):
         return [tidy for item in value if (tidy := _tidied(item, name, zone)) != {}]
     if isinstance(value, str) and _TIME_FIELD.fullmatch(name) and not _R4_INSTANT.fullmatch(value):

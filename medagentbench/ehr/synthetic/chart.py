@@ -1,7 +1,7 @@
 """One patient's chart as numbered series, any of which can be made without the others."""
 
 from collections.abc import Callable, Iterable
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple
 
 from medagentbench.ehr.source import Scope
@@ -16,6 +16,7 @@ from medagentbench.ehr.synthetic.plan import ChartPlan
 from medagentbench.ehr.synthetic.prescribing import Order, drug_orders
 from medagentbench.ehr.synthetic.wall_clock import WallClock
 from medagentbench.fhir.elements import Token, folded, tokens_for
+from medagentbench.fhir.lazy import lazy
 from medagentbench.fhir.record import Record
 from medagentbench.fhir.resource import Resource
 from medagentbench.fhir.spans import Span
@@ -68,7 +69,7 @@ class Chart:
         planted_only = {number: _Section(kind, lambda _: ()) for number, kind in enumerate(others, _FIRST_OTHER)}
         self._sections = _SECTIONS | planted_only
 
-    @cached_property
+    @lazy
     def _history(self) -> History:
         return History(self._plan)
 
@@ -139,7 +140,7 @@ class _Order(Record):
         self.order_status = order.status
         self._order, self._shared = order, shared
 
-    @cached_property
+    @lazy
     def resource(self) -> Resource:
         return self._shared.filing.filed(self.id, self._order.draft(self._shared.clock))
 
@@ -161,7 +162,7 @@ class _Entry(Record):
     def time(self) -> Span:
         return self._shared.clock.span(self._entry[0])
 
-    @cached_property
+    @lazy
     def resource(self) -> Resource:
         minute, code, title = self._entry
         _, build = _ENTRY_FORMS[self.resource_type]

@@ -8,13 +8,14 @@ import re
 from base64 import b64encode
 from collections.abc import Iterable
 from datetime import UTC
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from hashlib import blake2b
 from typing import TypeVar
 
 from medagentbench.ehr.synthetic.plan import ChartPlan
 from medagentbench.ehr.synthetic.records import TERMINOLOGY
 from medagentbench.ehr.synthetic.rng import Rng, stable_hash
+from medagentbench.fhir.lazy import lazy
 from medagentbench.fhir.resource import Resource
 
 T = TypeVar("T")
@@ -58,11 +59,11 @@ class Filing:
         self._plan = plan
         self._series = series
 
-    @cached_property
+    @lazy
     def meta(self) -> Resource:
         return meta_for(self._plan, self._series)
 
-    @cached_property
+    @lazy
     def subject(self) -> Resource:
         identifier = {"system": TERMINOLOGY + "v2-0203", "value": self.mrn}
         return {"reference": f"Patient/{self.mrn}", "identifier": identifier}

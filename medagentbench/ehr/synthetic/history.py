@@ -3,7 +3,6 @@
 It is small and quick to draw. Each series is then made from it alone, and so agrees with series that were never made.
 """
 
-from functools import cached_property
 from typing import NamedTuple
 
 from medagentbench.ehr.synthetic.illnesses import ILLNESSES, Illness
@@ -12,6 +11,7 @@ from medagentbench.ehr.synthetic.plan import ChartPlan
 from medagentbench.ehr.synthetic.problems import PROBLEMS
 from medagentbench.ehr.synthetic.rng import Rng
 from medagentbench.ehr.synthetic.wall_clock import DAY, HOUR, YEAR, WallClock, midnight_of
+from medagentbench.fhir.lazy import lazy
 
 IN_CLINIC = -1
 _ADULT = 18 * YEAR + 5 * DAY
@@ -74,12 +74,12 @@ class History:
             return []
         return self._daily(self.rng("fingersticks"), (11 * HOUR + 30, 17 * HOUR), 40)
 
-    @cached_property
+    @lazy
     def _rounds(self) -> list[Occasion]:
         arrivals = [(stay.start + 10, place, stay.severity) for place, stay in enumerate(self.stays)]
         return arrivals + self._daily(self.rng("rounds"), tuple(range(0, DAY, 3 * HOUR)), 45)
 
-    @cached_property
+    @lazy
     def _blood_draws(self) -> list[list[Occasion]]:
         by_stay = [[(stay.start + 35, place, stay.severity)] for place, stay in enumerate(self.stays)]
         for occasion in self._daily(self.rng("blood draws"), (4 * HOUR + 30,), 110):

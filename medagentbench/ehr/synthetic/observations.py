@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime, timedelta
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from medagentbench.ehr.synthetic.filing import Filing
@@ -13,6 +13,7 @@ from medagentbench.ehr.synthetic.records import LOINC, TERMINOLOGY, coded, conce
 from medagentbench.ehr.synthetic.values import background
 from medagentbench.fhir.codec import WrittenDecimal, dumps
 from medagentbench.fhir.elements import Token, tokens_for
+from medagentbench.fhir.lazy import lazy
 from medagentbench.fhir.record import Record
 from medagentbench.fhir.render import render_in_entry
 from medagentbench.fhir.resource import Resource
@@ -162,10 +163,10 @@ class _Row(Record):
     def lies_between(self, low: int, high: int) -> bool:
         return low <= self._form.clock.instant(self._minute) <= high - SECOND
 
-    @cached_property
+    @lazy
     def resource(self) -> Resource:
         return self._form.resource(self.id, self._minute, self._value)
 
-    @cached_property
+    @lazy
     def text(self) -> str:
         return self._form.text(self.id, self._minute, self._value)

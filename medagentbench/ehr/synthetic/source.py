@@ -6,7 +6,7 @@ Nothing is made until a search needs it, and then only the series that may match
 """
 
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import chain
 
 from medagentbench.ehr.record_index import RecordIndex, Scanner, count_in
@@ -16,6 +16,7 @@ from medagentbench.ehr.synthetic.demographics import patient
 from medagentbench.ehr.synthetic.filing import locate, patient_number
 from medagentbench.ehr.synthetic.plan import ChartPlan
 from medagentbench.fhir.elements import folded
+from medagentbench.fhir.lazy import lazy
 from medagentbench.fhir.record import Record, whole_term
 from medagentbench.fhir.resource import Resource
 
@@ -89,12 +90,12 @@ class GeneratedSource:
             if len(mrns) > 1:
                 made += sum(max(len(index.records), _LEAST_COST_OF_A_SERIES) for index in indexes)
 
-    @cached_property
+    @lazy
     def _mrns(self) -> dict[int, str]:
         """By patient number, in its order."""
         return dict(sorted((patient_number(mrn), mrn) for mrn in self._plans))
 
-    @cached_property
+    @lazy
     def _patients(self) -> RecordIndex:
         return RecordIndex(sorted(map(_Patient, self._plans.values()), key=SORT_KEYS["id"]))
 
@@ -106,7 +107,7 @@ class _Patient(Record):
         super().__init__("Patient", plan.person.mrn)
         self._plan = plan
 
-    @cached_property
+    @lazy
     def resource(self) -> Resource:
         return patient(self._plan)
 

@@ -145,6 +145,9 @@ class _Review:
         self._resource, self._told = resource, told
         self._rules = FIELD_RULES[resource["resourceType"]]
         self._order = _with_a_code(stated_in(resource), subject_of(resource), told)
+        self._codes = {code.code for code in self._order.codes}
+        own = [named for code in self._order.codes if (named := told.names.get(*code))]
+        self._own_words = {word for named in own for word in named.words}
 
     def of_fields(self, element: Resource, under: str) -> Iterator[Objection]:
         for name, value in element.items():
@@ -198,12 +201,10 @@ class _Review:
         return _REMEDIES.get(path, "Give its plain value alone" if use is Use.COMPARED else _LEAVE_IT_OUT)
 
     def _of_tokens(self, path: str, value: Any, remedy: str) -> Iterator[Objection]:
-        own = [named for code in self._order.codes if (named := self._told.names.get(*code))]
-        codes = {code.code for code in self._order.codes}
         for token in leaves(value):
-            if isinstance(token, str) and token not in codes:
+            if isinstance(token, str) and token not in self._codes:
                 rest = token.replace(f"Patient/{self._order.patient}", "").removesuffix(self._order.patient or "")
-                if word := spelt_in(rest, {word for named in own for word in named.words}):
+                if word := spelt_in(rest, self._own_words):
                     yield Objection(path, _problem(Finding(word, "word", False), "label"), remedy)
 
     def _of_subject(self, subject: Resource) -> Iterator[Objection]:

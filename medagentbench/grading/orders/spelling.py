@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _UP_TO_19 = (
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
@@ -12,6 +13,7 @@ _NUMBER_WORDS = {word: n for n, word in enumerate(_UP_TO_19, 1)} | {word: 10 * n
 _SCALES = {"hundred": 100, "thousand": 1000}
 _ONE_WORD = "|".join([*_NUMBER_WORDS, *_SCALES])
 _NUMBER_IN_WORDS = re.compile(rf"\b(?:{_ONE_WORD})\b(?:[ -](?:{_ONE_WORD})\b){{0,5}}")
+_LONGEST_REMEMBERED = 200
 _SIGNS = str.maketrans(
     {
         "\N{MULTIPLICATION SIGN}": "x",
@@ -30,10 +32,17 @@ _SIGNS = str.maketrans(
 
 def plain(text: str) -> str:
     """The text in lower case, with single spaces and with numbers in digits."""
+    return _remembered(text) if len(text) <= _LONGEST_REMEMBERED else _plain(text)
+
+
+def _plain(text: str) -> str:
     text = " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_SIGNS).split())
     text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text)
     text = re.sub(r"\bhalf an hour\b", "30 min", text)
     return _NUMBER_IN_WORDS.sub(lambda match: _in_digits(re.split("[ -]", match[0])), text)
+
+
+_remembered = lru_cache(maxsize=256)(_plain)  # The same units, codes and names come in order after order.
 
 
 def _in_digits(words: list[str]) -> str:

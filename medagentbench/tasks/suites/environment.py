@@ -18,6 +18,7 @@ from medagentbench.simulators.ehr.dialect import ClinicalDialect
 from medagentbench.simulators.ehr.simulator import EhrSettings, EhrSimulator, WriteRule
 from medagentbench.simulators.ehr.write_checks import about_a_patient
 from medagentbench.tasks.authoring.family import DEFAULT_MAX_TURNS
+from medagentbench.tasks.catalogue import Families
 from medagentbench.tasks.finish import FINISH
 from medagentbench.tasks.paper.dialect import PaperDialect
 from medagentbench.tasks.suites.chart_location import ChartLocation
@@ -52,7 +53,7 @@ class SuiteEnvironment(Environment):
         self._refuses = self._version > 1
         self._prompter = Prompter(suite.name, options, charts.base, self._refuses) if prompted else None
         warnings = charts.admit(suite)
-        self._facts = FactCache(self._load_facts)
+        self._facts = FactCache(partial(_load, charts, suite.families, "paper" in self.rule_sets), charts.is_remote)
         self.setup = Setup(
             suite.name, suite.version, self._rules, charts.description, charts.software, self._departures(), warnings
         )
@@ -122,11 +123,6 @@ class SuiteEnvironment(Environment):
             outcomes,
         )
 
-    async def _load_facts(self, task: Task) -> tuple[Facts, list[Outcome]]:
-        """With the list in which the task's first verdict leaves its outcomes."""
-        ehr, for_paper = self._charts.ehr_for(task), "paper" in self.rule_sets
-        return await load_facts(task, ehr, for_paper, self._charts.is_generated, self._suite.families), []
-
     def script(self, agent: str, task: Task) -> Script:
         is_named = "birth_date" not in task.params  # Otherwise the agent must find the patient for itself.
         told = replace(
@@ -158,3 +154,8 @@ class SuiteEnvironment(Environment):
         }
         in_prompt = self._prompter.departures if self._prompter else ()
         return (*(reason for reason, holds in departures.items() if holds), *in_prompt)
+
+
+async def _load(charts: ChartLocation, families: Families, for_paper: bool, task: Task) -> tuple[Facts, list[Outcome]]:
+    """The facts, with the list in which the task's first verdict leaves its outcomes."""
+    return await load_facts(task, charts.ehr_for(task), for_paper, charts.is_generated, families), []

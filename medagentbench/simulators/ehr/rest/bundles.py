@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import tzinfo
 from functools import partial
-from http.client import responses
+from http import HTTPStatus
 from typing import Any, NamedTuple
 
 from medagentbench.ehr.protocol import Overlay, Response
@@ -29,6 +29,7 @@ from medagentbench.simulators.ehr.rest.writes import (
 )
 
 _QUICKLY_CHECKED = 20
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _READS = ("GET", "HEAD")
 _PLACEHOLDERS = ("urn:uuid:", "urn:oid:")
 
@@ -201,7 +202,7 @@ def _write_entry(change: Change, stored: Resource | None) -> Resource:
 
 
 def _status(code: int) -> str:
-    return f"{code} {responses.get(code, '')}".rstrip()
+    return f"{code} {_PHRASES.get(code, '')}".rstrip()
 
 
 @contextmanager
