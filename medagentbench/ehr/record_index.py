@@ -93,14 +93,12 @@ class _Timeline:
     """The positions of an index's records in order of time."""
 
     def __init__(self, records: Sequence[Record]) -> None:
-        starts, self.longest = {}, 0
-        for at, record in enumerate(records):
-            if time := record.time:
-                starts[at] = time[0]
-                self.longest = max(self.longest, time[1] - time[0])
+        limits = [record.limits() for record in records]
+        starts = {at: time[0] for at, time in enumerate(limits) if time}
+        self.longest = max([0, *[end - start for start, end in filter(None, limits)]])
         self.oldest = sorted(starts, key=starts.__getitem__)
         self.newest = sorted(starts, key=starts.__getitem__, reverse=True)  # Stable, so ties stay in order of id.
-        self.undated = [at for at in range(len(records)) if at not in starts]
+        self.undated = [at for at, time in enumerate(limits) if not time]
         self.ranks = [-1] * len(records)
         for rank, at in enumerate(self.oldest):
             self.ranks[at] = rank

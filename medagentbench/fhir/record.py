@@ -55,6 +55,10 @@ class Record:
         found = elements.spans(parameters_of(self.resource_type)[name], self.resource) if name else []
         return found[0] if found else None
 
+    def limits(self) -> tuple[int, int] | None:
+        """Where its time starts and ends."""
+        return (time[0], time[1]) if (time := self.time) else None
+
     def lies_between(self, low: int, high: int) -> bool:
         time = self.time
         return time is not None and low <= time[0] and time[1] <= high

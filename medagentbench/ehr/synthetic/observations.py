@@ -160,6 +160,10 @@ class _Row(Record):
         """Not kept: a cached series would have twice as many objects for the garbage collector to walk."""
         return self._form.clock.span(self._minute)
 
+    def limits(self) -> tuple[int, int]:
+        start = self._form.clock.instant(self._minute)
+        return start, start + SECOND
+
     def lies_between(self, low: int, high: int) -> bool:
         return low <= self._form.clock.instant(self._minute) <= high - SECOND
 

@@ -50,8 +50,9 @@ class Rng:
 
     def shuffled(self, items: Iterable[T]) -> list[T]:
         """A new list. Give no set: its order differs between processes."""
-        random = self.random
-        return sorted(items, key=lambda _: random())
+        random, listed = self.random, list(items)
+        draws = [random() for _ in listed]
+        return [listed[at] for at in sorted(range(len(listed)), key=draws.__getitem__)]
 
     def sample(self, items: Sequence[T], count: int) -> list[T]:
         """`count` items from different places, in random order."""

@@ -192,7 +192,8 @@ class _Review:
                 is_certain = finding.contradicts or use is Use.RESTATEMENT
                 reason = _reason(path, text, finding) if is_certain else None
                 yield Objection(path, _problem(finding, kind), remedy, reason)
-        yield from self._of_tokens(path, [each for each in tokens_in(value) if each not in texts], remedy)
+        if tokens := [each for each in tokens_in(value) if each not in texts]:
+            yield from self._of_tokens(path, tokens, remedy)
 
     def _remedy(self, path: str, use: Use) -> str:
         """It never says to leave out what the write needs."""

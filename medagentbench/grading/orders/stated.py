@@ -57,7 +57,7 @@ def stated_in(resource: Resource) -> Stated:
     )
     starts = (resource.get("occurrenceDateTime"), *timing.get("event", ()), *(each.get("start") for each in periods))
     events = len(timing.get("event", ()))
-    routes = routes_in_concept(dosage.get("route", {}))
+    routes = routes_in_concept(dosage["route"]) if "route" in dosage else set()
     dose = next(iter(doses_in(dosage)), None)
     rate, hours = _rate_and_hours(dose, rates_in(dosage))
     return Stated(
@@ -135,7 +135,7 @@ def _per_day(timing: Resource) -> float | None:
     if "period" in repeat or frequency != 1:
         hours = Amount(float(min(repeat.get("period", 0), _MOST)), repeat.get("periodUnit", "")).to("h")
         return 24 * frequency / hours if hours else UNLIKE_ANY
-    return next(iter(doses_a_day(plain(words_of(timing.get("code", {}))))), None)
+    return next(iter(doses_a_day(plain(words_of(timing["code"])))), None) if "code" in timing else None
 
 
 def _contained_drug(resource: Resource) -> Resource | None:

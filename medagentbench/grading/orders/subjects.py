@@ -22,9 +22,11 @@ def is_a_name(words: list[str]) -> bool:
 
 def names_another(subject: Resource, patient: Resource, stored_as: str = "") -> bool:
     """Whether its `display` has a word that is neither in the patient's names nor an initial of one."""
+    if not (said := _words(subject.get("display", ""))):
+        return False
     mrns = [each.get("value") for each in patient.get("identifier", ())]
     own = set(_words(" ".join(map(str, leaves([patient.get("id"), mrns, patient.get("name"), stored_as])))))
-    return not set(_words(subject.get("display", ""))) <= own | {word[0] for word in own} | _NO_NAME
+    return not set(said) <= own | {word[0] for word in own} | _NO_NAME
 
 
 def _words(text: str) -> list[str]:
