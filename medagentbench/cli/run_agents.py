@@ -18,7 +18,7 @@ from medagentbench.runs.records import AgentInfo
 if TYPE_CHECKING:  # It loads openai, which a scripted run should not wait for.
     from medagentbench.agents.model import Endpoint
 
-Choice: TypeAlias = "Endpoint | Command | str"
+Choice: TypeAlias = "Endpoint | Command | str | None"
 
 _KINDS = ("model", "agent", "agent_command")
 _LIMITS = ("timeout", "max_calls")
@@ -37,9 +37,7 @@ def choose_agent(**flags: Any) -> Choice:
         raise UsageError(f"{_flag(stray[0])} applies to a model. Name one with --model.")
     if "agent_command" in flags:
         return Command(flags["agent_command"], **limits)
-    if not kinds:
-        note("No --model or --agent was given, so the reference agent runs.")
-    return str(flags.get("agent", "reference"))
+    return str(flags["agent"]) if kinds else None
 
 
 def options_for(choice: Choice, options: Options) -> Options:
@@ -54,9 +52,12 @@ def options_for(choice: Choice, options: Options) -> Options:
 @asynccontextmanager
 async def open_agent(choice: Choice, benchmark: Benchmark) -> AsyncIterator[tuple[Agent | CommandAgent, AgentInfo]]:
     """The agent, and what to record of it."""
-    if isinstance(choice, str):
+    if choice is None or isinstance(choice, str):
         if not (known := benchmark.environment.scripted_agents):
             raise UsageError("No scripted agent knows these tasks. Give --model or --agent-command.")
+        if choice is None:
+            note("No --model or --agent was given, so the reference agent runs.")
+            choice = "reference"
         if choice not in known:
             raise UsageError(f"There is no agent {choice!r}. Give one of {', '.join(known)}, or use --model.")
         yield scripted_agent(choice, benchmark), AgentInfo(agent=choice)

@@ -5,6 +5,7 @@ import requests
 
 from medagentbench.ehr.remote.server import RemoteEhr
 from medagentbench.loopback import listen
+from tests.support.commands import invoke
 from tests.support.lab_records import lab
 from tests.support.server_process import SERVE, serving
 
@@ -37,3 +38,7 @@ def test_a_busy_port_is_a_usage_error():
         done = subprocess.run([*SERVE, "--port", port], capture_output=True, text=True, timeout=60)
     assert (done.returncode, done.stdout) == (2, "")
     assert f"Port {port} is in use" in done.stderr
+
+
+def test_a_workflow_has_no_charts_to_serve():
+    assert "has no charts to serve" in invoke("serve", "--suite", "workflows", "--port", 0).stderr

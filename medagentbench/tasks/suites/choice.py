@@ -34,7 +34,7 @@ def choose_suite(options: Options, served: SuiteTag | None = None) -> Choice:
         return _published_format(options)
     name = options.suite or (served.name if served else "official" if options.fhir_api_base else "builtin")
     if options.suite and name not in (*FROZEN, "official", "train"):
-        raise UsageError(f"Bad value for suite: there is no suite {name!r}. Give builtin, official, extended or train")
+        raise UsageError(f"The suite {name!r} has no charts to serve. Give builtin, official, extended or train")
     if name == "custom":
         raise UsageError("The server has stand-in charts for a file of tasks. Give that file as test_data_path")
     if name not in (*FROZEN, "official", "train"):
