@@ -147,6 +147,8 @@ def _show_opening(episode: Episode) -> None:
                 schema.get("type") if is_plain else json.dumps({k: v for k, v in schema.items() if k != "description"})
             )
             _echo(f"    {name} ({shape}{optional}) {schema.get('description', '')}".rstrip())
+        for name, schema in spec.parameters.get("$defs", {}).items():
+            _echo(f"    {name} is {json.dumps(schema)}")
     _echo(f"\n{_HOW}")
 
 
