@@ -16,20 +16,17 @@ from medagentbench.errors import MedAgentBenchError, MissingPackageError
 from medagentbench.fhir.codec import loads
 from medagentbench.fhir.resource import FhirError, Resource, reference_to
 from medagentbench.fhir.validation import as_r4
-from medagentbench.grading.clinical import CountedWrite, Pairing, counted_writes, judge, pair_writes
+from medagentbench.grading.clinical import CountedWrite, Pairing
+from medagentbench.grading.comparison import ComparesWrites
 from medagentbench.grading.orders.fields import OrderContext, meaning
 from medagentbench.grading.orders.routes import words_of
 from medagentbench.grading.orders.stated import Stated, stated_in, subject_of
 from medagentbench.grading.values import quoted
 from medagentbench.grading.wording import in_words
 from medagentbench.runs.records import SavedEpisode
-from medagentbench.tasks.authoring.chart import Chart
 from medagentbench.tasks.code_names import CODE_NAMES
 from medagentbench.tasks.sources import load_evidence
-from medagentbench.tasks.suites.grading import SuiteEvidence
-from medagentbench.tasks.suites.terms import terms_of
 
-_FULL_WORDING = 2  # The version of the rules whose reasons name drugs and records.
 _FIELDS_OF = {
     "wrong_code": ("Drug", "For"),
     "wrong_duration": ("Runs over", "Rate"),
@@ -48,14 +45,14 @@ class InWords(NamedTuple):
 
 
 def episode_in_words(saved: SavedEpisode) -> InWords:
-    """As it was saved, if it is not of a single-patient family or its evidence can't say more."""
+    """As it was saved, if its evidence can't say more."""
     verdict = saved.verdict
     as_saved = InWords(verdict.reasons, verdict.expected, verdict.actual)
-    if verdict.reward is None or verdict.rules == "workbench" or not isinstance(saved.evidence.get("facts"), dict):
+    if verdict.reward is None or not isinstance(saved.evidence.get("facts"), dict):
         return as_saved
     try:
         evidence = load_evidence(saved.evidence)
-        return _from_evidence(saved, evidence) if isinstance(evidence, SuiteEvidence) else as_saved
+        return _from_evidence(saved, evidence) if isinstance(evidence, ComparesWrites) else as_saved
     except MissingPackageError:
         return as_saved
     except (MedAgentBenchError, FhirError, LookupError, TypeError, ValueError, AttributeError) as error:
@@ -63,28 +60,18 @@ def episode_in_words(saved: SavedEpisode) -> InWords:
         return as_saved
 
 
-def _from_evidence(saved: SavedEpisode, evidence: SuiteEvidence) -> InWords:
-    verdict, attempt, facts = saved.verdict, evidence.attempt, evidence.facts or {}
-    writes, task = counted_writes(attempt), attempt.task
-    terms = terms_of(task, evidence.version, partial=evidence.partial, families=evidence.families)
-    if verdict.rules == "paper":  # It compares spellings, and may call for another order than the clinical rules do.
-        context = OrderContext(facts["patient"], task.now)
+def _from_evidence(saved: SavedEpisode, evidence: ComparesWrites) -> InWords:
+    verdict = saved.verdict
+    context, pairs, worded = evidence.compare_writes(verdict.rules)
+    orders = [_table(pair, context, saved) for pair in pairs]
+    if verdict.rules == "paper":
         return InWords(
             [Reason(code, _named(message)) for code, message in verdict.reasons],
             list(map(_named, verdict.expected)),
             list(map(_named, verdict.actual)),
-            [_table(Pairing(None, each), context, saved) | {"finding": ""} for each in writes],
+            [order | {"finding": ""} for order in orders],
         )
-    chart = Chart(task.now, facts["patient"], facts["records"])
-    outcomes = evidence.families[task.family].expect(task, chart)
-    outcome = outcomes[0]
-    if len(outcomes) > 1:
-        closest = judge(attempt, outcomes, chart.patient, terms)
-        outcome = next(each for each in outcomes if judge(attempt, [each], chart.patient, terms) == closest)
-    context = OrderContext(outcome.patient or chart.patient or {}, task.now, terms.told)
-    orders = [_table(pair, context, saved) for pair in pair_writes(writes, outcome.writes, context)]
-    if evidence.version < _FULL_WORDING:
-        worded = judge(attempt, [outcome], chart.patient, terms._replace(version=_FULL_WORDING))
+    if worded:
         # Only the words are taken from the later version. Which reasons there are stays as it was saved.
         reasons = [
             reason

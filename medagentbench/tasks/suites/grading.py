@@ -12,7 +12,9 @@ from medagentbench.core.verdict import Verdict
 from medagentbench.ehr.protocol import Ehr
 from medagentbench.errors import EhrError, UsageError
 from medagentbench.fhir.resource import FhirError
-from medagentbench.grading.clinical import Attempt, judge
+from medagentbench.grading.clinical import Attempt, Pairing, Terms, counted_writes, judge
+from medagentbench.grading.comparison import Comparison, compare
+from medagentbench.grading.orders.fields import OrderContext
 from medagentbench.grading.outcome import Outcome
 from medagentbench.options import Rules
 from medagentbench.tasks.authoring.chart import Chart
@@ -81,18 +83,30 @@ class SuiteEvidence:
         rules = rules or self.rules
         if rules not in self.rule_sets:
             raise UsageError(f"The {rules} rules don't apply to these tasks. Only {self.rule_sets[0]} rules do")
-        task = self.attempt.task
         if self.attempt.status == "error" or self.facts is None:
             verdict = Verdict.error(rules, self.attempt.detail)
         elif rules == "paper":
             verdict = judge_as_paper(self.attempt, self.facts, self.base)
         else:
-            if not self.outcomes:
-                chart = Chart(task.now, self.facts["patient"], self.facts["records"])
-                self.outcomes[:] = self.families[task.family].expect(task, chart)
-            terms = terms_of(task, self.version, partial=self.partial, families=self.families)
-            verdict = judge(self.attempt, self.outcomes, self.facts["patient"], terms)
+            verdict = judge(self.attempt, self._outcomes(self.facts), self.facts["patient"], self._terms())
         return verdict if rules == self.rules else replace(verdict, regraded=True)
+
+    def compare_writes(self, rules: str) -> Comparison:
+        facts = self.facts or {}
+        if rules == "paper":  # It compares spellings, and may call for another order than the clinical rules do.
+            alone = [Pairing(None, each) for each in counted_writes(self.attempt)]
+            return Comparison(OrderContext(facts["patient"], self.attempt.task.now), alone)
+        return compare(self.attempt, self._outcomes(facts), facts["patient"], self._terms())
+
+    def _outcomes(self, facts: Facts) -> list[Outcome]:
+        if not self.outcomes:
+            task = self.attempt.task
+            chart = Chart(task.now, facts["patient"], facts["records"])
+            self.outcomes[:] = self.families[task.family].expect(task, chart)
+        return self.outcomes
+
+    def _terms(self) -> Terms:
+        return terms_of(self.attempt.task, self.version, partial=self.partial, families=self.families)
 
     def idle(self) -> Self:
         return replace(self, attempt=Attempt(self.attempt.task, "completed", [Said("FINISH([])"), Finish("[]")]))
