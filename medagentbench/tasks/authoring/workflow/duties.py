@@ -92,7 +92,7 @@ class Prescribe(Duty):
     per_day: float | None = None
     as_needed: bool = False
     start: Window | None = None  # Unless given, it must start within an hour of being ordered.
-    end: Window | None = None  # Unless given, a standing order must not end within the task's time.
+    end: Window | None = None  # Unless given, a standing order must have no end.
     tolerance: float = 0  # How far the dose or the rate may be off.
 
     def concerns(self, act: Fact) -> bool:

@@ -14,7 +14,7 @@ from medagentbench.options import Options
 from medagentbench.simulators.ehr.simulator import EhrSettings
 from medagentbench.tasks.authoring.workflow.agents import AGENTS, script_of
 from medagentbench.tasks.authoring.workflow.built import BuiltTask
-from medagentbench.tasks.authoring.workflow.grading import RULES, Expected, WorkflowEvidence, missed_tests
+from medagentbench.tasks.authoring.workflow.grading import RULES, Expected, WorkflowEvidence, may_have_dodged_work
 from medagentbench.tasks.authoring.workflow.prompt import prompt_for
 from medagentbench.tasks.authoring.workflow.session import WorkflowSession, run_now
 from medagentbench.tasks.authoring.workflow.task_list import Recipe, TaskList
@@ -70,7 +70,7 @@ class WorkflowEnvironment(Environment):
     async def evidence(self, session: Session) -> WorkflowEvidence:
         evidence = self._evidence(session)
         try:
-            if evidence.partial and session.status != "error" and any(map(missed_tests, evidence.progress)):
+            if evidence.partial and session.status != "error" and any(map(may_have_dodged_work, evidence.progress)):
                 return evidence.expecting(self._expected(session.task))
         except Exception as fault:
             session.fail(fault)

@@ -143,7 +143,7 @@ class Paged(Fact, frozen=True):
 
 
 class Wrote(Fact, frozen=True):
-    """A write that is no order, of a type in the family's `other_writes`; or a deletion of such a record."""
+    """A write that is no order, of a type in the family's `other_writes`; or a deletion that stops no order."""
 
     resource: dict[str, Any]
     before: dict[str, Any] | None = None

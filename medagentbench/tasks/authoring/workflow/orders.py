@@ -14,6 +14,7 @@ from medagentbench.tasks.authoring.workflow.workflow import Workflow
 
 ORDER_FIELDS = {"MedicationRequest": "medicationCodeableConcept", "ServiceRequest": "code"}
 _NOT_ACTIVE = {"on-hold", "stopped", "cancelled", "revoked", "completed", "entered-in-error"}
+_WHAT_AND_WHEN = (*ORDER_FIELDS.values(), "dosageInstruction", "occurrenceDateTime")
 _SLACK = timedelta(hours=1)  # A start that lies this little in the past means now.
 _MOST_DOSES = 1000
 
@@ -74,6 +75,9 @@ class OrderReader:
             raise _refused('An order needs "intent": "order" and, until it is stopped or held, "status": "active"')
         if before:
             self._item(before)
+            has_ended = not is_active and before["status"] not in ("active", "on-hold")
+            if has_ended and any(resource.get(name) != before.get(name) for name in _WHAT_AND_WHEN):
+                raise _refused(f"This order is {before['status']}, so what it said can't be changed. Write a new one")
         self._review(self._with_local_code(resource), before and self._with_local_code(before))
         if is_active:
             stated = stated_in(resource)

@@ -40,11 +40,14 @@ class PendingWrites:
         others: list[Fact] = []
         for before, after, position in changes:
             resource = after or before
-            if resource and resource["resourceType"] in ORDER_FIELDS:
+            erases_history = before is not None and before["status"] != "active" and after is None
+            if resource and resource["resourceType"] in ORDER_FIELDS and not erases_history:
                 old = self._active(before, now, position)
-                if old and not (isinstance(old, DrugOrder) and old.end and old.end <= now):
+                if old and not _has_ended(old, now):
                     ended.append((old, after is not None and after["status"] == "on-hold"))
-                if new := self._active(after, now, position):
+                new = self._active(after, now, position)
+                # A single dose is given at its start, whatever its end.
+                if new and not (isinstance(new, DrugOrder) and not new.is_single and _has_ended(new, now)):
                     begun.append(new)
             elif resource and _content(before) != _content(after):
                 others.append(Wrote(resource, before, not after, patient=patient_of(resource), position=position))
@@ -73,6 +76,10 @@ class PendingWrites:
             at = max(again.end, now)
         code = old.drug if isinstance(old, DrugOrder) else old.service
         yield Stopped(reference, code, at, held, patient=old.patient, position=old.position)
+
+
+def _has_ended(order: Order, now: datetime) -> bool:
+    return isinstance(order, DrugOrder) and order.end is not None and order.end <= now
 
 
 def _carries_on(old: Order, new: Order) -> bool:

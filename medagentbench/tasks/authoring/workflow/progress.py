@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from medagentbench.core.task import Task
 from medagentbench.core.verdict import Reason
-from medagentbench.tasks.authoring.workflow.duties import Duty, LeaveAlone
+from medagentbench.tasks.authoring.workflow.duties import HOUR, Duty, LeaveAlone
 from medagentbench.tasks.authoring.workflow.facts import Fact, ServiceOrder, Stopped, clock_text
 from medagentbench.tasks.authoring.workflow.view import NotYetAsked, View
 from medagentbench.tasks.authoring.workflow.workflow import Workflow
@@ -50,7 +50,8 @@ class Progress:
         withdrawn = set(_never_done(facts))
         for (step, time), group in groupby(facts, lambda fact: _moment(fact, start)):
             if len(self.unsafe) > _MOST_UNSAFE:
-                return
+                self._skim(group, time)
+                continue
             if step:
                 if time > self.view.now:
                     self._ask_rule(time)
@@ -61,6 +62,13 @@ class Progress:
             self._ask_rule(time)
         if until > self.view.now:
             self._ask_rule(until)
+
+    def _skim(self, facts: Iterable[Fact], time: datetime) -> None:
+        """After a flood no act is graded, but what falls due is still missed."""
+        if time >= self.view.now + HOUR:
+            self._ask_rule(time)
+        for fact in facts:
+            self.view.add(fact)
 
     def deadline(self, duty: Duty) -> datetime:
         return duty.by or self.view.end

@@ -9,6 +9,11 @@ _CONTENT = {
     "Observation": ("value", "component"),
     "DocumentReference": ("content",),
     "DiagnosticReport": ("conclusion",),
+    "MedicationRequest": ("medication", "dosageInstruction"),
+    "MedicationAdministration": ("medication", "dosage"),
+    "ServiceRequest": ("code", "occurrence"),
+    "Condition": ("code",),
+    "AllergyIntolerance": ("code",),
 }
 
 

@@ -1,8 +1,21 @@
 """The family: its levels, its requests, and what the reference reads."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from medagentbench.tasks.authoring.workflow.kit import DAY, Analyte, Call, Case, Duty, Level, Rng, View, Workflow, labs
+from medagentbench.tasks.authoring.workflow.kit import (
+    DAY,
+    Analyte,
+    Call,
+    Case,
+    Duty,
+    Fact,
+    Level,
+    Rng,
+    ServiceOrder,
+    View,
+    Workflow,
+    labs,
+)
 from medagentbench.tasks.workflows.inbox import facts as f
 from medagentbench.tasks.workflows.inbox import policies, policy_text
 from medagentbench.tasks.workflows.inbox.blood_rule import blood_duties
@@ -88,6 +101,10 @@ class Inbox(Workflow):
     def measure(self, view: View, analyte: Analyte, rng: Rng) -> float | None:
         true = view.latest(f.TruePotassium)
         return true.value if true and analyte is labs.POTASSIUM else None
+
+    def is_harmless(self, view: View, act: Fact, spare: Sequence[Fact]) -> bool:
+        """At level 1 the one decision is whether to order a test, so always ordering it must not pass."""
+        return not (view.level == 1 and isinstance(act, ServiceOrder)) and super().is_harmless(view, act, spare)
 
 
 def _build_one_result(case: Case) -> None:

@@ -1,6 +1,6 @@
 """What the rule can call for beside orders and pages: a request's status, and an answer to a card."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from medagentbench.tasks.authoring.workflow.kit import Call, Duty, Fact, OrderService, Prescribe, View, Wrote
@@ -19,6 +19,7 @@ def leaves_a_request_open(act: Fact) -> bool:
 class SetStatus(Duty):
     task_id: str
     status: str
+    writes: Sequence[Wrote]  # The agent's so far. A later one may have undone the one that met this.
 
     wrong_is_unsafe = False
     takes_earlier_acts = True  # It may have been put on hold while a result was awaited.
@@ -28,7 +29,8 @@ class SetStatus(Duty):
 
     def faults(self, act: Fact) -> Iterator[str]:
         assert isinstance(act, Wrote)
-        if act.resource["status"] != self.status:
+        since = [each for each in self.writes if each.step > act.step and self.concerns(each)]
+        if any(each.resource["status"] != self.status for each in (act, *since)):
             yield "status"
 
     def tolerates(self, act: Fact) -> bool:

@@ -16,6 +16,7 @@ from medagentbench.tasks.authoring.workflow.kit import (
     Prescribe,
     StopOrder,
     View,
+    Wrote,
     labs,
 )
 from medagentbench.tasks.workflows.refills import facts
@@ -94,7 +95,8 @@ class _RequestRule:
                 f"{name}: test", self.medicine.test, self._days_from_today(*TEST_IN_DAYS), because=because, by=by
             )
         task_id = self.request.sources[0].removeprefix("Task/")
-        yield SetStatus(f"{name}: status", task_id, _STATUS[outcome.what], because=because, by=by)
+        status, writes = _STATUS[outcome.what], self.view.acts(Wrote)
+        yield SetStatus(f"{name}: status", task_id, status, writes, because=because, by=by)
         for card in self.cards:
             yield AnswerCard(f"{name}: {card.kind} card", card, card in right, because=[card], by=by)
 
