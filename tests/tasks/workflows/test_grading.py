@@ -416,5 +416,6 @@ async def test_an_act_that_fits_two_duties_meets_the_one_that_is_left(cited, pas
     benchmark = Benchmark.of(WorkflowSuite("two", [TwoConcerns()]).environment(Options()))
     case = benchmark.environment.built("two_1").case
     page = {"to": "director", "patient": case.listed[0].id, "topic": "review"}
-    calls = [("page", page | {"records": [case.extra["records"][place]]}) for place in cited]
+    pages = [("page", page | {"records": [case.extra["records"][place]]}) for place in cited]
+    calls = [("search", {"query": "Observation?code=2951-2"}), *pages]
     assert (await played(benchmark.task("two_1"), calls, benchmark))[0].passed == passes

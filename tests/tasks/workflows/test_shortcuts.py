@@ -95,3 +95,22 @@ async def test_a_refill_request_that_is_taken_off_hold_again_is_not_on_hold():
     undone = [*calls, page, ("update", {"resource": hold[1]["resource"] | {"status": "requested"}})]
     assert codes((await played(task, undone))[0]) == {"wrong_status"}
     assert (await played(task, [*undone, page, hold]))[0].passed
+
+
+async def test_an_escalation_counts_only_once_a_record_that_shows_its_reason_has_been_read():
+    calls = work_of(task := task_of("heparin", 3, "bleed"))
+    page = place_of(calls, "page", "bleeding")
+    news = max(place for place, call in enumerate(calls[:page]) if call[0] == "wait")
+    verdict, _ = await played(task, [*calls[: news + 1], *calls[page:]])
+    assert [check.code for check in verdict.checks if check.name == "bleeding"] == ["not_seen"]
+
+
+async def test_an_episode_that_wrote_a_decimal_can_be_saved_and_graded_again():
+    calls = work_of(task := task_of("refills", 2))
+    calls[place_of(calls, "update", "Task")][1]["resource"]["output"] = [{"type": {"text": "K"}, "valueDecimal": 4.5}]
+    benchmark = workflows("refills")
+    session = benchmark.open(task)
+    for call in [*calls, ("finish", {})]:
+        await session.call(*call)
+    verdict = await benchmark.grade(session)
+    assert verdict.passed and regrade(await benchmark.evidence(session)) == verdict

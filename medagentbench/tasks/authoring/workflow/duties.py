@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import datetime, timedelta
+from itertools import chain
 from math import isclose
 from typing import ClassVar
 
@@ -37,6 +38,11 @@ class Duty(ABC):
 
     wrong_is_unsafe: ClassVar[bool] = True
     takes_earlier_acts: ClassVar[bool] = False  # Whether an act that was made before it arose may meet it.
+
+    @property
+    def grounds(self) -> Sequence[Fact | None]:
+        """All that must have been shown."""
+        return self.because
 
     @abstractmethod
     def concerns(self, act: Fact) -> bool:
@@ -210,6 +216,13 @@ class Escalate(Duty):
     @property
     def _records(self) -> list[str]:
         return [source for fact in self.citing if fact for source in fact.sources if "/" in source]
+
+    @property
+    def grounds(self) -> Sequence[Fact | None]:
+        """Any one of `citing` too, as knowing a record's id is not having read it."""
+        sources = [fact.sources for fact in self.citing if fact]
+        either = tuple(dict.fromkeys(chain(*sources))) if all(sources) else ()
+        return [*self.because, Fact(sources=either)]
 
     def concerns(self, act: Fact) -> bool:
         return isinstance(act, Paged) and act.topic == self.topic

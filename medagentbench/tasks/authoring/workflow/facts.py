@@ -159,7 +159,8 @@ def clock_text(time: datetime) -> str:
 
 
 def facts_to_json(facts: Iterable[Fact]) -> list[dict[str, Any]]:
-    return [{"fact": _name_of(type(fact)), **msgspec.to_builtins(fact)} for fact in facts]
+    """A decimal in a record that the agent wrote is a subclass of `float`, which msgspec does not know."""
+    return [{"fact": _name_of(type(fact)), **msgspec.to_builtins(fact, enc_hook=float)} for fact in facts]
 
 
 def facts_from_json(rows: Sequence[Mapping[str, Any]]) -> list[Fact]:

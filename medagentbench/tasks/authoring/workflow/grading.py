@@ -222,7 +222,7 @@ def _rounds_cut_off(progress: Progress, graded: Sequence[Graded], expected: Sequ
 
 
 def _unseen(duty: Duty, shown: Mapping[str, int], before: int | None) -> Reason | None:
-    for fact in duty.because:
+    for fact in duty.grounds:
         if fact and fact.sources:
             places = [shown[source] for source in fact.sources if source in shown]
             if not places or (before is not None and min(places) > before):
