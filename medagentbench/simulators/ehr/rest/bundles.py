@@ -46,7 +46,9 @@ async def process(bundle: Any, overlay: Overlay, monitor: Monitor) -> Resource:
             400, "A POST to the base must be a Bundle of type transaction or batch, with a list of entries."
         )
     if kind == "batch":
-        answers = [await _batch_entry(entry, overlay, monitor) for entry in entries]
+        done = [await _batch_entry(entry, overlay, monitor) for entry in entries]
+        # The client sees no read until every write of the batch is made, so the log has them in that order.
+        answers = [each if isinstance(each, dict) else _read_entry(*each, monitor) for each in done]
     else:
         check = partial(_checked_entries, entries, overlay.base, monitor.zone)
         # Validating thousands of entries takes seconds, during which reads must go on.
@@ -55,12 +57,12 @@ async def process(bundle: Any, overlay: Overlay, monitor: Monitor) -> Resource:
     return {"resourceType": "Bundle", "type": f"{kind}-response"} | ({"entry": answers} if answers else {})
 
 
-async def _batch_entry(entry: Any, overlay: Overlay, monitor: Monitor) -> Resource:
+async def _batch_entry(entry: Any, overlay: Overlay, monitor: Monitor) -> Resource | tuple[Write, Response]:
     await asyncio.sleep(0)  # Lets other clients in during a long batch.
     try:
         request = _checked_entry(entry, overlay.base, monitor.zone).request
         if request.method in _READS:
-            return _read_entry(request, await _get(request, overlay), monitor)
+            return request, await _get(request, overlay)
         return _write_entry(*await carry_out(request, overlay, monitor))
     except FhirError as error:
         return {"response": {"status": _status(error.status), "outcome": error.outcome()}}
