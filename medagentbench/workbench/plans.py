@@ -1,5 +1,6 @@
 """What a run is to play: a stored benchmark or a built-in suite. Past this module, nothing asks which."""
 
+import asyncio
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -36,9 +37,12 @@ class Plan(NamedTuple):
     environment_id: str | None = None
 
 
-def plan_for(asked: NewRun, store: EntityStore, authoring: Authoring, settings: Settings) -> Plan:
+async def plan_for(asked: NewRun, store: EntityStore, authoring: Authoring, settings: Settings) -> Plan:
     """Raises `SimulatorError` or `UsageError`."""
-    plan = _of_a_suite(asked) if asked.benchmark_id is None else _of_a_benchmark(asked, store, authoring, settings)
+    if asked.benchmark_id is None:
+        plan = await asyncio.to_thread(_of_a_suite, asked)  # Building workflows takes seconds, while other runs go on.
+    else:
+        plan = _of_a_benchmark(asked, store, authoring, settings)
     own = {"agent": asked.agent, "timeout": asked.timeout}
     return plan._replace(limits=plan.limits.model_copy(update={name: each for name, each in own.items() if each}))
 

@@ -43,9 +43,9 @@ class Runs:
         self._by_token: dict[str, LiveRun] = {}
         self._closing: set[asyncio.Task[None]] = set()
 
-    def create(self, asked: NewRun) -> Json:
+    async def create(self, asked: NewRun) -> Json:
         try:
-            plan = plan_for(asked, self._store, self._authoring, self._settings)
+            plan = await plan_for(asked, self._store, self._authoring, self._settings)
             agent = plan.limits.agent or (AgentFields(model=self._settings.model) if self._settings.model else None)
             model = self._settings.agent(agent) if agent and not asked.external else None
         except UsageError as error:

@@ -15,6 +15,7 @@ def config_named(name):
     return tomllib.loads((CHECKOUT / "examples" / "prime-rl" / name).read_text())
 
 
+@pytest.mark.slow
 def test_the_configs_train_on_the_stream_and_evaluate_on_finite_suites():
     training, evals = config_named("train.toml"), config_named("eval.toml")
     (stream,) = training["orchestrator"]["train"]["source"]

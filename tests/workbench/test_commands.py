@@ -208,6 +208,7 @@ async def test_schemathesis_finds_no_fault(tmp_path):
             checks,
         ]
         command += ["--seed", "1", "--generation-database", "none"]
+        command += ["--request-timeout", "120"]  # A run of `workflows` builds its 240 tasks before it answers.
         command += sweep(sample=["--max-examples", "4", "--phases", "fuzzing"], whole=["--max-examples", "10"])
         environment = os.environ | {"NO_PROXY": "127.0.0.1"}
         result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=1200)
