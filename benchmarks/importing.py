@@ -1,7 +1,7 @@
 """The CPU of `medagentbench import`, against that of an earlier version on the same file.
 
-git worktree add /tmp/released 65b6237
-python -m benchmarks.importing /tmp/released
+git worktree add ../released 65b6237
+python -m benchmarks.importing ../released
 """
 
 from collections.abc import Iterator
