@@ -1,6 +1,7 @@
 """What training on the `train` stream takes: context, time to the first task, CPU of a first rollout, and memory.
 
 python -m benchmarks.training context [--per-family 100] [--protocol text] [--tokenizer NAME]
+python -m benchmarks.training cheap [--per-family 20] [--tokenizer NAME]
 python -m benchmarks.training first-task [--repeats 11]
 python -m benchmarks.training first-rollout --against CHECKOUT [--tasks 220] [--repeats 5]
 python -m benchmarks.training memory [--episodes 100000]
@@ -17,13 +18,14 @@ import subprocess
 import sys
 from itertools import islice
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import mean, median, quantiles
 
 from medagentbench import Benchmark, Options
 from medagentbench.agents.agent import play
 from medagentbench.agents.scripted import scripted_agent
 from medagentbench.tasks.catalogue import FAMILIES
 
+CHEAP = 0.35
 FIRST_TASK = """
 import sys, time
 started = time.perf_counter()
@@ -82,6 +84,27 @@ async def context(per_family, protocol, tokenizer):
         print(f"| `{name}` {family.title} | {' | '.join(f'{figure:,.0f}' for figure in figures)} |", flush=True)
 
 
+async def cheap(per_family, tokenizer):
+    """The tokens of the reference's episodes with the short prompt and compact pages, over those with neither."""
+    from tokenizers import Tokenizer
+
+    encode = Tokenizer.from_pretrained(tokenizer).encode_batch_fast
+
+    async def mean_tokens(**options):
+        texts = [whole_text(each) async for each in reference_episodes(per_family * len(FAMILIES), **options)]
+        return mean(map(len, encode(texts)))
+
+    ratios = []
+    for protocol in ("text", "tools"):
+        full = await mean_tokens(protocol=protocol)
+        short = await mean_tokens(protocol=protocol, prompt="short", pages="compact")
+        ratios.append(short / full)
+        print(
+            f"{protocol}: {short:,.0f} tokens an episode against {full:,.0f}, ratio {ratios[-1]:.3f} (target {CHEAP})"
+        )
+    sys.exit(max(ratios) > CHEAP)
+
+
 async def first_task(repeats):
     """Each in a new process, imports included. The suites take turns, so that a busy machine slows both."""
     seconds = {"builtin": [], "train": []}
@@ -130,6 +153,7 @@ def main():
             subparser.add_argument(f"--{name.replace('_', '-')}", type=type(default), default=default)
 
     command(context, per_family=100, protocol="text", tokenizer="")
+    command(cheap, per_family=20, tokenizer="HuggingFaceTB/SmolLM2-135M-Instruct")
     command(first_task, repeats=11)
     command(first_rollout, against="", tasks=220, repeats=5)
     command(memory, episodes=100_000)

@@ -44,6 +44,9 @@ class OptionFields:
         Literal["full", "compact"] | None, About("Show a search as FHIR JSON, or as a table. Each suite has a default.")
     ] = None
     level: Annotated[list[int] | None, About("Levels to run, in a suite that has them.", "N", least=1)] = None
+    prompt: Annotated[
+        Literal["full", "short"] | None, About("The usual prompt, or a short one with the same rules, for training.")
+    ] = None
 
 
 class Option(NamedTuple):

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from medagentbench.options import Options
 
 
-@option_flags("suite", "suite_version", "pages", "reward", "max_turns", "ehr")
+@option_flags("suite", "suite_version", "pages", "prompt", "reward", "max_turns", "ehr")
 def play(
     task: Annotated[str, typer.Argument(help="A task's id, such as heparin_7 or task5_3.")],
     options: "Options",

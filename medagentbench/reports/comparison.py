@@ -16,6 +16,7 @@ from medagentbench.runs.saved_run import SavedRun
 
 _CONDITIONS = (
     "pages",
+    "prompt",
     "max_turns",
     "protocol",
     "use_think",

@@ -32,6 +32,10 @@ class Prompter:
         self.departures: list[str] = []  # How its prompts differ from the paper's.
         in_text = options.protocol == "text"
         as_published = suite in PUBLISHED_FORMAT and in_text
+        if options.prompt == "short" and (suite in PUBLISHED_FORMAT or options.funcs_path):
+            raise UsageError(
+                "prompt=short has no function catalogue, which published tasks and funcs_path need. Leave it out"
+            )
         if as_published or options.funcs_path:
             functions, file = files.read_json(files.FUNCTIONS, options.funcs_path)
             if not isinstance(functions, list):
@@ -48,17 +52,22 @@ class Prompter:
                 if not files.is_published(name, content)
             ]
         else:
-            name = "prompt" if in_text else "tools_prompt"
+            is_short, is_compact = options.prompt == "short", options.pages == "compact"
+            name = "short_" * is_short + ("prompt" if in_text else "tools_prompt")
             self._template = _own(f"{name}.txt")
-            is_compact = options.pages == "compact"
             moves = f"{_own(f'{name}_moves.txt')}\n" if offers_moves(suite) else ""
             moves = moves.format(api_base=base, update=_UPDATE["compact" if is_compact else "full"])
-            contract = _own("contract.txt").format(orders=ORDER_CONTRACT, replies=_ON_REPLIES[options.protocol])
-            rules = [_own("house_rules.txt"), *[contract] * refuses, *[_ON_COMPACT_PAGES] * is_compact]
-            self._fields |= {"moves": moves, "house_rules": "\n".join(rules)}
+            rules = _own("short_rules.txt") if is_short else _house_rules(options, refuses)
+            self._fields |= {"moves": moves, "house_rules": rules}
 
     def __call__(self, task: Task) -> str:
         return self._template.format(**self._fields, context=task.context, question=task.instruction)
+
+
+def _house_rules(options: Options, refuses: bool) -> str:
+    contract = _own("contract.txt").format(orders=ORDER_CONTRACT, replies=_ON_REPLIES[options.protocol])
+    on_pages = [_ON_COMPACT_PAGES] * (options.pages == "compact")
+    return "\n".join([_own("house_rules.txt"), *[contract] * refuses, *on_pages])
 
 
 def _own(name: str) -> str:

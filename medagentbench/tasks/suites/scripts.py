@@ -105,9 +105,16 @@ def _page_from(brief: Brief, text: str) -> Resource:
 def _enact(brief: Brief, outcome: Outcome, patient: Resource) -> Script:
     for write in outcome.writes:
         body = write.example(OrderContext(patient, brief.task.now))
+        if write.method == "PUT" and brief.record_of:
+            body = _changes(brief.record_of(reference_to(body)) or {}, body)
         path = reference_to(body) if write.method == "PUT" else write.resource_type
         yield Send(write.method, brief.base + path, dumps(in_paper_form(body) if brief.in_paper_form else body))
     yield Stop(json.dumps([_tidy(value) for value in outcome.answer.example]))
+
+
+def _changes(stored: Resource, body: Resource) -> Resource:
+    """A table doesn't show a whole record. To echo one would teach a model to make up the rest."""
+    return {name: value for name, value in body.items() if name in ("resourceType", "id") or stored.get(name) != value}
 
 
 def _tidy(value: object) -> object:

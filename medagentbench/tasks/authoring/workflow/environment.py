@@ -21,7 +21,7 @@ from medagentbench.tasks.authoring.workflow.task_list import Recipe, TaskList
 
 _MAX_OBSERVATION_CHARS = 100_000
 _TASKS_KEPT = 32
-_NOT_FOR_WORKFLOWS = ("fhir_api_base", "funcs_path", "test_data_path", "ehr", "judge_model", "judge_base_url")
+_NOT_FOR_WORKFLOWS = ("fhir_api_base", "funcs_path", "test_data_path", "ehr", "prompt", "judge_model", "judge_base_url")
 
 
 class WorkflowEnvironment(Environment):
@@ -107,7 +107,7 @@ class WorkflowEnvironment(Environment):
 def _check(suite: TaskList, options: Options) -> None:
     if given := [name for name in _NOT_FOR_WORKFLOWS if getattr(options, name)]:
         raise UsageError(
-            f"Suite {suite.name} brings its own hospitals and tools, so {given[0]} can't go with it. Drop it"
+            f"Suite {suite.name} brings its own hospitals, tools and prompt, so {given[0]} can't go with it. Drop it"
         )
     if options.rules not in (None, RULES):
         raise UsageError(f"The {options.rules} rules can't grade suite {suite.name}. Give rules={RULES}")
