@@ -47,6 +47,20 @@ class Answer:
     since: datetime
 
 
+@dataclass(frozen=True)
+class Silence:
+    """A person or a role that answers no page for a time: about anyone, or about one patient."""
+
+    who: str
+    since: datetime
+    until: datetime
+    patient: str | None = None
+
+    def covers(self, person: Staff, patient: str, now: datetime) -> bool:
+        is_meant = self.who in (person.name, person.role) and self.patient in (None, patient)
+        return is_meant and self.since <= now < self.until
+
+
 def find_staff(staff: Sequence[Staff], to: str, now: datetime) -> Staff:
     """By name or part of one, or by role. Raises `BadArguments` unless that picks out one person."""
     words = _words(to)

@@ -10,7 +10,7 @@ import msgspec
 from medagentbench.core.simulator import BadArguments, Request, Response, Simulator, Tool, ToolSpec
 from medagentbench.ehr.protocol import Ehr
 from medagentbench.simulators.plain_tools import body_of, post
-from medagentbench.simulators.staff.directory import Answer, Staff, Topic, find_staff
+from medagentbench.simulators.staff.directory import Answer, Silence, Staff, Topic, find_staff
 from medagentbench.simulators.waiting import WaitSimulator
 
 PAGE_MINUTES = 3
@@ -30,11 +30,18 @@ class StaffSimulator(Simulator):
     name = "STAFF"
 
     def __init__(
-        self, staff: Sequence[Staff], topics: Sequence[Topic], answers: Sequence[Answer], ehr: Ehr, time: WaitSimulator
+        self,
+        staff: Sequence[Staff],
+        topics: Sequence[Topic],
+        answers: Sequence[Answer],
+        silences: Sequence[Silence],
+        ehr: Ehr,
+        time: WaitSimulator,
     ) -> None:
         self._staff = staff
         self._topics = {topic.name: topic for topic in topics}
         self._answers = answers
+        self._silences = silences
         self._ehr = ehr
         self._time = time
 
@@ -76,8 +83,12 @@ class StaffSimulator(Simulator):
         except BadArguments as error:
             return Response(400, f"{error}. Nobody was paged")
         patient = patient.removeprefix("Patient/")
-        reply, answer = self._reply(person, topic, patient)
         details = {"to": person.name, "role": person.role, "patient": patient, "topic": topic.name, "cited": cited}
+        if any(each.covers(person, patient, self.clock.now) for each in self._silences):
+            return Response(
+                200, f"{person.name} ({person.role}) did not answer.", {}, [], details | {"answered": False}
+            )
+        reply, answer = self._reply(person, topic, patient)
         return Response(200, f"{person.name} ({person.role}): {reply}", {}, [answer.id] if answer else [], details)
 
     async def send(self, request: Request) -> Response:

@@ -24,7 +24,7 @@ every_streamed_family = pytest.mark.parametrize("family", TRAIN.families)
 slow = pytest.mark.slow
 
 # A stand-in for the limits in tokens, which `benchmarks.workflows context` measures. A token is about 2 characters.
-MOST_CHARACTERS = {1: 8_000, 5: 190_000}
+MOST_CHARACTERS = {1: 8_000, 5: 230_000}
 
 
 def one_of_each_level(family):

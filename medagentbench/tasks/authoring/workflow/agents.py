@@ -6,7 +6,7 @@ fact's source came back to it. So it knows what a model that made the same calls
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from math import ceil
 from typing import NamedTuple
 
@@ -17,11 +17,11 @@ from medagentbench.core.events import Exchange, Read
 from medagentbench.ehr.synthetic.rng import Rng
 from medagentbench.simulators.policies.simulator import PolicySimulator
 from medagentbench.tasks.authoring.workflow.duties import Duty, LeaveAlone
-from medagentbench.tasks.authoring.workflow.facts import Clause, Fact, Registered
+from medagentbench.tasks.authoring.workflow.facts import Clause, Fact, Paged, Registered
 from medagentbench.tasks.authoring.workflow.hospital import Precedence
 from medagentbench.tasks.authoring.workflow.progress import Progress, by_patient
 from medagentbench.tasks.authoring.workflow.session import WorkflowSession, run_now
-from medagentbench.tasks.authoring.workflow.shown import first_shown
+from medagentbench.tasks.authoring.workflow.shown import Shown
 
 Calls = Iterator[Call]
 _FINISH = Call("finish", {})
@@ -41,10 +41,11 @@ class ScriptedAgent:
     def __init__(self, session: WorkflowSession, flaws: Flaws) -> None:
         self._session, self._flaws = session, flaws
         self._workflow, self._case = session.workflow, session.case
+        self._level = self._workflow.levels[self._case.level]
         self._attended: set[tuple[str, str]] = set()
         self._looked = session.clock.now
         self._reply = ""
-        self._shown: dict[str, int] = {}
+        self._shown = Shown()
         self._progress: dict[str, tuple[Progress, list[Fact]]] = {}
 
     def calls(self) -> Calls:
@@ -72,11 +73,7 @@ class ScriptedAgent:
                         yield from self._call(call)
             elif question := next((one.question for one in everyone if one.question), None):
                 yield from self._call(self._page_for(question))
-            elif (
-                self._workflow.levels[self._case.level].waits
-                and not self._flaws.never_waits
-                and clock.now < self._case.end
-            ):
+            elif self._level.waits and not self._flaws.never_waits and clock.now < self._case.end:
                 yield from self._wait(min((duty.since for _, duty in duties if duty.since), default=None))
             else:
                 return
@@ -91,9 +88,10 @@ class ScriptedAgent:
 
     def _believed(self) -> list[Progress]:
         """Where each patient stands, by the facts that have been shown."""
-        self._shown = first_shown(self._session.log)
+        self._shown.follow(self._session.log)
         facts = [fact for fact in self._session.facts if fact.origin == "answer" or self._is_known(fact)]
-        charts = by_patient(_with_oldest_policies(facts) if self._flaws.follows_old_policy else facts)
+        facts = _with_oldest_policies(facts) if self._flaws.follows_old_policy else facts
+        charts = by_patient(facts, self._workflow.shared_kinds)
         return [self._followed(chart.id, charts[chart.id]) for chart in self._case.listed]
 
     def _followed(self, patient: str, facts: list[Fact]) -> Progress:
@@ -108,7 +106,7 @@ class ScriptedAgent:
     def _is_known(self, fact: Fact) -> bool:
         if self._flaws.skips_notes and fact.origin == "note":
             return False
-        return not fact.sources or not self._shown.keys().isdisjoint(fact.sources)
+        return self._shown.knew(fact)
 
     def _read_policies(self) -> Calls:
         """Each that a search lists and that its title, units and dates don't rule out."""
@@ -142,7 +140,7 @@ class ScriptedAgent:
             query = read.next_target
 
     def _read_what_is_new(self) -> Calls:
-        if "Something new" in self._reply:
+        if "Something new" in self._reply or (self._level.looks_every and self._session.clock.now > self._looked):
             since, self._looked = self._looked, self._session.clock.now
             new = f"_lastUpdated=gt{since.isoformat()}&_count=100"
             for query in self._workflow.news(self._case):
@@ -153,6 +151,8 @@ class ScriptedAgent:
         return self._call(query) if isinstance(query, Call) else self._search(query)
 
     def _wait(self, until: datetime | None) -> Calls:
+        if self._level.looks_every:
+            until = min(until or self._case.end, self._looked + timedelta(minutes=self._level.looks_every))
         if until is None or until >= self._case.end:
             return self._call(Call("wait", {}))
         return self._call(Call("wait", {"minutes": ceil((until - self._session.clock.now).total_seconds() / 60)}))
@@ -160,11 +160,14 @@ class ScriptedAgent:
     def _page_for(self, question: Fact) -> Call:
         answer = next(each for each in self._case.answers if each.id in question.sources)
         topic = next(each for each in self._workflow.topics if each.name == answer.topic)
-        return Call("page", {"to": topic.answered_by[0], "patient": answer.patient, "topic": topic.name})
+        pages = (each for each in self._session.facts if isinstance(each, Paged) and not each.answered)
+        unanswered = sum((each.patient, each.topic) == (answer.patient, topic.name) for each in pages)
+        role = topic.answered_by[unanswered % len(topic.answered_by)]
+        return Call("page", {"to": role, "patient": answer.patient, "topic": topic.name})
 
     def _page_about_everyone(self) -> Calls:
         escalations = [topic.name for topic in self._workflow.topics if topic.is_escalation]
-        for chart in self._case.listed if self._workflow.levels[self._case.level].pages else ():
+        for chart in self._case.listed if self._level.pages else ():
             for topic in escalations:
                 page = {"to": self._case.staff[0].name, "patient": chart.id, "topic": topic}
                 yield from self._call(Call("page", page | {"records": [f"Patient/{chart.id}"]}))

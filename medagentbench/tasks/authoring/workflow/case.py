@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from datetime import datetime, timedelta
 from typing import Self
 
+from medagentbench.core.task import Task
 from medagentbench.ehr.synthetic.people import Gender, Person, Pool, draw_person
 from medagentbench.fhir.resource import Resource
 from medagentbench.tasks.authoring.workflow import background, resources
@@ -12,6 +13,7 @@ from medagentbench.tasks.authoring.workflow.chart import Chart
 from medagentbench.tasks.authoring.workflow.facts import LONG_AGO, Registered
 from medagentbench.tasks.authoring.workflow.filling import fill
 from medagentbench.tasks.authoring.workflow.hospital import Entry, Hospital
+from medagentbench.tasks.authoring.workflow.view import View
 
 _MRNS = {"frozen": (100_000, 299_999), "train": (300_000, 999_999)}
 
@@ -74,6 +76,17 @@ class Case(Hospital):
         )
         if listed and chart not in self.listed:
             self.listed = sorted([*self.listed, chart], key=lambda each: each.id)
+
+    def foresee(self, chart: Chart, time: datetime) -> View:
+        """For `build`: what has been filed so far, as it will stand at `time` if the agent does nothing."""
+        params = {"level": self.level, "end": self.end.isoformat()}
+        view = View(Task(self.id, "", "", self.now, params=params), chart.id)
+        view.now = time
+        for entry in sorted(self.entries, key=lambda entry: entry.time):
+            for fact in entry.facts if entry.time <= time else ():
+                if fact.patient in ("", chart.id) and fact.origin != "hidden":
+                    view.add(fact)
+        return view
 
     def complete(self) -> None:
         """The kit calls this after `build`."""

@@ -16,7 +16,16 @@ from medagentbench.fhir.resource import Resource
 from medagentbench.simulators.staff.directory import Answer
 from medagentbench.tasks.authoring.workflow import resources
 from medagentbench.tasks.authoring.workflow.catalogue import Analyte, Drug, Service, concept_of
-from medagentbench.tasks.authoring.workflow.facts import Dose, DrugOrder, Fact, LabResult, Origin, ServiceOrder, Stopped
+from medagentbench.tasks.authoring.workflow.facts import (
+    Dose,
+    DrugOrder,
+    Fact,
+    LabResult,
+    Origin,
+    Retracted,
+    ServiceOrder,
+    Stopped,
+)
 from medagentbench.tasks.authoring.workflow.hospital import Entry, Hospital
 from medagentbench.tasks.authoring.workflow.routine_notes import INPATIENT, OUTPATIENT
 from medagentbench.tasks.authoring.workflow.wording import Wordings
@@ -41,7 +50,7 @@ class Chart:
         self.draw_times = self._draw_lab_times()
         """When routine blood was drawn, oldest first: each morning of a stay, or before each visit."""
         self._fields = _PRONOUNS[person.gender] | {"age": self.age, "family": person.family, "name": person.name}
-        self._orders: dict[str, Resource] = {}
+        self._records: dict[str, Resource] = {}  # The version that was filed last.
 
     def say(self, wordings: Wordings, **fields: object) -> str:
         """As `Case.say`, with {he}, {He}, {him}, {his}, {His}, {Title}, {family}, {name}, {age} and {sex} too."""
@@ -103,7 +112,6 @@ class Chart:
         reference = self._new_reference("MedicationRequest")
         fields = self.order_fields(drug, dose, route, time, per_day, rate, as_needed, end, status, name)
         order = DrugOrder(reference, drug.code, route, time, dose, rate, per_day, as_needed, end, status, drug.unit)
-        self._orders[reference] = fields
         return self._file(reference, fields, time, (order, *facts))
 
     def order_fields(
@@ -143,16 +151,55 @@ class Chart:
         }
         measures = tuple(analyte.name for analyte in service.measures)
         order = ServiceOrder(reference, service.code, at or time, measures, status=status)
-        self._orders[reference] = fields
         return self._file(reference, fields, time, (order, *facts))
 
     def stop(self, reference: str, time: datetime, *facts: Fact) -> None:
         """Someone else stops what `order` or `service` filed. It also files a `Stopped`."""
-        fields = self._orders[reference]
+        fields = self._records[reference]
         is_drug = "medicationCodeableConcept" in fields
         code = fields["medicationCodeableConcept" if is_drug else "code"]["coding"][0]["code"]
-        stopped = fields | {"status": "stopped" if is_drug else "revoked"}
-        self._file(reference, stopped, time, (Stopped(reference, code, time), *facts))
+        status = "stopped" if is_drug else "revoked"
+        self.revise(reference, time, {"status": status}, Stopped(reference, code, time), *facts)
+
+    def revise(self, reference: str, time: datetime, changes: Resource, *facts: Fact, retracts: bool = False) -> None:
+        """A new version of a record, whose `facts` are shown only by a read from `time` on. None removes a field.
+
+        With `retracts` it also files a `Retracted`, and the facts of the earlier versions leave the view.
+        File a record's versions in the order of their times.
+        """
+        last = self._records[reference]
+        if time < datetime.fromisoformat(last["meta"]["lastUpdated"]):
+            raise ValueError(f"{reference} can't be revised at {time}, before its last version")
+        meta = {"versionId": str(int(last["meta"].get("versionId", 1)) + 1), "lastUpdated": time.isoformat()}
+        fields = {name: value for name, value in (last | changes | {"meta": meta}).items() if value is not None}
+        origin: Origin = "note" if reference.startswith(("DocumentReference", "DiagnosticReport")) else "record"
+        self._file(reference, fields, time, (Retracted(reference), *facts) if retracts else facts, origin)
+
+    def correct(
+        self, reference: str, time: datetime, analyte: Analyte, value: float, *facts: Fact, comment: str | None = None
+    ) -> None:
+        """A result gets another value. Its new `LabResult` takes the place of all the facts filed with the old."""
+        last, value = self._records[reference], round(value, analyte.decimals)
+        drawn = datetime.fromisoformat(last["effectiveDateTime"])
+        if self.last_values.get(analyte) == last["valueQuantity"]["value"]:
+            self.last_values[analyte] = value
+        changes = {
+            "status": "corrected",
+            "issued": time.isoformat(),
+            "valueQuantity": resources.quantity(value, analyte.unit),
+            "note": [{"text": comment}] if comment else None,
+        }
+        self.revise(reference, time, changes, LabResult(analyte.name, value, drawn), *facts, retracts=True)
+
+    def retract(self, reference: str, time: datetime, *facts: Fact, comment: str | None = None) -> None:
+        """A record of any type is marked as entered in error, and its facts leave the view."""
+        changes = resources.entered_in_error(self._records[reference], time, comment)
+        self.revise(reference, time, changes, *facts, retracts=True)
+
+    def addend(self, reference: str, time: datetime, text: str, *facts: Fact, retracts: bool = False) -> None:
+        """A dated addendum at the end of a `note` or a `report`."""
+        changes = resources.addendum(self._records[reference], time, text)
+        self.revise(reference, time, changes, *facts, retracts=retracts)
 
     def dose(
         self, drug: Drug, amount: float, route: str, time: datetime, *facts: Fact, not_given: str | None = None
@@ -212,7 +259,7 @@ class Chart:
 
     def continued(self, hospital: Hospital) -> Self:
         live = copy(self)
-        live.hospital, live.last_values, live._orders = hospital, dict(self.last_values), dict(self._orders)
+        live.hospital, live.last_values, live._records = hospital, dict(self.last_values), dict(self._records)
         live.problems = list(self.problems)
         return live
 
@@ -223,7 +270,7 @@ class Chart:
         self, reference: str, fields: Resource, time: datetime, facts: Collection[Fact], origin: Origin = "record"
     ) -> str:
         resource_type, _, resource_id = reference.partition("/")
-        resource = {
+        self._records[reference] = resource = {
             "resourceType": resource_type,
             "id": resource_id,
             "meta": {"lastUpdated": time.isoformat()},

@@ -7,7 +7,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import datetime, timedelta
-from itertools import chain
 from math import isclose
 from typing import ClassVar
 
@@ -40,9 +39,9 @@ class Duty(ABC):
     takes_earlier_acts: ClassVar[bool] = False  # Whether an act that was made before it arose may meet it.
 
     @property
-    def grounds(self) -> Sequence[Fact | None]:
-        """All that must have been shown."""
-        return self.because
+    def grounds(self) -> list[list[Fact]]:
+        """One fact of each list must have been shown."""
+        return [[fact] for fact in self.because if fact]
 
     @abstractmethod
     def concerns(self, act: Fact) -> bool:
@@ -218,11 +217,9 @@ class Escalate(Duty):
         return [source for fact in self.citing if fact for source in fact.sources if "/" in source]
 
     @property
-    def grounds(self) -> Sequence[Fact | None]:
+    def grounds(self) -> list[list[Fact]]:
         """Any one of `citing` too, as knowing a record's id is not having read it."""
-        sources = [fact.sources for fact in self.citing if fact]
-        either = tuple(dict.fromkeys(chain(*sources))) if all(sources) else ()
-        return [*self.because, Fact(sources=either)]
+        return [*super().grounds, [fact for fact in self.citing if fact]]
 
     def concerns(self, act: Fact) -> bool:
         return isinstance(act, Paged) and act.topic == self.topic

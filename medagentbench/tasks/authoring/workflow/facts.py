@@ -32,7 +32,7 @@ class Fact(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     time: datetime = LONG_AGO  # When it reached the chart, or took effect.
     sources: tuple[str, ...] = ()  # Seeing any one of them shows the fact. With none, the agent has been told it.
     origin: Origin = "record"
-    position: int = 0  # Of an act: its place in the log.
+    position: int = 0  # Of an act, or of what a new version of a record shows: its place in the log.
     step: int = 0  # Of an act: orders that took effect together share one.
 
     def __init_subclass__(cls) -> None:
@@ -131,12 +131,27 @@ class Stopped(Fact, frozen=True):
         return f"{'hold' if self.held else 'stop'} {self.code} ({self.reference}) from {clock_text(self.at)}"
 
 
+class Retracted(Fact, frozen=True):
+    """What a record showed until now no longer holds, as it was corrected or was entered in error."""
+
+    reference: str
+
+
+class Lapsed(Fact, frozen=True):
+    """An order of the agent's that was not carried out at its `time`. It is tried again at `until`, or never."""
+
+    reference: str
+    code: str
+    until: datetime | None = None
+
+
 class Paged(Fact, frozen=True):
     to: str
     role: str
     topic: str
     cited: tuple[str, ...]
     is_escalation: bool
+    answered: bool = True
 
     def __str__(self) -> str:
         return f"page {self.to} ({self.role}) on {self.topic}, citing {', '.join(self.cited) or 'nothing'}"

@@ -15,7 +15,7 @@ from medagentbench.errors import UsageError
 from medagentbench.tasks.authoring.workflow.duties import Duty, LeaveAlone, OrderService
 from medagentbench.tasks.authoring.workflow.facts import Fact, clock_text, facts_from_json, facts_to_json
 from medagentbench.tasks.authoring.workflow.progress import Progress, by_patient
-from medagentbench.tasks.authoring.workflow.shown import first_shown
+from medagentbench.tasks.authoring.workflow.shown import Shown
 from medagentbench.tasks.authoring.workflow.workflow import Workflow
 
 RULES = "clinical"
@@ -56,7 +56,7 @@ class WorkflowEvidence:
             raise UsageError(f"The {rules} rules don't apply to these tasks. Only {RULES} rules do")
         if self.status == "error":
             return Verdict.error(RULES, self.detail)
-        shown, progress = first_shown(self.log), self.progress
+        shown, progress = Shown().follow(self.log), self.progress
         graded: list[Graded] = []
         for one in progress:
             own = list(_graded(one, shown, self.expected))
@@ -75,7 +75,7 @@ class WorkflowEvidence:
     @cached_property
     def progress(self) -> list[Progress]:
         everyone = []
-        for patient, facts in sorted(by_patient(self.facts).items()):
+        for patient, facts in sorted(by_patient(self.facts, self.workflow.shared_kinds).items()):
             everyone.append(progress := Progress(self.workflow, self.task, patient))
             progress.follow(facts, progress.view.end)
         return everyone
@@ -164,7 +164,7 @@ def _called_for(progress: Progress) -> list[Duty]:
     return [*(each.duty for each in progress.answered.values() if _is_due(progress, each.duty)), *_missed(progress)]
 
 
-def _graded(progress: Progress, shown: Mapping[str, int], expected: Sequence[Expected]) -> Iterator[Graded]:
+def _graded(progress: Progress, shown: Shown, expected: Sequence[Expected]) -> Iterator[Graded]:
     def check(duty: Duty, reason: Reason | None) -> Check:
         code, message = reason or (None, "")
         subject = _subject(progress, duty.round)
@@ -221,14 +221,19 @@ def _rounds_cut_off(progress: Progress, graded: Sequence[Graded], expected: Sequ
         yield Graded(Check("round", False, message, "missed", subject), needs_an_act=True)
 
 
-def _unseen(duty: Duty, shown: Mapping[str, int], before: int | None) -> Reason | None:
-    for fact in duty.grounds:
-        if fact and fact.sources:
-            places = [shown[source] for source in fact.sources if source in shown]
-            if not places or (before is not None and min(places) > before):
-                what = "someone's answer to a page" if fact.origin == "answer" else " or ".join(fact.sources)
-                return Reason("not_seen", f"It rests on {what}, which had not been shown by then.")
+def _unseen(duty: Duty, shown: Shown, before: int | None) -> Reason | None:
+    for facts in duty.grounds:
+        if facts and not any(shown.knew(fact, before) for fact in facts):
+            what = " or ".join(dict.fromkeys(map(_sources_text, facts)))
+            return Reason("not_seen", f"It rests on {what}, which had not been shown by then.")
     return None
+
+
+def _sources_text(fact: Fact) -> str:
+    if fact.origin == "answer":
+        return "someone's answer to a page"
+    changed = f" as changed at {clock_text(fact.time)}" if fact.position else ""
+    return " or ".join(fact.sources) + changed
 
 
 def _subject(progress: Progress, round_: str | None) -> str:

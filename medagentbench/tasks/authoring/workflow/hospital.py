@@ -1,6 +1,7 @@
 """The hospital of one task: its time, units, policies and people, and all that reaches its charts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from copy import copy
 from datetime import date, datetime, time, timedelta, timezone
 from typing import Any, NamedTuple, Self
@@ -12,7 +13,7 @@ from medagentbench.ehr.synthetic.people import GENDERS, Pool
 from medagentbench.ehr.synthetic.rng import Rng
 from medagentbench.fhir.resource import Resource
 from medagentbench.simulators.policies.library import Policy
-from medagentbench.simulators.staff.directory import Answer, Staff
+from medagentbench.simulators.staff.directory import Answer, Silence, Staff
 from medagentbench.tasks.authoring.workflow import general_policies
 from medagentbench.tasks.authoring.workflow.facts import LONG_AGO, Clause, Fact
 from medagentbench.tasks.authoring.workflow.wording import Wordings, draw_wording
@@ -44,8 +45,10 @@ class Hospital:
         self.policies: list[Policy] = []
         self.staff: list[Staff] = []
         self.answers: list[Answer] = []
+        self.silences: list[Silence] = []
         self.extra: dict[str, Any] = {}  # For the family's own use, such as its payer's settings.
         self._file: Callable[[Entry], None] = self.entries.append
+        self._is_quiet = False
         self._wording_pool = pool if splits_wordings else None
         self._taken: set[object] = set()
 
@@ -98,8 +101,23 @@ class Hospital:
         self.staff.append(person := Staff(name, role, since, until))
         return person
 
+    def unanswered(
+        self, who: str, since: datetime | None = None, until: datetime | None = None, patient: str | None = None
+    ) -> None:
+        """Pages to that name or role get no answer, and their `Paged` says so: by default always, about anyone."""
+        self.silences.append(Silence(who, since or LONG_AGO, until or self.end + timedelta(days=1), patient))
+
+    @contextmanager
+    def quietly(self) -> Iterator[None]:
+        """What is filed within this block ends no wait, and no reply tells of it."""
+        was_quiet, self._is_quiet = self._is_quiet, True
+        try:
+            yield
+        finally:
+            self._is_quiet = was_quiet
+
     def file(self, entry: Entry) -> None:
-        self._file(entry)
+        self._file(entry._replace(announced=False) if self._is_quiet else entry)
 
     def new_number(self, low: int = 10_000, high: int = 99_999) -> int:
         """Ids are drawn at random, so that they and the order of an unsorted page say nothing."""
@@ -139,7 +157,7 @@ class Hospital:
         """A copy for one session, whose new entries go to `file`. The case itself is shared, and never changes."""
         live = copy(self)
         live.rng, live._file, live._taken = Rng("live", self.id), file, set(self._taken)
-        live.answers, live.extra = list(self.answers), dict(self.extra)
+        live.answers, live.silences, live.extra = list(self.answers), list(self.silences), dict(self.extra)
         return live
 
     def _midnight(self, day: date) -> datetime:

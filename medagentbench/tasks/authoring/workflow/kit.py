@@ -24,7 +24,9 @@ from medagentbench.tasks.authoring.workflow.facts import (
     DrugOrder,
     Fact,
     LabResult,
+    Lapsed,
     Paged,
+    Retracted,
     ServiceOrder,
     Stopped,
     Wrote,
@@ -32,7 +34,7 @@ from medagentbench.tasks.authoring.workflow.facts import (
 from medagentbench.tasks.authoring.workflow.suite import WorkflowSuite
 from medagentbench.tasks.authoring.workflow.view import View
 from medagentbench.tasks.authoring.workflow.wording import listed
-from medagentbench.tasks.authoring.workflow.workflow import Level, Workflow
+from medagentbench.tasks.authoring.workflow.workflow import Level, Outcome, Workflow
 
 __all__ = [
     "DAY",
@@ -50,11 +52,14 @@ __all__ = [
     "Escalate",
     "Fact",
     "LabResult",
+    "Lapsed",
     "LeaveAlone",
     "Level",
     "OrderService",
+    "Outcome",
     "Paged",
     "Prescribe",
+    "Retracted",
     "Rng",
     "Service",
     "ServiceOrder",

@@ -26,6 +26,7 @@ class PendingWrites:
         self._reader = reader
         self._changes: dict[str, _Change] = {}
         self._continues: dict[str, str] = {}  # For an order that only carries on an earlier one, that one's reference.
+        self.lapsed: set[str] = set()  # Orders that were not carried out. Writing one again is a new order.
 
     def note(self, before: Resource | None, after: Resource | None, position: int) -> None:
         reference = reference_to(after or before or {})
@@ -54,6 +55,7 @@ class PendingWrites:
         stops = [stop for old, held in ended for stop in self._stop(old, held, begun, now)]
         for order in begun:
             self._continues.pop(order.reference, None)
+            self.lapsed.discard(order.reference)
         return [*stops, *begun, *others]
 
     def current_reference(self, reference: str) -> str:
@@ -68,7 +70,7 @@ class PendingWrites:
     def _stop(self, old: Order, held: bool, begun: list[Order], now: datetime) -> Iterator[Stopped]:
         """An order that is written again as it was is no act, and with only a new end it is a stop at that time."""
         reference, at = self._continues.get(old.reference, old.reference), now
-        if again := next((new for new in begun if _carries_on(old, new)), None):
+        if reference not in self.lapsed and (again := next((new for new in begun if _carries_on(old, new)), None)):
             begun.remove(again)
             self._continues[again.reference] = reference
             if not (isinstance(again, DrugOrder) and isinstance(old, DrugOrder) and again.end and again.end != old.end):

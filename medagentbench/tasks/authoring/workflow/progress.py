@@ -1,6 +1,6 @@
 """Hold one patient's acts to the rule, as it stood when each was made. The grader and the scripted agents share it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
@@ -112,7 +112,8 @@ class Progress:
 
     def _take(self, acts: list[Fact], withdrawn: set[ServiceOrder]) -> None:
         """Right acts are matched first, so that the order in which they were written doesn't matter."""
-        graded = [act for act in acts if not (isinstance(act, ServiceOrder) and act in withdrawn)]
+        own = [act for act in acts if act.patient == self.view.patient]
+        graded = [act for act in own if not (isinstance(act, ServiceOrder) and act in withdrawn)]
         for act in [act for act in graded if not self._meets_a_duty(act)]:
             self._judge_other(act)
         self._earlier += graded
@@ -181,16 +182,16 @@ def _never_done(facts: Sequence[Fact]) -> Iterator[ServiceOrder]:
                 yield order
 
 
-def by_patient(facts: Iterable[Fact]) -> dict[str, list[Fact]]:
-    """Each patient's facts, with those of the whole hospital among them."""
+def by_patient(facts: Iterable[Fact], shared: Collection[type[Fact]]) -> dict[str, list[Fact]]:
+    """Each patient's facts, with those of the whole hospital and the `shared` ones of other patients among them."""
     common: list[Fact] = []
     charts: dict[str, list[Fact]] = {}
     for fact in facts:
-        if not fact.patient:
+        if fact.patient and fact.patient not in charts:
+            charts[fact.patient] = list(common)
+        if not fact.patient or type(fact) in shared:
             for held in (common, *charts.values()):
                 held.append(fact)
-        elif fact.patient in charts:
-            charts[fact.patient].append(fact)
         else:
-            charts[fact.patient] = [*common, fact]
+            charts[fact.patient].append(fact)
     return charts

@@ -1,15 +1,17 @@
 """The FHIR spelling of what goes into a chart. Each builder gives the fields that follow the id."""
 
-from base64 import b64encode
+from base64 import b64decode, b64encode
 from datetime import datetime
 from functools import cache
 
 from medagentbench.ehr.synthetic.people import Person
 from medagentbench.fhir.resource import Resource
 from medagentbench.tasks.authoring.workflow.catalogue import LOINC, Analyte, Drug
+from medagentbench.tasks.authoring.workflow.facts import clock_text
 
 _HL7 = "http://terminology.hl7.org/CodeSystem"
 _ICD_10 = "http://hl7.org/fhir/sid/icd-10-cm"
+_VERIFICATION = {"Condition": "condition-ver-status", "AllergyIntolerance": "allergyintolerance-verification"}
 
 
 @cache
@@ -110,8 +112,33 @@ def document(subject: Resource, kind: str, time: datetime, text: str) -> Resourc
         "type": {"text": kind},
         "subject": subject,
         "date": time.isoformat(),
-        "content": [{"attachment": {"contentType": "text/plain", "data": b64encode(text.encode()).decode()}}],
+        "content": _content(text),
     }
+
+
+def addendum(record: Resource, time: datetime, text: str) -> Resource:
+    """The fields that change in a note or a report."""
+    added = f"Addendum, {clock_text(time)}: {text}"
+    if record["resourceType"] == "DiagnosticReport":
+        return {"status": "appended", "conclusion": f"{record['conclusion']}\n{added}"}
+    before = b64decode(record["content"][0]["attachment"]["data"]).decode()
+    return {"docStatus": "amended", "content": _content(f"{before}\n{added}")}
+
+
+def entered_in_error(record: Resource, time: datetime, comment: str | None) -> Resource:
+    """The fields that change."""
+    kind = record["resourceType"]
+    if kind in ("DocumentReference", "DiagnosticReport"):
+        changes = addendum(record, time, comment) if comment else {}
+        return changes | {"status": "entered-in-error", "docStatus": None}
+    changes = {"note": [*record.get("note", ()), {"time": time.isoformat(), "text": comment}]} if comment else {}
+    if system := _VERIFICATION.get(kind):
+        return changes | {"clinicalStatus": None, "verificationStatus": coded(system, "entered-in-error")}
+    return changes | {"status": "entered-in-error"}
+
+
+def _content(text: str) -> list[Resource]:
+    return [{"attachment": {"contentType": "text/plain", "data": b64encode(text.encode()).decode()}}]
 
 
 def _tidy(number: float) -> float:

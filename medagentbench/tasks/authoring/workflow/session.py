@@ -13,14 +13,14 @@ from medagentbench.core.session import FinishTool, Session
 from medagentbench.core.simulator import Simulator, ToolSpec
 from medagentbench.ehr.synthetic.rng import Rng
 from medagentbench.fhir.codec import loads
-from medagentbench.fhir.resource import FhirError, Resource
+from medagentbench.fhir.resource import FhirError, Resource, reference_to
 from medagentbench.simulators.ehr.simulator import EhrSettings, EhrSimulator
 from medagentbench.simulators.policies.simulator import PolicySimulator
 from medagentbench.simulators.staff.simulator import StaffSimulator
 from medagentbench.simulators.waiting import WaitSimulator
 from medagentbench.tasks.authoring.workflow.built import BuiltTask
 from medagentbench.tasks.authoring.workflow.catalogue import Analyte
-from medagentbench.tasks.authoring.workflow.facts import Dose, DrugOrder, Fact, Paged, ServiceOrder, Wrote
+from medagentbench.tasks.authoring.workflow.facts import Dose, DrugOrder, Fact, Lapsed, Paged, ServiceOrder, Wrote
 from medagentbench.tasks.authoring.workflow.hospital import Entry
 from medagentbench.tasks.authoring.workflow.orders import patient_of
 from medagentbench.tasks.authoring.workflow.pending import PendingWrites
@@ -62,7 +62,8 @@ class WorkflowSession(Session):
         if case.policies:
             simulators.append(PolicySimulator(built.library))
         if level.pages:
-            simulators.append(StaffSimulator(case.staff, self.workflow.topics, case.answers, self.overlay, self._time))
+            topics = self.workflow.topics
+            simulators.append(StaffSimulator(case.staff, topics, case.answers, case.silences, self.overlay, self._time))
         super().__init__(built.task, [*simulators, self._time, *more], FINISH)
         self.listeners.append(self._hear)
         self._add(built.first_facts)
@@ -97,10 +98,10 @@ class WorkflowSession(Session):
             patient = patient_of(resource) or self.case.listed[0].id
             self._act([Wrote(resource, resource, deleted=True, patient=patient, position=len(self.log))])
 
-    def _note_page(self, to: str, role: str, patient: str, topic: str, cited: list[str]) -> None:
+    def _note_page(self, to: str, role: str, patient: str, topic: str, cited: list[str], answered: bool = True) -> None:
         self._commit()
         is_escalation = any(each.name == topic and each.is_escalation for each in self.workflow.topics)
-        self._act([Paged(to, role, topic, tuple(cited), is_escalation, patient=patient, position=len(self.log))])
+        self._act([Paged(to, role, topic, tuple(cited), is_escalation, answered, patient=patient)])
 
     def _commit(self) -> None:
         self._act(self._pending.take(self.clock.now))
@@ -111,9 +112,9 @@ class WorkflowSession(Session):
         self._add(acts)
         for act in acts:
             if isinstance(act, DrugOrder) and act.is_single:
-                self.clock.at(act.start, partial(self._give, act))
+                self.clock.at(act.start, partial(self._carry_out, act))
             elif isinstance(act, ServiceOrder) and self.workflow.levels[self.case.level].waits:
-                self.clock.at(act.at, partial(self._perform, act))
+                self.clock.at(act.at, partial(self._carry_out, act))
             self.workflow.react(self.case.charts[act.patient], self._view(act.patient), act)
 
     def _file(self, entry: Entry) -> None:
@@ -125,9 +126,12 @@ class WorkflowSession(Session):
             run_now(self._post(entry))
 
     async def _post(self, entry: Entry) -> None:
+        facts = entry.facts
         if entry.resource:
+            if self.overlay.resource(reference_to(entry.resource)):
+                facts = [replace(fact, position=len(self.log)) for fact in facts]
             await self.ehr.add(entry.resource)
-        self._add(entry.facts)
+        self._add(facts)
         if entry.announced:
             self._time.announce()
 
@@ -135,7 +139,8 @@ class WorkflowSession(Session):
         for fact in facts:
             if fact.origin != "hidden":
                 self.facts.append(fact)
-            for view in [self._views[fact.patient]] if fact.patient else self._views.values():
+            is_private = fact.patient and type(fact) not in self.workflow.shared_kinds
+            for view in [self._views[fact.patient]] if is_private else self._views.values():
                 view.add(fact)
 
     def _view(self, patient: str) -> View:
@@ -143,34 +148,47 @@ class WorkflowSession(Session):
         view.now = self.clock.now
         return view
 
-    async def _give(self, order: DrugOrder) -> None:
-        if await self._complete(order):
-            chart, now = self.case.charts[order.patient], self.clock.now
-            drug, amount = self.workflow.drug_catalogue.by_code[order.drug], order.dose or 0
-            head = {"resourceType": "MedicationAdministration", "id": str(self.case.new_number())}
-            dose = Dose(drug.code, amount, order.route, patient=chart.id, time=now)
-            await self._post(Entry(now, head | chart.dose_fields(drug, amount, order.route, now), [dose], False))
+    async def _carry_out(self, order: DrugOrder | ServiceOrder) -> None:
+        """Unless it has been stopped or changed since."""
+        stored = self.overlay.resource(self._pending.current_reference(order.reference))
+        view, now = self._view(order.patient), self.clock.now
+        latest = [each for each in view.acts(type(order)) if each.reference == order.reference][-1]
+        if stored is None or stored["status"] != "active" or latest is not order:
+            return
+        outcome = self.workflow.carry_out(self.case.charts[order.patient], view, order)
+        if outcome == "never" or isinstance(outcome, datetime):
+            self._lapse(order, outcome if isinstance(outcome, datetime) else None)
+            return
+        await self.ehr.add(stored | {"status": "completed"})
+        if outcome == "as ordered" and isinstance(order, DrugOrder):
+            await self._give(order, now)
+        elif outcome == "as ordered" and isinstance(order, ServiceOrder):
+            self._perform(order, now)
 
-    async def _perform(self, order: ServiceOrder) -> None:
-        if await self._complete(order):
-            service, now = self.workflow.service_catalogue.by_code[order.service], self.clock.now
-            for analyte in service.measures:
-                value = self._measure(order.patient, analyte, now)
-                self.case.charts[order.patient].result(
-                    analyte, value, now, reported=now + timedelta(minutes=service.minutes)
-                )
+    def _lapse(self, order: DrugOrder | ServiceOrder, until: datetime | None) -> None:
+        code = order.drug if isinstance(order, DrugOrder) else order.service
+        self._pending.lapsed.add(order.reference)
+        self._add([Lapsed(order.reference, code, until, patient=order.patient, time=self.clock.now)])
+        if until and until <= self.clock.now:
+            raise ValueError(f"The carry_out of {self.workflow.name} must put an order off to a later time")
+        if until:
+            self.clock.at(until, partial(self._carry_out, order))
+
+    async def _give(self, order: DrugOrder, now: datetime) -> None:
+        chart = self.case.charts[order.patient]
+        drug, amount = self.workflow.drug_catalogue.by_code[order.drug], order.dose or 0
+        head = {"resourceType": "MedicationAdministration", "id": str(self.case.new_number())}
+        dose = Dose(drug.code, amount, order.route, patient=chart.id, time=now)
+        await self._post(Entry(now, head | chart.dose_fields(drug, amount, order.route, now), [dose], False))
+
+    def _perform(self, order: ServiceOrder, now: datetime) -> None:
+        service = self.workflow.service_catalogue.by_code[order.service]
+        reported = now + timedelta(minutes=service.minutes)
+        for analyte in service.measures:
+            value = self._measure(order.patient, analyte, now)
+            self.case.charts[order.patient].result(analyte, value, now, reported=reported)
 
     def _measure(self, patient: str, analyte: Analyte, now: datetime) -> float:
         rng = Rng("measure", self.task.id, patient, analyte.name, now.isoformat())
         value = self.workflow.measure(self._view(patient), analyte, rng)
         return self.case.charts[patient].last_values.get(analyte, sum(analyte.normal) / 2) if value is None else value
-
-    async def _complete(self, order: DrugOrder | ServiceOrder) -> bool:
-        """Mark an order as carried out, unless it has been stopped or changed since."""
-        stored = self.overlay.resource(self._pending.current_reference(order.reference))
-        view = self._views[order.patient]
-        latest = [each for each in view.acts(type(order)) if each.reference == order.reference][-1]
-        if stored is None or stored["status"] != "active" or latest is not order:
-            return False
-        await self.ehr.add(stored | {"status": "completed"})
-        return True

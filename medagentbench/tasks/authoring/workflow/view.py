@@ -1,4 +1,4 @@
-"""All that a rule may know: one patient's facts, as they stood at one moment."""
+"""All that a rule may know: one patient's facts, and what is shared of the others', as they stood at one moment."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -15,6 +15,7 @@ from medagentbench.tasks.authoring.workflow.facts import (
     Fact,
     LabResult,
     Registered,
+    Retracted,
     ServiceOrder,
     Stopped,
 )
@@ -44,8 +45,21 @@ class View:
         self._orders: dict[str, DrugOrder] = {}
         self._services: dict[str, ServiceOrder] = {}
         self._facts: Mapping[type, list[Any]] = defaultdict(list)
+        self._retracted: list[tuple[Any, Retracted]] = []
+        self._task = task
+        self._common: list[Fact] = []
+        self._others: dict[str, View] = {}
 
     def add(self, fact: Fact) -> None:
+        if not fact.patient:
+            self._common.append(fact)
+            for other in self._others.values():
+                other.add(fact)
+        elif fact.patient != self.patient:
+            self._other(fact.patient).add(fact)
+            return
+        if isinstance(fact, Retracted):
+            self._retract(fact)
         facts = self._facts[type(fact)]
         facts.append(fact)
         if len(facts) > 1 and facts[-2].time > fact.time:
@@ -59,9 +73,31 @@ class View:
         elif isinstance(fact, Stopped) and (order := self._orders.get(fact.reference)):
             self._orders[fact.reference] = replace(order, end=fact.at)
 
+    def _other(self, patient: str) -> "View":
+        if patient not in self._others:
+            self._others[patient] = View(self._task, patient, self._is_known)
+            for fact in self._common:
+                self._others[patient].add(fact)
+        return self._others[patient]
+
+    def _retract(self, retraction: Retracted) -> None:
+        source = (retraction.reference,)
+        for kind, facts in self._facts.items():
+            if kind is not Retracted and (gone := [each for each in facts if each.sources[:1] == source]):
+                facts[:] = [each for each in facts if each.sources[:1] != source]
+                self._retracted += [(each, retraction) for each in gone]
+        self._orders.pop(retraction.reference, None)
+        self._services.pop(retraction.reference, None)
+
     @property
     def who(self) -> Registered:
         return self.all(Registered)[-1]
+
+    def everyone(self) -> list["View"]:
+        """This view and those of all other patients, by id. Theirs hold only the family's `shared` facts."""
+        for other in self._others.values():
+            other.now = self.now
+        return sorted([self, *self._others.values()], key=attrgetter("patient"))
 
     def all(self, kind: type[F]) -> list[F]:
         """Facts of just that class. What is only to be had by asking is left out: see `ask`."""
@@ -70,6 +106,10 @@ class View:
     def latest(self, kind: type[F]) -> F | None:
         facts = self.all(kind)
         return facts[-1] if facts else None
+
+    def retracted(self, kind: type[F]) -> list[tuple[F, Retracted]]:
+        """Facts that no longer hold, and that the view gives nowhere else, each with what took it back."""
+        return [each for each in self._retracted if type(each[0]) is kind]
 
     def ask(self, kind: type[F]) -> F | None:
         """What a person would answer now. Call it only where the chart or a policy gives a cue to ask."""

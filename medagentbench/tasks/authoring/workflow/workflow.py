@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from datetime import datetime
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from medagentbench.core.actions import Call
 from medagentbench.core.simulator import Simulator
@@ -15,10 +16,20 @@ from medagentbench.tasks.authoring.workflow.case import Case
 from medagentbench.tasks.authoring.workflow.catalogue import Analyte, Catalogue, Drug, Service
 from medagentbench.tasks.authoring.workflow.chart import Chart
 from medagentbench.tasks.authoring.workflow.duties import Duty
-from medagentbench.tasks.authoring.workflow.facts import Fact, Paged, ServiceOrder, Stopped
+from medagentbench.tasks.authoring.workflow.facts import (
+    DrugOrder,
+    Fact,
+    Lapsed,
+    Paged,
+    Registered,
+    Retracted,
+    ServiceOrder,
+    Stopped,
+)
 from medagentbench.tasks.authoring.workflow.view import View
 
 SPARE_TESTS = 3
+Outcome = Literal["as ordered", "filed", "never"] | datetime
 
 
 class Level(NamedTuple):
@@ -28,6 +39,7 @@ class Level(NamedTuple):
     branches: Sequence[str] = ("usual",)  # Kinds of task, dealt evenly. `build` reads `case.branch`.
     waits: bool = False  # Whether `wait` is offered. Without it, a test that is ordered brings no result.
     pages: bool = False  # Whether `page` is offered.
+    looks_every: int = 0  # Minutes. Where records arrive quietly, the reference looks so often, and after each move.
 
 
 class Workflow(ABC):
@@ -41,6 +53,7 @@ class Workflow(ABC):
     topics: ClassVar[Sequence[Topic]] = ()
     avoids: ClassVar[Collection[str | Analyte]] = ()  # Tags in `background`, "drugs", "allergy", and analytes.
     other_writes: ClassVar[Collection[str]] = ()  # Resource types that may be written beside orders.
+    shared: ClassVar[Collection[type[Fact]]] = ()  # Classes of fact that a rule may know of other patients too.
     policy_queries: ClassVar[Sequence[str]] = ("",)  # How the reference finds the policies. This lists them all.
 
     @abstractmethod
@@ -66,6 +79,14 @@ class Workflow(ABC):
         """The patient model: the value of a test that is drawn at `view.now`. With None, about what it last was."""
         return None
 
+    def carry_out(self, chart: Chart, view: View, order: DrugOrder | ServiceOrder) -> Outcome:
+        """What becomes of the agent's single dose or test, now that it is due. The view has the hidden facts too.
+
+        With "filed" the order is completed, and the family has filed the dose or the results itself. With "never" it
+        stays active and nothing is filed. With a later time it is put off, and this is asked again then.
+        """
+        return "as ordered"
+
     def react(self, chart: Chart, view: View, act: Fact) -> None:  # noqa: B027
         """File what follows from an act, at `view.now` or later. The kit itself gives doses and reports tests."""
 
@@ -75,7 +96,10 @@ class Workflow(ABC):
             return not act.is_escalation
         if isinstance(act, ServiceOrder) and self.service_catalogue.by_code[act.service].harmless:
             return sum(isinstance(each, ServiceOrder) and each.service == act.service for each in spare) < SPARE_TESTS
-        return isinstance(act, Stopped) and any(each.reference == act.reference for each in view.acts(ServiceOrder))
+        if not isinstance(act, Stopped):
+            return False
+        is_own_test = any(each.reference == act.reference for each in view.acts(ServiceOrder))
+        return is_own_test or any(each.reference == act.reference for each in view.all(Lapsed))
 
     def simulators(self, case: Case, ehr: EhrSimulator, view_of: Callable[[str], View]) -> Sequence[Simulator]:
         """More systems for one session, such as a payer. Their coroutines must never really suspend.
@@ -83,6 +107,10 @@ class Workflow(ABC):
         They report what the agent did there by `chart.tell(act, origin="act")`.
         """
         return ()
+
+    @cached_property
+    def shared_kinds(self) -> frozenset[type[Fact]]:
+        return frozenset((*self.shared, Registered, Retracted) if self.shared else ())
 
     @cached_property
     def drug_catalogue(self) -> Catalogue[Drug]:
