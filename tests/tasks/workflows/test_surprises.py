@@ -19,9 +19,9 @@ from medagentbench.authoring import (
     WorkflowSuite,
     labs,
 )
-from medagentbench.benchmark import regrade
 from medagentbench.fhir.validation import check_r4
 from medagentbench.tasks.authoring.workflow.agents import AGENTS
+from medagentbench.tasks.authoring.workflow.grading import WorkflowEvidence
 from tests.support.workflows import codes, played
 
 KCL = Drug("KCL", "potassium chloride", "mEq")
@@ -64,7 +64,8 @@ class Played:
 
     async def passes(self):
         verdict = await self.benchmark.grade(self.session)
-        assert regrade(await self.benchmark.evidence(self.session)) == verdict
+        saved = await self.benchmark.evidence(self.session)
+        assert WorkflowEvidence.from_json(saved, self.session.workflow).verdict() == verdict
         return verdict.passed
 
     async def play(self, *calls):
