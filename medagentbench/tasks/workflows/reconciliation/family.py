@@ -32,6 +32,7 @@ _A_WARD = (
     "Until {end} you have the home medicines of the new patients on {units}, from reconciling them onward. They are "
     "{who}.",
 )
+_WARD_DRUGS = ",".join(each.drug.code for each in m.WARD_REGIMENS)
 _READ = (labs.POTASSIUM, labs.CREATININE, labs.WEIGHT, labs.SYSTOLIC, labs.HEART_RATE, labs.HEIGHT, labs.HEMOGLOBIN)
 _READ_BY_LEVEL = {1: _READ[:1], 2: _READ[1:3], 3: _READ[:3], 4: _READ[:5], 5: _READ}
 
@@ -85,7 +86,7 @@ class Reconciliation(Workflow):
             yield from (f"{kind}?{patients}" for kind in ("DiagnosticReport", "MedicationAdministration"))
 
     def news(self, case: Case) -> Iterable[str]:
-        more = ["DiagnosticReport", f"MedicationRequest?authoredon=gt{case.at(11).isoformat()}"]
+        more = ["DiagnosticReport", f"MedicationRequest?code={_WARD_DRUGS}"]
         return ["Observation", "DocumentReference", *(more if case.level == 5 else [])]
 
     def measure(self, view: View, analyte: Analyte, rng: Rng) -> float | None:
