@@ -1,6 +1,6 @@
 """One task in the making: a hospital with its patients. A family's `build` fills it in."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from datetime import datetime, timedelta
 from typing import Self
 
@@ -14,6 +14,7 @@ from medagentbench.tasks.authoring.workflow.facts import LONG_AGO, Registered
 from medagentbench.tasks.authoring.workflow.filling import fill
 from medagentbench.tasks.authoring.workflow.hospital import Entry, Hospital
 from medagentbench.tasks.authoring.workflow.view import View
+from medagentbench.tasks.authoring.workflow.wording import Wordings, listed
 
 _MRNS = {"frozen": (100_000, 299_999), "train": (300_000, 999_999)}
 
@@ -76,6 +77,12 @@ class Case(Hospital):
         )
         if listed and chart not in self.listed:
             self.listed = sorted([*self.listed, chart], key=lambda each: each.id)
+
+    def write_request(self, by_level: Mapping[int, Wordings], **fields: object) -> None:
+        """In this level's wordings, or the nearest below. {who} names those listed, and {end} is a time of day."""
+        wordings = by_level[max(level for level in by_level if level <= self.level)]
+        who = listed([f"{chart.person.name} (id {chart.id})" for chart in self.listed])
+        self.request = self.say(wordings, **({"who": who, "end": f"{self.end:%H:%M}"} | fields))
 
     def foresee(self, chart: Chart, time: datetime) -> View:
         """For `build`: what has been filed so far, as it will stand at `time` if the agent does nothing."""

@@ -43,6 +43,8 @@ class Chart:
         self.age = person.age_on(hospital.now.date())
         self.subject: Resource = {"reference": f"Patient/{self.id}"}
         self.problems: list[str] = []
+        self.diagnosed: dict[str, datetime] = {}  # When each of `problems` was recorded.
+        self.prose: list[str] = [reason]  # What the family has written, which routine notes must not contradict.
         self.last_values: dict[Analyte, float] = {}
         self.mentions: defaultdict[str, list[tuple[str, Sequence[Fact]]]] = defaultdict(list)
         self.note_times = self._draw_note_times()
@@ -61,13 +63,16 @@ class Chart:
         if note not in self.note_times:
             raise ValueError(f"This patient has no {note!r} note, only {', '.join(self.note_times)}")
         self.mentions[note].append((text, facts))
+        self.prose.append(text)
 
     def note(self, kind: str, time: datetime, text: str, *facts: Fact) -> str:
         """A note of its own. Give patients for whom it decides nothing such notes too, or it will stand out."""
+        self.prose.append(text)
         document = resources.document(self.subject, kind, time, text)
         return self.record("DocumentReference", document, time, *facts, origin="note")
 
     def report(self, study: str, time: datetime, conclusion: str, *facts: Fact, status: str = "final") -> str:
+        self.prose.append(conclusion)
         fields = {
             "status": status,
             "code": {"text": study},
@@ -198,6 +203,7 @@ class Chart:
 
     def addend(self, reference: str, time: datetime, text: str, *facts: Fact, retracts: bool = False) -> None:
         """A dated addendum at the end of a `note` or a `report`."""
+        self.prose.append(text)
         changes = resources.addendum(self._records[reference], time, text)
         self.revise(reference, time, changes, *facts, retracts=retracts)
 
@@ -228,6 +234,8 @@ class Chart:
         time = time or self._years_ago()
         if status == "active" and time <= self.hospital.now and name.casefold() != self.reason.casefold():
             self.problems.append(name)
+            self.diagnosed[name] = time
+        self.prose.append(name)
         return self.record("Condition", resources.condition(self.subject, name, icd_10, status, time), time, *facts)
 
     def allergy(self, substance: str, reaction: str, *facts: Fact, status: str = "active") -> str:
@@ -245,6 +253,7 @@ class Chart:
         """What those who can answer a topic say when paged about this patient. The rule gets it by `View.ask`."""
         hospital = self.hospital
         since = since or hospital.now
+        self.prose.append(text)
         hospital.answers.append(answer := Answer(f"answer {hospital.new_number()}", self.id, topic, text, since))
         hospital.file(Entry(since, None, self._placed(facts, since, (answer.id,), "answer"), announced=False))
 
@@ -260,7 +269,7 @@ class Chart:
     def continued(self, hospital: Hospital) -> Self:
         live = copy(self)
         live.hospital, live.last_values, live._records = hospital, dict(self.last_values), dict(self._records)
-        live.problems = list(self.problems)
+        live.problems, live.diagnosed, live.prose = list(self.problems), dict(self.diagnosed), []
         return live
 
     def _new_reference(self, resource_type: str) -> str:

@@ -7,7 +7,7 @@ from medagentbench.tasks.authoring.workflow import background, labs, resources
 from medagentbench.tasks.authoring.workflow.background import Problem, Regimen
 from medagentbench.tasks.authoring.workflow.catalogue import Analyte
 from medagentbench.tasks.authoring.workflow.chart import Chart
-from medagentbench.tasks.authoring.workflow.routine_notes import ROUTINE_NOTES, TAGS
+from medagentbench.tasks.authoring.workflow.routine_notes import REMARKS, ROUTINE_NOTES, RoutineNote
 from medagentbench.tasks.authoring.workflow.wording import listed
 
 
@@ -69,18 +69,30 @@ def _measure(chart: Chart, analyte: Analyte, times: list[datetime], avoided: Col
 
 
 def _write_notes(chart: Chart, avoided: Collection[object]) -> None:
-    """A note has about as many sentences with a family's passages as without."""
-    rng = chart.hospital.rng
-    problems = listed([_in_a_sentence(name) for name in rng.shuffled(chart.problems)]) or "nothing of note"
+    """A note has about as many sentences with a family's passages as without.
+
+    A chart has one remark at most on each subject, and none on a subject that the family has written about.
+    """
+    rng, written = chart.hospital.rng, " ".join(chart.prose).casefold()
+    unused = {each for each in REMARKS if each.tag not in avoided and not any(stem in written for stem in each.stems)}
     for name, time in chart.note_times.items():
         note, mentions = ROUTINE_NOTES[name], chart.mentions.get(name, ())
-        possible = [each for each in note.sentences if TAGS.get(each) not in avoided]
+        possible = [each for each in note.remarks if each in unused]
         count = min(len(possible), max(2, note.length + rng.integer(-1, 1) - len(mentions)))
-        sentences = [chart.say(wordings) for wordings in rng.sample(possible, count)]
+        remarks = rng.sample(possible, count)
+        unused.difference_update(remarks)
+        sentences = [chart.say(each.wordings) for each in remarks]
         for text, _ in mentions:
             sentences.insert(rng.integer(0, len(sentences)), text)
-        opening = chart.say(note.opening, reason=_in_a_sentence(chart.reason), problems=problems)
+        opening = _opening(chart, note, time)
         chart.note(note.kind, time, " ".join([opening, *sentences]), *(fact for _, facts in mentions for fact in facts))
+
+
+def _opening(chart: Chart, note: RoutineNote, time: datetime) -> str:
+    known = [name for name in chart.problems if chart.diagnosed.get(name, time) <= time] if note.has_history else []
+    problems = listed([_in_a_sentence(name) for name in chart.hospital.rng.shuffled(known)]) or "nothing of note"
+    age = chart.person.age_on(time.date()) if chart.admitted is None else chart.age
+    return chart.say(note.opening, reason=_in_a_sentence(chart.reason), problems=problems, age=age)
 
 
 def _in_a_sentence(name: str) -> str:

@@ -20,6 +20,7 @@ from medagentbench.tasks.authoring.workflow.wording import Wordings, draw_wordin
 
 _WARDS = ("3N", "4W", "5E", "6S", "7N", "8W", "9E")
 _GENERAL_POLICIES = 40
+_NOT_DOCTORS = ("nurse", "pharmacist", "dietitian", "therapist", "clerk", "counselor", "scheduler", "coordinator")
 
 
 class Entry(NamedTuple):
@@ -100,6 +101,11 @@ class Hospital:
         name = f"{title} {self.rng.choice(GIVEN_NAMES[self.rng.choice(GENDERS)])} {self.new_family_name()}".strip()
         self.staff.append(person := Staff(name, role, since, until))
         return person
+
+    def hire_team(self, *roles: str) -> None:
+        """One person for each role. All but a nurse, a pharmacist and the like are doctors."""
+        for role in roles:
+            self.hire(role, title="" if role.endswith(_NOT_DOCTORS) else "Dr.")
 
     def unanswered(
         self, who: str, since: datetime | None = None, until: datetime | None = None, patient: str | None = None
