@@ -104,9 +104,11 @@ class Misfiled(OneDose):
         for reference in (result, note, report, *others):
             chart.retract(reference, case.at(7, 30), comment="Wrong patient.")
         assert case.foresee(chart, case.at(7)).latest(Fasting) and not case.foresee(chart, case.now).latest(Fasting)
+        chart.mention("progress", "Eating.", Fasting(False))
+        assert [each.applies for each in case.foresee(chart, case.at(7)).all(Fasting)] == [False, True]
 
     def rule(self, view):
-        assert not (view.results("Potassium") or view.all(Fasting) or view.all(Dose))
+        assert not (view.results("Potassium") or view.latest(Fasting).applies or view.all(Dose))
         yield LeaveAlone("dose", because=[retraction for _, retraction in view.retracted(LabResult)])
 
 

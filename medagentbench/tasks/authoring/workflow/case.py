@@ -89,7 +89,7 @@ class Case(Hospital):
         params = {"level": self.level, "end": self.end.isoformat()}
         view = View(Task(self.id, "", "", self.now, params=params), chart.id)
         view.now = time
-        for entry in sorted(self.entries, key=lambda entry: entry.time):
+        for entry in sorted([*self.entries, *chart.mentioned()], key=lambda entry: entry.time):
             for fact in entry.facts if entry.time <= time else ():
                 if fact.patient in ("", chart.id) and fact.origin != "hidden":
                     view.add(fact)

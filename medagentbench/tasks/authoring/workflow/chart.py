@@ -266,6 +266,14 @@ class Chart:
         time = time or self.hospital.now
         self.hospital.file(Entry(time, None, self._placed(facts, time, (), origin), announced=False))
 
+    def mentioned(self) -> list[Entry]:
+        """The facts of `mention`, which are filed only after `build`, and so have no source yet."""
+        return [
+            Entry(self.note_times[note], None, self._placed(facts, self.note_times[note], (), "note"))
+            for note, passages in self.mentions.items()
+            for _, facts in passages
+        ]
+
     def continued(self, hospital: Hospital) -> Self:
         live = copy(self)
         live.hospital, live.last_values, live._records = hospital, dict(self.last_values), dict(self._records)

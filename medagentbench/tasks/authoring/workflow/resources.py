@@ -90,6 +90,7 @@ def quantity(value: float, unit: str) -> Resource:
 def condition(subject: Resource, name: str, code: str, status: str, recorded: datetime) -> Resource:
     return {
         "clinicalStatus": coded("condition-clinical", status),
+        "category": [coded("condition-category", "problem-list-item")],
         "code": {"coding": [{"system": _ICD_10, "code": code}], "text": name},
         "subject": subject,
         "recordedDate": recorded.date().isoformat(),
