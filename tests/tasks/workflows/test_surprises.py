@@ -108,7 +108,7 @@ class Misfiled(OneDose):
         assert [each.applies for each in case.foresee(chart, case.at(7)).all(Fasting)] == [False, True]
 
     def rule(self, view):
-        assert not (view.results("Potassium") or view.latest(Fasting).applies or view.all(Dose))
+        assert not (view.results("Potassium") or view.all(Dose) or any(each.applies for each in view.all(Fasting)))
         yield LeaveAlone("dose", because=[retraction for _, retraction in view.retracted(LabResult)])
 
 
