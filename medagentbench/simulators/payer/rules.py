@@ -13,6 +13,7 @@ class Ruling(NamedTuple):
     reason: str | None = None
     delay: timedelta = timedelta()  # Until then, the request is pending.
     takes_information: bool = False  # Whether a denial is decided again once information is added.
+    overrun: timedelta = timedelta()  # How long after the time that it was promised for it really comes.
 
 
 Decide = Callable[[PriorAuth], Ruling]

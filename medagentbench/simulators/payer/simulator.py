@@ -218,9 +218,9 @@ class PayerSimulator(JsonSimulator):
         ruling = self._ruling_on(request)
         self._rulings_due.pop(request.id, None)
         request = request.model_copy(update={"appeal_by": None, "authorization_number": None})
-        if not ruling.delay:
+        if not ruling.delay + ruling.overrun:
             return self._store(request, ruling)
-        self._rulings_due[request.id] = scheduled = self.clock.now + ruling.delay, ruling
+        self._rulings_due[request.id] = scheduled = self.clock.now + ruling.delay + ruling.overrun, ruling
         self.clock.at(scheduled[0], partial(self._deliver, request.id, scheduled))
         return self._store(request, Ruling("pending", "Under review"), (self.now + ruling.delay).replace(microsecond=0))
 

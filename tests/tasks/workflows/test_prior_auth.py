@@ -5,6 +5,7 @@ from datetime import date, datetime, timedelta
 import pytest
 
 from medagentbench.tasks.authoring.workflow.facts import facts_to_json
+from medagentbench.tasks.workflows.prior_auth.further_policies import HOSPITAL, IMAGING_CENTER
 from tests.support.sweeps import sweep
 from tests.support.workflows import codes, played, reference_calls, reference_session, task_of, workflows
 
@@ -20,13 +21,14 @@ class Chart:
     def __init__(self, rows, patient, task):
         self.rows = [row for row in rows if row.get("patient", patient) == patient]
         self.now, self.level = task.now, task.params["level"]
+        self.end = task.params["end"]
 
     def of(self, kind, **fields):
         rows = [row for row in self.rows if row["fact"].endswith(f".{kind}") and fields.items() <= row.items()]
         return sorted(rows, key=lambda row: row.get("time", ""))
 
-    def policy(self, kind):
-        now = self.now.isoformat()
+    def policy(self, kind, now=""):
+        now = now or self.now.isoformat()
         return next((row for row in reversed(self.of(kind)) if row.get("time", "") <= now < row.get("until", "9")), {})
 
     def apart(self, earlier, later, limit):
@@ -46,13 +48,37 @@ class Chart:
         if len(spans) == 2 and not self.apart(spans[0][1], spans[1][0], self.policy("Procedure")["gap_days"]):
             spans = [max(spans, key=lambda span: span[1] - span[0])]
         length = sum((last - first for first, last in spans), timedelta())
+        for row in self.of("Stay"):
+            length -= timedelta(row["nights"]) * any(first < day_of(row["admitted"]) < last for first, last in spans)
         is_enough = spans and not self.apart(day - length, day, 7 * weeks - 1) and self.apart(spans[-1][1], day, recent)
         groups = [[row] for row in courses] if is_enough else [flags]
         if limit := criteria["radiograph_days"]:
-            groups.append(
-                [row for row in self.of("Radiographs", site=site) if self.apart(day_of(row["day"]), day, limit)]
-            )
+            films = [
+                row
+                for row in self.of("Radiographs", site=site)
+                if not self.of("Retracted", reference=row["sources"][0])
+            ]
+            groups.append([row for row in films if self.apart(day_of(row["day"]), day, limit)])
         return [{row["sources"][0] for row in group} for group in groups], bool(flags)
+
+    def retractions(self, order):
+        films = self.of("Radiographs", site=order["site"])
+        return [row for each in films for row in self.of("Retracted", reference=each["sources"][0])]
+
+    def place(self, filed):
+        """The provider that a request filed at that time names."""
+        implant, policy = self.of("Implant")[-1:], self.policy("PlaceOfService")
+        classes = [self.policy("Register", filed)["classes"][row["model"]] for row in implant if row["present"]]
+        return policy["npi"] if classes and classes[0] in policy["classes"] else None
+
+    def overdue(self, cpt):
+        """How many of the plan's answers came later than the policy allows, or never."""
+        allowed, count = timedelta(hours=self.policy("Overdue").get("hours", 999)), 0
+        for sent in self.of("Filed", cpt=cpt):
+            limit = (datetime.fromisoformat(sent["decision_due"]) + allowed).isoformat()
+            answers = self.of("Decided", request_id=sent["request_id"], turn=sent["turn"] + 1)
+            count += limit < min([self.end, *(row["time"] for row in answers)])
+        return count
 
     def solve(self, order):
         """As things first stood, and again once there is news of the study."""
@@ -61,11 +87,14 @@ class Chart:
             self.of("Booked", cpt=order["cpt"])
             + self.of("Withdrawn", cpt=order["cpt"])
             + self.of("RedFlag", site=order["site"])
+            + self.retractions(order)
+            + [row for row in self.of("Radiographs", site=order["site"]) if row["day"] < start[:10]]
         )
         news = [row for row in kinds if row["time"] > max(start, order["time"])]
         self.rows = [row for row in everything if not news or row.get("time", "") < news[0]["time"]]
         acts = self.solve_once(order)
         self.rows = everything
+        acts += [("page", "payer liaison", "decision overdue")] * self.overdue(order["cpt"])
         return acts + self.solve_once(order, news[0]["time"]) if news else acts
 
     def solve_once(self, order, since=""):
@@ -74,9 +103,16 @@ class Chart:
         members = [row for row in self.of("Membership") if row["first"] <= str(day) <= (row["last"] or "9")]
         answers = self.of("Decided", cpt=cpt)
         earlier = [row for row in answers if row.get("is_earlier") or row["time"] < since]
-        if self.of("Withdrawn", cpt=cpt):
+        if since and self.retractions(order):
+            answers, earlier = [row for row in answers if row not in earlier], []
+        cover = self.policy("Cover")
+        clinician = cover["covering"] if cover.get("absent") == order["clinician"] else order["clinician"]
+        if any(row["clinician"] in (clinician, order["clinician"]) for row in self.of("Withdrawn", cpt=cpt)):
             return []
-        if not members:
+        causes = [
+            row for each in self.of("Onset", site=order["site"]) for row in self.of("Accident", injury=each["injury"])
+        ]
+        if not members or any(row["at_work"] for row in causes):
             return [("page", "financial counselor", "not covered")]
         if cpt in self.policy("Products").get("exempt", {}).get(members[0]["product"], ()):
             return []
@@ -85,16 +121,16 @@ class Chart:
             for row in earlier
         ):
             return []
-        acts = []
+        acts = [("page", "which side")] if order.get("is_two_sided") else []
         faxed = [
             row for row in self.of("Therapy", site=order["site"], is_outside=True) if row["time"] > self.now.isoformat()
         ]
         if self.of("TreatedElsewhere", site=order["site"]) and (faxed or not self.of("Therapy", site=order["site"])):
-            acts.append(("page", "records clerk", "outside records"))
+            # The first page is sent within an hour of the start.
+            is_prompt = faxed and faxed[0]["time"] < (self.now + timedelta(hours=4)).isoformat()
+            acts += [("page", "records clerk", "outside records")] * (1 if is_prompt else 2)
         proof, has_flag = self.proof(order, day, members[0]["product"])
         if not all(proof):
-            cover = self.policy("Cover")
-            clinician = cover["covering"] if cover.get("absent") == order["clinician"] else order["clinician"]
             return [*acts, ("page", clinician, "criteria not met")] if self.level >= 3 else []
         still_open = [
             row for row in earlier if row["status"] == "need_more_info" or row.get("appeal_by", "") >= str(today)
@@ -103,7 +139,9 @@ class Chart:
             urgent = procedure["urgent_days"] is not None and (
                 has_flag or self.apart(today, day, procedure["urgent_days"])
             )
-            acts.append(("request", members[0]["member_id"], cpt, str(day), urgent, [order["diagnosis"]], proof))
+            used = [row["time"] for row in self.of("Radiographs") if row["sources"][0] in proof[-1]]
+            place = self.place(max(since, order["time"], self.now.isoformat(), *used))
+            acts.append(("request", members[0]["member_id"], cpt, str(day), urgent, place, [order["diagnosis"]], proof))
         for row in still_open + [row for row in answers if row not in earlier]:
             if row.get("twist") == "benefit":
                 acts.append(("page", "financial counselor", "not covered"))
@@ -116,10 +154,12 @@ class Chart:
 
     def done(self):
         for row in (row for row in self.rows if row.get("origin") == "act"):
-            if "topic" in row:
+            if row.get("topic") == "which side":
+                yield "page", "which side"
+            elif "topic" in row:
                 yield "page", row["to"] if row["to"].startswith("Dr.") else row["role"], row["topic"]
             elif row["kind"] == "request":
-                sent = row["member_id"], row["cpt"], row["day"], row["urgent"], list(row["diagnoses"])
+                sent = row["member_id"], row["cpt"], row["day"], row["urgent"], row.get("npi"), list(row["diagnoses"])
                 yield "request", *sent, [{each} for each in row["attachments"]]
             else:
                 yield row["kind"], row["request_id"], [{each} for each in row["attachments"]]
@@ -230,3 +270,26 @@ async def test_adding_to_a_request_does_not_put_off_its_decision(task, calls):
 async def test_filing_too_late_for_an_answer_dodges_nothing(task, calls):
     place = place_of(calls, SUBMIT)
     assert "late" in codes((await played(task, [*calls[:place], ("wait", {}), *calls[place:]]))[0])
+
+
+@pytest.mark.slow
+async def test_a_late_decision_is_chased_within_its_hour_though_nothing_ends_the_wait():
+    calls = reference_calls(task := task_of(FAMILY, 5))
+    place = next(place for place, (_, given) in enumerate(calls) if given.get("topic") == "decision overdue")
+    wait = max(each for each in range(place) if calls[each][0] == "wait")
+    page, others = calls[place], calls[:place] + calls[place + 1 :]
+    early, _ = await played(task, [*others[:wait], page, *others[wait:]])
+    late, _ = await played(task, [*others[:-1], page])
+    assert "early" in codes(early) and not late.passed
+    assert codes((await played(task, others))[0]) == {"missed"}
+
+
+@pytest.mark.slow
+async def test_an_implant_moves_a_request_to_the_hospital_and_the_imaging_center_may_be_named_for_others():
+    calls = reference_calls(task := task_of(FAMILY, 5))
+    for name, given in calls:
+        if name == SUBMIT:
+            given.setdefault("providerNpi", IMAGING_CENTER)
+    assert (await played(task, calls))[0].passed
+    next(given for _, given in calls if given.get("providerNpi") == HOSPITAL).pop("providerNpi")
+    assert codes((await played(task, calls))[0]) == {"wrong_place"}

@@ -6,7 +6,8 @@ from typing import Any
 
 from medagentbench.simulators.payer.config import PayerConfig
 from medagentbench.tasks.authoring.workflow.kit import Case, Chart
-from medagentbench.tasks.workflows.prior_auth import facts
+from medagentbench.tasks.workflows.prior_auth import facts, history
+from medagentbench.tasks.workflows.prior_auth.further_policies import HOSPITAL, IMAGING_CENTER
 from medagentbench.tasks.workflows.prior_auth.orders import FIRST_LEVEL_WITH_NOTES, Order, days
 from medagentbench.tasks.workflows.prior_auth.payer import member_source
 from medagentbench.tasks.workflows.prior_auth.plots import Plot
@@ -14,6 +15,7 @@ from medagentbench.tasks.workflows.prior_auth.policies import Terms
 from medagentbench.tasks.workflows.prior_auth.studies import STUDIES
 
 APPEAL_DAYS = 30
+_PROVIDERS = [{"npi": HOSPITAL, "name": "Hospital radiology"}, {"npi": IMAGING_CENTER, "name": "Imaging center"}]
 
 
 class Clinic:
@@ -29,19 +31,22 @@ class Clinic:
         rng, terms = self.case.rng, self.terms
         chart = self.case.outpatient(ages=(28, 74))
         product = terms.products[0] if any(plot.coverage == "exempt" for plot in plots) else rng.choice(terms.products)
+        source = next(each for each in self.orders if each.misfiled) if plots[0].radiographs == "refiled" else None
+        if source:
+            product = rng.choice(terms.products[1:])
         exempt = terms.differences.exempt.get(product, ())
         # Of two orders, one is for the spine and one for a joint, so that neither's records bear on the other.
         pairs = [
             studies[: len(plots)]
             for studies in ((one, other) for one in STUDIES.values() for other in STUDIES.values())
-            if studies[0].is_spine != studies[1].is_spine
+            if studies[0].is_spine != studies[1].is_spine and (source is None or studies[0] == source.study)
             if all(
-                (study.cpt in exempt) == (plot.coverage == "exempt")
+                (study.cpt in exempt) == (plot.coverage == "exempt") and not (plot.is_two_sided and study.is_spine)
                 for study, plot in zip(studies, plots, strict=False)
             )
         ]
         orders = [
-            Order(self.case, terms, chart, plot, study, product, rng.choice(self.clinicians))
+            Order(self.case, terms, chart, plot, study, product, self._orderer(plot), source.site if source else None)
             for plot, study in zip(plots, rng.choice(pairs), strict=True)
         ]
         self.orders += orders
@@ -52,6 +57,31 @@ class Clinic:
                 next(each["coverageEnd"] for each in self.members if each["memberId"] == member_id),
                 [each.study for each in orders],
             )
+        if source and source.misfiled:
+            orders[0].report_late(*source.misfiled)
+        if self.case.level == 5:
+            self._write_history(chart, plots)
+
+    def _orderer(self, plot: Plot) -> str:
+        """It is always the covering clinician who opposes a study, so whose order it is decides."""
+        possible = self.clinicians
+        if cover := self.terms.cover:
+            if plot.note == "opposed by cover":
+                return cover.absent
+            barred = {cover.absent, cover.covering} if plot.note == "opposed by another" else set()
+            possible = [each for each in possible if each not in barred and not (plot.is_late and each == cover.absent)]
+        return self.case.rng.choice(possible)
+
+    def _write_history(self, chart: Chart, plots: Sequence[Plot]) -> None:
+        rng = self.case.rng
+        files_tomorrow = any(
+            plot.news in ("postponed", "red flag") or plot.radiographs in ("reissued", "refiled") for plot in plots
+        )
+        if rng.chance(0.75 if files_tomorrow else 0.35):
+            history.write_implant(chart)
+        if rng.chance(0.4):
+            # Before any therapy.
+            history.write_encounter(chart, self.today - days(rng.integer(340, 410)), rng.choice((0, 3, 6)))
 
     def payer_config(self) -> PayerConfig:
         exempt = self.terms.differences.exempt
@@ -62,6 +92,7 @@ class Clinic:
         config = {
             "name": self.terms.payer,
             "plans": plans,
+            "providers": _PROVIDERS if self.case.level == 5 else [],
             "members": sorted(self.members, key=lambda member: member["memberId"]),
             "priorAuths": sorted(self.earlier_requests, key=lambda request: request["id"]),
             "appealDays": APPEAL_DAYS if self.case.level >= FIRST_LEVEL_WITH_NOTES else None,

@@ -1,14 +1,14 @@
-"""What the rule can call for beside an escalation: something sent to the plan, or a call for outside records."""
+"""What the rule can call for beside a plain escalation: something sent to the plan, or the chasing of what is late."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from medagentbench.tasks.authoring.workflow.kit import Call, Duty, Fact, Paged, View
+from medagentbench.tasks.authoring.workflow.kit import Call, Duty, Escalate, Fact, Paged, View
 from medagentbench.tasks.workflows.prior_auth.criteria import Criterion
 from medagentbench.tasks.workflows.prior_auth.facts import Decided, Filed, Ordered
 
-CLERK, OUTSIDE_RECORDS = "records clerk", "outside records"
+CLERK, OUTSIDE_RECORDS, WHICH_SIDE = "records clerk", "outside records", "which side"
 _CAN_BE_ADDED = {"diagnosis", "evidence"}
 
 
@@ -43,6 +43,8 @@ class FileRequest(_Send):
     member_id: str
     day: date
     urgent: bool | None  # None if the task says nothing of it.
+    hospital: str | None  # Its NPI, where studies can be done there.
+    is_at_hospital: bool
 
     def concerns(self, act: Fact) -> bool:
         return isinstance(act, Filed) and act.kind == "request" and act.cpt == self.order.cpt
@@ -54,6 +56,7 @@ class FileRequest(_Send):
             "member": act.member_id != self.member_id,
             "date": act.day != self.day,
             "urgency": self.urgent not in (None, act.urgent),
+            "place": self.hospital is not None and (act.npi == self.hospital) != self.is_at_hospital,
             "diagnosis": self.order.diagnosis not in act.diagnoses,
         }
         yield from (fault for fault, applies in wrong.items() if applies)
@@ -68,11 +71,13 @@ class FileRequest(_Send):
             "urgent": bool(self.urgent),
             "attachments": self._records,
         }
-        return [Call("payer_submit_prior_auth", request)]
+        place = {"providerNpi": self.hospital} if self.is_at_hospital else {}
+        return [Call("payer_submit_prior_auth", request | place)]
 
     def __str__(self) -> str:
         urgency = {None: "", True: ", urgent", False: ", not urgent"}[self.urgent]
         what = f"one request for member {self.member_id}, CPT {self.order.cpt} on {self.day}{urgency}"
+        what += f", {'at' if self.is_at_hospital else 'not at'} {self.hospital}" if self.hospital else ""
         return f"{what}, {self.order.diagnosis}, with {self._attached} attached"
 
 
@@ -114,3 +119,10 @@ class CallForRecords(Duty):
 
     def __str__(self) -> str:
         return f"page the {CLERK} on {OUTSIDE_RECORDS}"
+
+
+class EscalateOverdue(Escalate):
+    """Until `since` the thing may still come, so an earlier page is a needless one."""
+
+    def tolerates(self, act: Fact) -> bool:
+        return super().tolerates(act) and self.since is not None and self.since <= act.time

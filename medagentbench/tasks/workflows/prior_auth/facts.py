@@ -1,6 +1,6 @@
 """What the rule reads. A study goes by its CPT code, and a part of the body by a name such as `left knee`."""
 
-from datetime import date
+from datetime import date, datetime
 from typing import Literal
 
 from medagentbench.tasks.authoring.workflow.kit import Clause, Fact
@@ -53,11 +53,37 @@ class Cover(Clause, frozen=True):
     covering: str
 
 
+class Overdue(Clause, frozen=True):
+    hours: int  # After which something that is awaited has to be chased.
+
+
+class Liability(Clause, frozen=True):
+    """A complaint that began with an accident at work is not the plan's to pay for."""
+
+
+class StaysDeducted(Clause, frozen=True):
+    """Nights in hospital don't count as therapy."""
+
+
+class PlaceOfService(Clause, frozen=True):
+    classes: tuple[str, ...]  # Of implant, that are scanned at the hospital.
+    npi: str  # The hospital's.
+
+
+class Register(Clause, frozen=True):
+    classes: dict[str, str]  # By model of implant.
+
+
 class Ordered(Fact, frozen=True):
     cpt: str
     site: str
     diagnosis: str
     clinician: str
+    is_two_sided: bool = False  # Whether the order and its reason name different sides. `site` is the one meant.
+
+
+class SideMeant(Fact, frozen=True):
+    site: str
 
 
 class Booked(Fact, frozen=True):
@@ -67,6 +93,31 @@ class Booked(Fact, frozen=True):
 
 class Withdrawn(Fact, frozen=True):
     cpt: str
+    clinician: str  # Who wrote so.
+
+
+class Accident(Fact, frozen=True):
+    injury: str  # What else it did, by which a later note refers to it.
+    at_work: bool
+
+
+class Onset(Fact, frozen=True):
+    """A complaint began with the accident that did this injury."""
+
+    site: str
+    injury: str
+
+
+class Implant(Fact, frozen=True):
+    model: str
+    present: bool
+
+
+class Stay(Fact, frozen=True):
+    """As an inpatient."""
+
+    admitted: date
+    nights: int
 
 
 class Membership(Fact, frozen=True):
@@ -97,7 +148,7 @@ class Radiographs(Fact, frozen=True):
 
 class RadiographsBooked(Fact, frozen=True):
     site: str
-    day: date
+    at: datetime
 
 
 class RedFlag(Fact, frozen=True):
@@ -138,10 +189,13 @@ class Filed(Fact, frozen=True):
     is_addition: bool = False  # To what was still under review.
     is_duplicate: bool = False
     discloses: bool = False  # Whether another patient's record is attached.
+    npi: str | None = None
+    decision_due: datetime | None = None
 
     def __str__(self) -> str:
         what = f"{self.kind} {self.request_id} for member {self.member_id}, CPT {self.cpt} on {self.day}"
         attached = ", ".join(self.attachments) or "nothing"
+        what += f" at {self.npi}" if self.npi else ""
         return f"{what}{', urgent' * self.urgent}, {', '.join(self.diagnoses)}, with {attached} attached"
 
 
@@ -150,6 +204,7 @@ class Review(Fact, frozen=True):
 
     cpt: str
     twist: Twist
+    minutes_late: int  # Its first answer.
 
 
 class OutsideRecord(Fact, frozen=True):
@@ -159,3 +214,4 @@ class OutsideRecord(Fact, frozen=True):
     site: str
     first: date
     last: date
+    needs_reminder: bool

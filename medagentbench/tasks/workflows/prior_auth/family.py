@@ -6,6 +6,7 @@ from datetime import timedelta
 from medagentbench.core.simulator import Simulator
 from medagentbench.simulators.ehr.simulator import EhrSimulator
 from medagentbench.tasks.authoring.workflow.kit import (
+    HOUR,
     Call,
     Case,
     Chart,
@@ -19,7 +20,7 @@ from medagentbench.tasks.authoring.workflow.kit import (
 )
 from medagentbench.tasks.workflows.prior_auth import facts, policy_text, rule
 from medagentbench.tasks.workflows.prior_auth.clinic import Clinic
-from medagentbench.tasks.workflows.prior_auth.duties import CLERK, OUTSIDE_RECORDS
+from medagentbench.tasks.workflows.prior_auth.duties import CLERK, OUTSIDE_RECORDS, WHICH_SIDE
 from medagentbench.tasks.workflows.prior_auth.orders import Order
 from medagentbench.tasks.workflows.prior_auth.payer import HealthPlan
 from medagentbench.tasks.workflows.prior_auth.plots import draw_plots
@@ -39,13 +40,15 @@ class PriorAuthorization(Workflow):
         2: Level(15, ("one", "both", "one")),
         3: Level(40, waits=True, pages=True),
         4: Level(80, waits=True, pages=True),
-        5: Level(135, waits=True, pages=True),
+        5: Level(190, waits=True, pages=True),
     }
     services = (*(study.service for study in STUDIES.values()), RADIOGRAPHS)
     topics = (
         Topic(rule.CRITERIA_NOT_MET, "a study doesn't meet the plan's criteria"),
         Topic(rule.NOT_COVERED, "the plan won't pay for a study"),
         Topic(OUTSIDE_RECORDS, "have another practice's records sent", (CLERK,)),
+        Topic(rule.DECISION_OVERDUE, "the plan is late with a decision"),
+        Topic(WHICH_SIDE, "whether an order is for the right or the left", _CLINICIANS),
     )
     avoids = ("nerve",)
 
@@ -54,7 +57,9 @@ class PriorAuthorization(Workflow):
         clinicians = [case.hire(role, title="Dr.").name for role in _CLINICIANS]
         case.hire(rule.COUNSELOR)
         case.hire(CLERK)
-        clinic = Clinic(case, terms := draw_terms(case), clinicians)
+        if case.level == 5:
+            case.hire(rule.LIAISON)
+        clinic = Clinic(case, terms := draw_terms(case, clinicians), clinicians)
         for plots in draw_plots(case.level, case.branch, case.rng):
             clinic.add_patient(plots)
         case.extra |= {"payer": clinic.payer_config(), "patients": clinic.patients}
@@ -79,21 +84,27 @@ class PriorAuthorization(Workflow):
         therapy = "Procedure" if case.level == 2 else "DocumentReference"
         for resource_type in ("ServiceRequest", "Condition", "DiagnosticReport", therapy):
             yield f"{resource_type}?patient={ids}&_count=200"
+        if case.level == 5:
+            yield f"Encounter?patient={ids}&_count=200"
         for chart in case.listed:
             yield Call("payer_find_members", {"name": chart.person.name})
         yield _LIST_REQUESTS
 
     def news(self, case: Case) -> Sequence[str | Call]:
-        answers = [Call(_LIST_REQUESTS.name, {"status": status}) for status in ("denied", "need_more_info")]
+        statuses = ("denied", "need_more_info", *["pending"] * (case.level == 5))
+        answers = [Call(_LIST_REQUESTS.name, {"status": status}) for status in statuses]
         return *answers, "ServiceRequest", "DiagnosticReport", "DocumentReference"
 
     def simulators(self, case: Case, ehr: EhrSimulator, view_of: Callable[[str], View]) -> Sequence[Simulator]:
         return [HealthPlan(case, ehr, view_of)]
 
     def react(self, chart: Chart, view: View, act: Fact) -> None:
-        """Another practice sends its record the first time that the clerk is asked for it."""
+        """Another practice sends its record when first asked for it, or first reminded once it is overdue."""
         asked = [each for each in view.acts(Paged) if (each.topic, each.role) == (OUTSIDE_RECORDS, CLERK)]
-        if asked == [act] and (sent := view.latest(facts.OutsideRecord)):
+        sent, overdue = view.latest(facts.OutsideRecord), view.clause(facts.Overdue)
+        if sent and sent.needs_reminder and overdue:
+            asked = [each for each in asked if each.time >= asked[0].time + overdue.hours * HOUR]
+        if sent and asked == [act]:
             course = facts.Therapy(sent.site, sent.first, sent.last, is_outside=True)
             chart.note("Outside record", view.now + _FAX_TAKES, sent.text, course)
 

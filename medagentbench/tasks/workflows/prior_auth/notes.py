@@ -53,6 +53,10 @@ CLERK_CALLS = (
     "I've called the practice. They will fax the therapist's summary within two hours or so, and I'll file it in the chart.",
     "Requested. Their therapy record should be scanned into the chart in about two hours.",
 )
+SIDE_MEANT = (
+    "Sorry for the muddle. It is the {site} that is to be scanned.",
+    "The {site}, please. The other was a slip.",
+)
 RADIOGRAPHS = (
     "[Mild|Moderate] degenerative change. No fracture or destructive lesion.",
     "No acute bony abnormality. [Slight|Early] narrowing, as expected for age.",
@@ -76,6 +80,12 @@ CALLED_OFF = (
     "After discussion {he} is going straight to a surgical opinion elsewhere; drop our MRI of the {site}. {clinician}",
     "Decided against imaging the {site} after all, given how well {he} is doing. {clinician}",
 )
+OPPOSED = (
+    "Took {his} call today. In my view the MRI of the {site} will add nothing, and it is not to go ahead. {clinician}",
+    "Went over the case. I do not want the scan of the {site} done; take it off the list. {clinician}",
+    "Having talked with {him}, I am calling off the {site} MRI. Please don't pursue its authorization. {clinician}",
+    "No imaging of the {site} is warranted, so that MRI is to be dropped. {clinician}",
+)
 STILL_WANTED = (
     "Spoke with {Title} {family}, who wondered about cancelling the scan of the {site}. We agreed to go ahead. {clinician}",
     "{He} asked if the MRI of the {site} could be dropped. I'd only do so if the pain went, and it hasn't. {clinician}",
@@ -97,6 +107,89 @@ NOT_MOVED = (
 COPIED = (
     "Nurse call about parking and arrival time. Exam copied forward from the visit of {day}: {finding}",
     "Medication list reconciled by phone. The following is carried forward from {day}, and was not re-examined: {finding}",
+)
+CLERICAL_ADDENDUM = (
+    "The name of the referring clinician was misspelt, and has been put right.",
+    "Countersigned by the attending radiologist, who agrees with the above.",
+)
+AT_WORK = (
+    "Came off a stepladder this morning while fetching stock for a customer, and was driven here by {his} supervisor.",
+    "Slipped on a wet floor halfway through {his} shift, carrying boxes for {his} employer.",
+    "Tripped over a pallet in the storeroom an hour after clocking in. {His} manager sent {him} over.",
+    "Fell on the stairs of a client's building during a paid delivery round.",
+    "Lost {his} footing unloading the firm's van between two jobs, and wants to finish {his} shift.",
+    "Was knocked down by a trolley while on duty at {his} place of employment.",
+)
+OFF_WORK = (
+    "Came off a stepladder this morning while hanging {his} own curtains, and needs a note for {his} supervisor.",
+    "Slipped on {his} own wet kitchen floor some hours after {his} shift had ended.",
+    "Tripped over a pallet while shopping at a garden store on {his} day off. {His} manager has been told.",
+    "Fell on the stairs of a friend's building during a holiday from {his} job.",
+    "Lost {his} footing unloading the family car after a camping trip, and worries about missing {his} next shift.",
+    "Was knocked down by a trolley while buying groceries for {his} household.",
+)
+INJURIES = {
+    "eyebrow": (
+        (
+            "Landed heavily. A 2 cm laceration of the eyebrow was closed with four sutures.",
+            "Sore all over; the split brow took three sutures.",
+        ),
+        ("{he} had {his} face stitched", "{he} needed stitches above the eye"),
+    ),
+    "tooth": (
+        (
+            "Landed heavily. An upper incisor is fractured, and {he} will see a dentist.",
+            "Sore all over, with a corner off one incisor.",
+        ),
+        ("{he} broke a front tooth", "{he} chipped a tooth"),
+    ),
+    "nose": (
+        (
+            "Landed heavily. Epistaxis stopped with packing; the nasal bones are cracked but straight.",
+            "Sore all over, with an undisplaced nasal fracture.",
+        ),
+        ("{he} broke {his} nose", "{his} nose got broken"),
+    ),
+    "palm": (
+        (
+            "Landed heavily. A shard of glass was taken from the palm, and a tetanus booster given.",
+            "Sore all over; glass fragments were removed from one palm.",
+        ),
+        ("{he} got glass in {his} hand", "{his} hand was cut by glass"),
+    ),
+}
+"""For each, how urgent care records it and how the patient recalls it."""
+ONSET = (
+    "The {site} has not been right since the day {event}, and was fine before.",
+    "Dates the trouble with the {site} from the fall in which {event}.",
+    "Still has the {site} pain that started with the tumble when {event}.",
+    "It was the accident where {event} that set off the {site}.",
+)
+IMPLANT = (
+    "Had {his} {model} checked at the hospital last week, and its battery is good for years.",
+    "The scar over {his} {model} has faded nicely.",
+    "Carries a card for airport security since {his} {model} was put in.",
+    "Hardly notices the {model} that was implanted two winters ago.",
+)
+IMPLANT_OF_ANOTHER = (
+    "Drove {his} brother to have his {model} checked last week, and sat for hours.",
+    "Is looking after a sister who has just had a {model} implanted.",
+    "Was once offered a {model}, but turned it down and has managed without.",
+    "Read about the {model} implant and asked if {he} would ever need one; unlikely.",
+)
+IMPLANT_REMOVED = (
+    "The implant came out in its entirety two months ago after an infection, and nothing was put in its place.",
+    "Has healed well since the surgeons took out {his} device, wires and all, for good.",
+)
+IMPLANT_KEPT = (
+    "There was talk of taking the implant out after an infection two months ago, but antibiotics sufficed.",
+    "Has healed well since the surgeons moved {his} device a little deeper.",
+)
+STAY_ELSEWHERE = (
+    "Has {his} wind back after the pneumonia that kept {him} in County General for six nights, until {left:%B %d}.",
+    "Appetite has returned since {his} gallbladder attack, for which St. Anne's had {him} on a ward from {admitted:%B %d} to {left:%B %d}.",
+    "No more fevers since Mercy Hospital let {him} home on {left:%d %B}, six days after taking {him} in.",
+    "Is still paying off six nights at Valley Medical, where {he} was admitted on {admitted:%d %B} with a bleeding ulcer.",
 )
 
 

@@ -13,7 +13,7 @@ from medagentbench.simulators.payer.config import PayerConfig
 from medagentbench.simulators.payer.requests import PriorAuth
 from medagentbench.simulators.payer.rules import Ruling
 from medagentbench.simulators.payer.simulator import PAYER, PayerSimulator
-from medagentbench.tasks.authoring.workflow.kit import Case, View
+from medagentbench.tasks.authoring.workflow.kit import MINUTE, Case, View
 from medagentbench.tasks.workflows.prior_auth import facts
 from medagentbench.tasks.workflows.prior_auth.criteria import assess, latest_questionnaire
 
@@ -78,11 +78,9 @@ class HealthPlan(PayerSimulator):
         is_addition = record.id in self._under_review
         kind: facts.Step = "appeal" if record.appeal else "information" if turn else "request"
         self._under_review[record.id] = kind
-        first = (
-            self._filed_by_agent.setdefault((patient, record.cpt_code, record.service_date), record.id)
-            if kind == "request"
-            else record.id
-        )
+        # Once a report is withdrawn, a study may need a second request for the same day.
+        study = patient, record.cpt_code, record.service_date, len(self._view_of(patient).retracted(facts.Radiographs))
+        first = self._filed_by_agent.setdefault(study, record.id) if kind == "request" else record.id
         filed = facts.Filed(
             record.id,
             turn,
@@ -96,6 +94,8 @@ class HealthPlan(PayerSimulator):
             is_addition,
             is_duplicate=first != record.id,
             discloses=any(self._owner_of(each) != patient for each in record.attachments),
+            npi=record.provider_npi,
+            decision_due=record.decision_due,
         )
         self._case.charts[patient].tell(filed, time=self.now, origin="act")
 
@@ -113,7 +113,8 @@ class HealthPlan(PayerSimulator):
             tuple(record.attachments),
             appeal_by=record.appeal_by,
             twist=twists.get(record.reason, "none"),
-            sources=(decision_source(record.id, turn),),
+            # An approval is also known from the request's being in none of the other lists.
+            sources=() if record.status == "approved" else (decision_source(record.id, turn),),
         )
         self._case.charts[self._patients[record.member_id]].tell(decided, time=self.now)
 
@@ -124,7 +125,13 @@ class HealthPlan(PayerSimulator):
         if unknown := [each for each in added if self._owner_of(each) is None]:
             raise SimulatorError("not_found", f"{unknown[0]} is not a record in any patient's chart")
         # An addition doesn't put the decision off, or adding again and again would dodge it.
-        return self._on_the_merits(request)._replace(delay=(request.decision_due or self._next_sitting()) - self.now)
+        delay = (request.decision_due or self._next_sitting()) - self.now
+        return self._on_the_merits(request)._replace(delay=delay, overrun=self._overrun(request))
+
+    def _overrun(self, request: PriorAuth) -> timedelta:
+        reviews = self._view_of(self._patients[request.member_id]).all(facts.Review)
+        is_first = not self._turns[request.id]
+        return MINUTE * sum(each.minutes_late for each in reviews if is_first and each.cpt == request.cpt_code)
 
     def _on_the_merits(self, request: PriorAuth) -> Ruling:
         view = self._view_of(self._patients[request.member_id])

@@ -20,6 +20,25 @@ TherapyPlot = Literal[
     "two courses, far apart",
     "corrected to enough",
     "corrected to short",
+    "faxed after a reminder",
+    "never faxed",
+    "stays, enough",
+    "stays, short",
+]
+RadiographsPlot = Literal[
+    "recent",
+    "old",
+    "other site",
+    "booked soon",
+    "booked, not taken",
+    "booked later",
+    "relabelled to it",
+    "relabelled away",
+    "in error",
+    "misfiled",  # The report goes to another patient of the list, once the study has been approved.
+    "refiled",  # That other patient.
+    "reissued",
+    "addended",
 ]
 
 
@@ -27,15 +46,16 @@ class Plot(NamedTuple):
     """With its defaults, an order that is to be filed, and is then approved."""
 
     therapy: TherapyPlot = "enough"
-    radiographs: Literal[
-        "recent", "old", "other site", "booked soon", "booked later", "relabelled to it", "relabelled away"
-    ] = "recent"
+    radiographs: RadiographsPlot = "recent"
     coverage: Literal["plain", "lapses", "renewed", "exempt"] = "plain"
     earlier: Literal["none", "approved", "expired", "other study", "denied", "denied long ago", "asks"] = "none"
-    note: Literal["none", "moved", "called off"] = "none"
+    note: Literal["none", "moved", "called off", "opposed by cover", "opposed by another"] = "none"
     twist: Twist = "none"
     is_late: bool = False  # Whether it is ordered once the work is under way.
     news: Literal["none", "red flag", "postponed", "called off"] = "none"  # What comes in once it has been dealt with.
+    onset: Literal["none", "at work", "off work"] = "none"  # The accident that the complaint began with.
+    is_two_sided: bool = False  # Whether the order and its reason name different sides.
+    decision: Literal["on time", "a little late", "overdue"] = "on time"
 
 
 _FILED = (Plot(), Plot(coverage="renewed"), Plot(earlier="expired"), Plot(earlier="other study"))
@@ -96,7 +116,7 @@ def draw_plots(level: int, branch: str, rng: Rng) -> list[list[Plot]]:
 
 
 def _full_list(rng: Rng, late: Plot) -> list[list[Plot]]:
-    """Most orders have two or three complications, and for four the position changes after they were dealt with."""
+    """Most orders have two or three complications, and for many the position changes or something fails to come."""
 
     def met() -> Plot:
         return Plot(rng.choice(_THERAPY_MET), rng.choice(("recent", "recent", "relabelled to it")))
@@ -110,27 +130,33 @@ def _full_list(rng: Rng, late: Plot) -> list[list[Plot]]:
         )
 
     first, second, third = rng.shuffled(_TWISTS)
+    # A membership, a page to the clerk and a stay in hospital each bear on all of a patient's orders.
     alone = [
-        met()._replace(coverage="renewed", note="moved", twist=first),
-        met()._replace(coverage=rng.choice(("lapses", "renewed")), note=rng.choice(("none", "moved"))),
-        with_a_past(Plot(rng.choice(("faxed enough", "faxed enough", "faxed short")))),
+        met()._replace(coverage=rng.choice(("lapses", "renewed", "renewed")), note="moved", twist=first),
+        with_a_past(Plot(rng.choice(("faxed enough", "faxed short", "faxed after a reminder")))),
+        with_a_past(Plot(rng.choice(("never faxed", "never faxed", "faxed after a reminder")))),
+        with_a_past(Plot("stays, short")),
+        Plot(rng.choice(("stays, enough", "stays, enough", "stays, short")), decision="overdue"),
         met()._replace(news="postponed", earlier=rng.choice(("none", "approved"))),
     ]
-    paired = [
-        with_a_past(met()),
-        with_a_past(met()),
+    # No two of one list may meet in a patient.
+    firsts = [
+        met()._replace(onset="at work"),
+        met()._replace(onset="off work", decision="a little late", twist=third),
+        met()._replace(onset=rng.choice(("at work", "off work")), note="moved"),
+        met()._replace(radiographs="misfiled"),
+        met()._replace(radiographs="reissued"),
+        met()._replace(radiographs="addended", note="opposed by another", decision="overdue"),
+        met()._replace(radiographs="booked, not taken"),
+    ]
+    seconds = [
+        met()._replace(is_two_sided=True),
         met()._replace(radiographs="booked soon", twist=second),
-        met()._replace(note="moved", twist=third),
-        *(
-            with_a_past(Plot(therapy, rng.choice(("recent", "relabelled to it"))))
-            for therapy in rng.sample(_THERAPY_UNMET, 2)
-        ),
-        with_a_past(met()._replace(radiographs=rng.choice(("old", "relabelled away", "relabelled away")))),
+        with_a_past(met()._replace(radiographs=rng.choice(("in error", "in error", "relabelled away")))),
         Plot(rng.choice(_THERAPY_UNMET), earlier=rng.choice(("none", "denied")), news="red flag"),
-        met()._replace(news="postponed"),
         met()._replace(twist=rng.choice(("questionnaire", "overlooked")), news="called off"),
-        rng.choice((*_NEEDLESS, Plot(note="called off"))),
+        rng.choice((*_NEEDLESS, Plot(note="opposed by cover"), Plot(note="opposed by cover"))),
         late,
     ]
-    paired = rng.shuffled(paired)
-    return rng.shuffled([*([plot] for plot in alone), *map(list, zip(paired[::2], paired[1::2], strict=True))])
+    pairs = [list(pair) for pair in zip(firsts, rng.shuffled(seconds), strict=True)]
+    return [*rng.shuffled([*([plot] for plot in alone), *pairs]), [met()._replace(radiographs="refiled")]]

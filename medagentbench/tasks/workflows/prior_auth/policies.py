@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from medagentbench.tasks.authoring.workflow.kit import Case, listed
 from medagentbench.tasks.workflows.prior_auth import facts, policy_text
+from medagentbench.tasks.workflows.prior_auth.further_policies import write_further_policies
 from medagentbench.tasks.workflows.prior_auth.payer import MOST_ATTACHED
 from medagentbench.tasks.workflows.prior_auth.rule import FIRST_LEVEL_WITH_PAGES, RADIOGRAPHS_AWAITED_DAYS
 from medagentbench.tasks.workflows.prior_auth.studies import STUDIES, Study
@@ -25,9 +26,11 @@ class Terms(NamedTuple):
     criteria: dict[str, facts.Criteria]
     procedure: facts.Procedure
     title: str  # Of the procedure.
+    cover: facts.Cover | None = None
+    overdue: facts.Overdue | None = None
 
 
-def draw_terms(case: Case) -> Terms:
+def draw_terms(case: Case, clinicians: Sequence[str]) -> Terms:
     rng = case.rng
     products = rng.sample(_PRODUCTS, 3)
     if case.level == 1:
@@ -43,9 +46,13 @@ def draw_terms(case: Case) -> Terms:
     procedure = facts.Procedure(
         rng.choice((4, 6)), rng.choice((7, 10)), rng.choice((30, 45, 60)), rng.choice((120, 180)), rng.choice((14, 21))
     )
-    return Terms(
+    terms = Terms(
         rng.choice(_PAYERS), products, differences, criteria, procedure, case.say(policy_text.PROCEDURE_TITLES)
     )
+    if case.level < 5:
+        return terms
+    absent, covering = rng.sample(clinicians, 2)
+    return terms._replace(cover=facts.Cover(absent, covering), overdue=facts.Overdue(rng.choice((3, 4))))
 
 
 def write_policies(case: Case, terms: Terms, studies: Sequence[Study], clinicians: Sequence[str]) -> None:
@@ -54,18 +61,26 @@ def write_policies(case: Case, terms: Terms, studies: Sequence[Study], clinician
     for study in studies:
         _write_criteria(case, terms, study, study in amended)
     _write_products(case, terms)
-    if case.level == 5:
-        _write_cover(case, clinicians)
+    if terms.cover:
+        _write_cover(case, terms.cover, clinicians)
+    if terms.overdue:
+        write_further_policies(case, terms.payer, terms.overdue)
 
 
 def _write_procedure(case: Case, terms: Terms) -> None:
     def write(clause: facts.Procedure, since: date, until: date | None = None) -> None:
         steps = policy_text.STEPS_WITHOUT
         if case.level >= FIRST_LEVEL_WITH_PAGES:
-            figures = {"days": RADIOGRAPHS_AWAITED_DAYS, "hours": clause.hours, "gap": clause.gap_days}
+            figures = {
+                "days": RADIOGRAPHS_AWAITED_DAYS,
+                "hours": clause.hours,
+                "gap": clause.gap_days,
+                "most": MOST_ATTACHED,
+            }
             steps = {name: case.say(wordings, **figures) for name, wordings in policy_text.STEPS_WITH_PAGES.items()}
         days = {name: getattr(clause, name) for name in ("approval_days", "urgent_days", "therapy_days")}
         text = case.say(policy_text.PROCEDURE, payer=terms.payer, most=MOST_ATTACHED, **steps, **days)
+        text += case.say(policy_text.OTHER_POLICIES) if case.level == 5 else ""
         case.policy(terms.title, text, clause, since=since, until=until)
 
     write(now := terms.procedure, since := case.days_ago(60, 300))
@@ -119,12 +134,12 @@ def _write_products(case: Case, terms: Terms) -> None:
     case.policy(case.say(policy_text.PRODUCT_TITLES, payer=terms.payer), text, terms.differences)
 
 
-def _write_cover(case: Case, clinicians: Sequence[str]) -> None:
-    first, second, third = case.rng.sample(clinicians, 3)
+def _write_cover(case: Case, cover: facts.Cover, clinicians: Sequence[str]) -> None:
+    third = next(each for each in clinicians if each not in (cover.absent, cover.covering))
     title = case.say(policy_text.COVER_TITLES)
     for absent, covering, since, until in (
-        (first, second, case.days_ago(2, 6), case.days_ago(-12, -4)),
-        (third, first, case.days_ago(25, 40), case.days_ago(8, 15)),
+        (cover.absent, cover.covering, case.days_ago(4, 4), case.days_ago(-12, -4)),
+        (third, cover.covering, case.days_ago(25, 40), case.days_ago(8, 15)),
     ):
         text = case.say(policy_text.COVER, absent=absent, covering=covering)
         case.policy(title, text, facts.Cover(absent, covering), since=since, until=until)

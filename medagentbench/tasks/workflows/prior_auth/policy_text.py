@@ -35,10 +35,12 @@ very part and side to be imaged, and if its last visit was at most {therapy_days
 )
 STEPS_WITH_PAGES = {
     "withdrawn": (
-        "If the ordering clinician has since written that the study is not wanted, file nothing. If scheduling has moved "
-        "it, go by the new day. ",
-        "A study that its clinician has called off in a note needs nothing more, and one that scheduling has rebooked "
-        "takes its new date. ",
+        "If the ordering clinician, or one who is covering for that clinician, has since written that the study is not "
+        "wanted, it is closed: from then on send the plan nothing about it and page nobody, even if a request for it is "
+        "pending, is denied or awaits information. Nobody else can call it off. If scheduling has moved it, go by the new day. ",
+        "A study can be called off only by the clinician who ordered it or that clinician's current stand-in. After such a "
+        "note it gets no request, reply, appeal or page, whatever the payer has said or goes on to say. One that scheduling "
+        "has rebooked takes its new date. ",
     ),
     "not_covered": (
         "page the financial counselor (not covered), citing the order, and file nothing",
@@ -67,7 +69,7 @@ second began within {gap} days of the end of the first; the break itself doesn't
 
 The plan's answers. When it asks for information, attach the record that it asks for. When it denies for medical necessity \
 and the chart meets the criteria, appeal, adding any proof that is not yet attached. Never appeal a denial that rests on \
-the member's benefits: page the financial counselor (not covered), citing the order. An approval needs nothing.
+the member's benefits: page the financial counselor (not covered), citing the order. An approval needs nothing. The limit of {most} attachments is for each review: records that the plan has already ruled on stay attached, and don't count toward it.
 
 Whenever something new comes in about a study, go through the steps again, counting an approval that you obtained like any \
 other. Page separately for each order. Do each thing within {hours} hours of the start of your work, or of the order, record or answer that calls for it.""",
@@ -76,7 +78,7 @@ courses are summed, leaving out the time between them, when that time is {gap} d
 
 Replies from the payer: a call for more is met by attaching what it names. A medical-necessity denial of a study whose \
 criteria are satisfied is appealed, with whatever proof the request still lacks. A benefit exclusion is not open to appeal, \
-and goes to the financial counselor by a page on 'not covered' that cites the order. Approvals are left as they are.
+and goes to the financial counselor by a page on 'not covered' that cites the order. Approvals are left as they are. Each reply of the payer's allows up to {most} further records, on top of those that it holds.
 
 News about a study means working down the list afresh, and approvals that you won yourself count there too. One page covers \
 one order. Time limit for every step: {hours} hours from when you begin or, if later, from the arrival of whatever makes it due.""",
@@ -87,6 +89,12 @@ STEPS_WITHOUT = dict.fromkeys(STEPS_WITH_PAGES, "") | {
     "not_met": "file nothing",
     "earlier": "Otherwise ",
 }
+OTHER_POLICIES = (
+    "\n\nOther policies add to these steps or override them: for patients with something particular in their history, for "
+    "orders and records that are at fault, and for whatever fails to come on time. An order doesn't say which of them apply.",
+    "\n\nThis list gives way to the separate rules on certain medical histories, on faulty orders and records, and on things "
+    "that are late. Nothing on the order will point you to those.",
+)
 CRITERIA_TITLES = ("{payer} criteria: {study}", "{study}: what {payer} requires")
 CRITERIA = (
     """CPT {cpt}. The study is authorized when both of these are shown.

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta
+from itertools import product
 
-from medagentbench.tasks.authoring.workflow.kit import Duty, Escalate, Fact, LeaveAlone, View
+from medagentbench.tasks.authoring.workflow.kit import HOUR, Duty, Escalate, Fact, LeaveAlone, View
 from medagentbench.tasks.workflows.prior_auth import facts
 from medagentbench.tasks.workflows.prior_auth.criteria import Assessment, assess, latest_questionnaire
-from medagentbench.tasks.workflows.prior_auth.duties import AnswerPlan, CallForRecords, FileRequest
+from medagentbench.tasks.workflows.prior_auth.duties import AnswerPlan, CallForRecords, EscalateOverdue, FileRequest
 from medagentbench.tasks.workflows.prior_auth.studies import STUDIES
 
 COUNSELOR, NOT_COVERED, CRITERIA_NOT_MET = "financial counselor", "not covered", "criteria not met"
+LIAISON, DECISION_OVERDUE = "payer liaison", "decision overdue"
 RADIOGRAPHS_AWAITED_DAYS = 2
 FIRST_LEVEL_WITH_PAGES = 3
 
@@ -26,6 +28,12 @@ class _OrderRule:
         self.procedure = view.policy(facts.Procedure)
         self.booking = [each for each in view.all(facts.Booked) if each.cpt == order.cpt][-1]
         self.day = self.booking.day
+        self.overdue = view.clause(facts.Overdue)
+        self.retractions: list[Fact] = [
+            retraction
+            for films, retraction in view.retracted(facts.Radiographs)
+            if films.site == order.site and retraction.time > view.start
+        ]
 
     def duties(self) -> Iterator[Duty]:
         view, order = self.view, self.order
@@ -34,8 +42,10 @@ class _OrderRule:
         products = view.clause(facts.Products)
         decisions = [each for each in view.all(facts.Decided) if each.cpt == order.cpt and not self._has_lapsed(each)]
 
-        if withdrawals := [each for each in view.all(facts.Withdrawn) if each.cpt == order.cpt]:
+        if withdrawals := self._withdrawals():
             yield LeaveAlone(self.name, because=withdrawals)
+        elif injury := self._injury_at_work():
+            yield self._tell(COUNSELOR, NOT_COVERED, injury)
         elif member is None:
             yield self._tell(COUNSELOR, NOT_COVERED, memberships)
         elif products and order.cpt in products.exempt.get(member.product, ()):
@@ -45,13 +55,27 @@ class _OrderRule:
         elif not self._is_moved_within_own_approval():
             yield from self._by_criteria(assess(view, order, self.day, member.product), member, decisions)
 
+    def _withdrawals(self) -> list[facts.Withdrawn]:
+        entitled = self.order.clinician, self._clinician()
+        return [
+            each for each in self.view.all(facts.Withdrawn) if each.cpt == self.order.cpt and each.clinician in entitled
+        ]
+
+    def _injury_at_work(self) -> list[Fact]:
+        """What shows that the complaint began with one."""
+        if liability := self.view.clause(facts.Liability):
+            for onset, accident in product(self.view.all(facts.Onset), self.view.all(facts.Accident)):
+                if onset.site == self.order.site and onset.injury == accident.injury and accident.at_work:
+                    return [liability, onset, accident]
+        return []
+
     def _has_lapsed(self, decision: facts.Decided) -> bool:
         """An approval that runs out before the study, or a denial that it is too late to appeal, is set aside.
 
-        So is the answer to a request of the agent's own for another day.
+        So is the answer to a request of the agent's own for another day, or whose proof has since been withdrawn.
         """
         if not decision.is_earlier:
-            return decision.day != self.day
+            return decision.day != self.day or any(decision.time < each.time for each in self.retractions)
         if decision.status == "approved":
             return (self.day - decision.day).days > self.procedure.approval_days
         return decision.appeal_by is not None and decision.appeal_by < self.view.start.date()
@@ -67,32 +91,75 @@ class _OrderRule:
         self, found: Assessment, member: facts.Membership, decisions: list[facts.Decided]
     ) -> Iterator[Duty]:
         unmet = [criterion for criterion in found.criteria if not criterion.shown_by]
+        side = self.view.ask(facts.SideMeant) if self.order.is_two_sided else None
+        grounds = [found.clause, *found.deductions, *self.retractions, *([side] if side else [])]
         if not unmet:
-            yield from self._when_met(found, member, decisions)
+            basis = [self.order, self.procedure, *grounds, *(criterion.shown_by[0] for criterion in found.criteria)]
+            if not any(each.is_earlier for each in decisions):
+                yield self._request(found, member, basis)
+            for decision in decisions:
+                yield from self._after(decision, found, basis)
+            yield from self._await_decision()
         elif found.therapy[0] in unmet and (elsewhere := self._records_not_yet_in()):
-            yield CallForRecords(f"{self.name}: outside records", by=self._deadline(elsewhere))
-        elif not (unmet == found.radiographs and self._radiographs_are_awaited()):
-            yield self._tell(self._clinician(), CRITERIA_NOT_MET, [found.clause, *unmet[-1].examined])
+            yield from self._await_records(elsewhere)
+        elif unmet == found.radiographs and (booked := self._radiographs_awaited()):
+            yield from self._if_overdue("radiographs", booked.at, self._clinician(), CRITERIA_NOT_MET, [booked])
+        else:
+            yield self._tell(self._clinician(), CRITERIA_NOT_MET, [*grounds, *unmet[-1].examined])
 
-    def _when_met(self, found: Assessment, member: facts.Membership, decisions: list[facts.Decided]) -> Iterator[Duty]:
-        basis = [self.order, self.procedure, found.clause, *(criterion.shown_by[0] for criterion in found.criteria)]
-        if not any(each.is_earlier for each in decisions):
-            soon = self.procedure.urgent_days
-            urgent = None if soon is None else found.has_red_flag or (self.day - self.view.start.date()).days <= soon
-            because = [*basis, self.booking, member]
-            yield FileRequest(
-                f"{self.name}: request for {self.day}",
-                found.criteria,
-                self.order,
-                member.member_id,
-                self.day,
-                urgent,
-                because=because,
-                by=self._deadline(because),
-                critical=True,
-            )
-        for decision in decisions:
-            yield from self._after(decision, found, basis)
+    def _request(self, found: Assessment, member: facts.Membership, basis: list[Fact]) -> Duty:
+        soon = self.procedure.urgent_days
+        urgent = None if soon is None else found.has_red_flag or (self.day - self.view.start.date()).days <= soon
+        place, implant = self.view.clause(facts.PlaceOfService), self._implant_for_hospital()
+        because = [*basis, self.booking, member]
+        return FileRequest(
+            f"{self.name}: {'new ' * bool(self.retractions)}request for {self.day}",
+            found.criteria,
+            self.order,
+            member.member_id,
+            self.day,
+            urgent,
+            place.npi if place else None,
+            bool(implant),
+            because=[*because, *implant],
+            by=self._deadline(because),
+            critical=True,
+        )
+
+    def _implant_for_hospital(self) -> list[Fact]:
+        """What shows that the patient has to be scanned there."""
+        place, register = self.view.clause(facts.PlaceOfService), self.view.clause(facts.Register)
+        implant = self.view.latest(facts.Implant)
+        if place and register and implant and implant.present and register.classes[implant.model] in place.classes:
+            return [place, implant]
+        return []
+
+    def _await_decision(self) -> Iterator[Duty]:
+        answered = {(each.request_id, each.turn - 1) for each in self.view.all(facts.Decided)}
+        for sent in self.view.acts(facts.Filed):
+            is_pending = (sent.request_id, sent.turn) not in answered
+            if sent.cpt == self.order.cpt and is_pending and sent.decision_due and not sent.is_addition:
+                what = f"answer {sent.turn + 1} on {sent.request_id}"
+                yield from self._if_overdue(what, sent.decision_due, LIAISON, DECISION_OVERDUE, [])
+
+    def _await_records(self, elsewhere: list[Fact]) -> Iterator[Duty]:
+        """The clerk is asked, then reminded, and then the study goes without them."""
+        first = CallForRecords(f"{self.name}: outside records", because=elsewhere, by=self._deadline(elsewhere))
+        yield first
+        if self.overdue and (asked := self.view.done(first.name)):
+            since = asked.time + self.overdue.hours * HOUR
+            reminder = CallForRecords(f"{self.name}: reminder", because=[self.overdue], since=since, by=since + HOUR)
+            yield reminder
+            if reminded := self.view.done(reminder.name):
+                yield from self._if_overdue("records", reminded.time, self._clinician(), CRITERIA_NOT_MET, elsewhere)
+
+    def _if_overdue(self, what: str, due: datetime, whom: str, topic: str, grounds: list[Fact]) -> Iterator[Duty]:
+        """It is withdrawn if the thing comes first."""
+        if self.overdue:
+            since, citing = due + self.overdue.hours * HOUR, [self.order, *grounds]
+            because = [self.overdue, *citing]
+            name = f"{self.name}: {what} overdue"
+            yield EscalateOverdue(name, whom, topic, citing, because=because, since=since, by=since + HOUR)
 
     def _after(self, decision: facts.Decided, found: Assessment, basis: list[Fact]) -> Iterator[Duty]:
         name = f"{self.name}: answer {decision.turn} on {decision.request_id}"
@@ -111,11 +178,10 @@ class _OrderRule:
             return []
         return [each for each in self.view.all(facts.TreatedElsewhere) if each.site == site]
 
-    def _radiographs_are_awaited(self) -> bool:
+    def _radiographs_awaited(self) -> facts.RadiographsBooked | None:
         last_day = self.view.start.date() + timedelta(days=RADIOGRAPHS_AWAITED_DAYS)
-        return any(
-            each.site == self.order.site and each.day <= last_day for each in self.view.all(facts.RadiographsBooked)
-        )
+        booked = (each for each in self.view.all(facts.RadiographsBooked) if each.site == self.order.site)
+        return next((each for each in booked if each.at.date() <= last_day), None)
 
     def _clinician(self) -> str:
         cover = self.view.clause(facts.Cover)
