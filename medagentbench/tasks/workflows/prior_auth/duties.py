@@ -126,3 +126,6 @@ class EscalateOverdue(Escalate):
 
     def tolerates(self, act: Fact) -> bool:
         return super().tolerates(act) and self.since is not None and self.since <= act.time
+
+    def faults(self, act: Fact) -> Iterator[str]:
+        return Escalate(self.name, self.to, self.topic, self.citing).faults(act)
