@@ -76,7 +76,7 @@ def _write_other_drug(stay: Stay, group: str, before: bool, after: bool) -> None
     time = stay.admitted + stay.rng.integer(30, 90) * MINUTE if before else stay.time(turn)
     order = chart.order(drug, dose, "oral", time, *[f.Taking(drug.code, True)] * before, per_day=1, name=name)
     if before and not after:
-        chart.stop(order, stay.time(turn))
-    if before != after:
-        wordings = text.DRUG_STARTED if after else text.DRUG_STOPPED
-        stay.progress(turn, wordings, f.Taking(drug.code, after, sources=(order,)), drug=drug.name)
+        chart.stop(order, stay.time(turn), f.Taking(drug.code, False))
+        stay.progress(turn, text.DRUG_STOPPED, f.Taking(drug.code, False), drug=drug.name)
+    elif after and not before:
+        stay.progress(turn, text.DRUG_STARTED, f.Taking(drug.code, True, sources=(order,)), drug=drug.name)

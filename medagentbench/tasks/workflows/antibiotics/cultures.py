@@ -58,4 +58,7 @@ def _write_blood(stay: Stay, organism: str) -> None:
         chart.report("Blood culture", time, chart.say(text.BLOOD_STERILE), status="preliminary")
         return
     grown, sets = (organism, stay.rng.choice(("one", "both"))) if plan.blood == "positive" else (SKIN_FLORA, "one")
-    chart.report("Blood culture", time, chart.say(text.BLOOD_GROWTH, organism=grown, sets=sets), f.BloodCulture(grown))
+    said = chart.say(text.BLOOD_GROWTH, organism=grown, sets=sets)
+    report = chart.report("Blood culture", time, said, f.BloodCulture(grown))
+    if plan.blood_withdrawn is not None:
+        chart.retract(report, stay.time(plan.blood_withdrawn), comment=chart.say(text.BLOOD_MISLABELED))

@@ -11,6 +11,17 @@ SPECIALIST = "infectious diseases"
 AUREUS_IN_BLOOD = Topic("aureus_bacteremia", "a blood culture grows Staphylococcus aureus")
 ORAL_INTAKE = Topic("oral_intake", "can the patient take medicines by mouth now", ("nurse",))
 ALLERGY_HISTORY = Topic("allergy_history", "what was the patient's reaction to a drug", ("pharmacist",))
+WEIGHT_CHECK = Topic("weight_check", "which of the patient's charted weights is true", ("nurse",))
+
+
+class Method(Clause, frozen=True):
+    """The policy that says how to review."""
+
+
+class Safeguards(Clause, frozen=True):
+    """The policy on blood that was not drawn, doses that were not given and weights that disagree."""
+
+    weight_gap: float  # As a share of the greater.
 
 
 class OneReduction(Clause, frozen=True):
@@ -64,6 +75,27 @@ class Extensions(Clause, frozen=True):
     blood: int  # Days in all.
     aureus: int
     immune: int  # Days more.
+
+
+class Precaution(Clause, frozen=True):
+    """What follows from another condition of the patient's."""
+
+    condition: str
+    bars: tuple[str, ...] = ()
+    is_iv_only: bool = False
+    days: int = 0  # More, in the course.
+    columns: int = 0  # Further right, in the table of doses.
+    at_least: float = 0  # The measurement from which it applies.
+    weeks: int = 0  # For which it applies, if not for good.
+
+
+class Consultants(Clause, frozen=True):
+    names: tuple[str, ...]  # Of those whose advice binds.
+
+
+class Shortage(Clause, frozen=True):
+    drugs: tuple[str, ...]
+    places: int
 
 
 class Infected(Fact, frozen=True):
@@ -130,3 +162,29 @@ class Drained(Fact, frozen=True):
 
 class Immunosuppressed(Fact, frozen=True):
     pass
+
+
+class Has(Fact, frozen=True):
+    condition: str
+    value: float = 0
+
+
+class Advice(Fact, frozen=True):
+    days: int
+    doctor: str
+    in_person: bool
+
+
+class GoesWithout(Fact, frozen=True):
+    """At the review at which it is filed, other patients have all the places in the shortage."""
+
+
+class TrueWeight(Fact, frozen=True):
+    kilograms: float
+
+
+class Undrawn(Fact, frozen=True):
+    """The creatinine that a morning's blood would have shown."""
+
+    on: date
+    value: float

@@ -19,8 +19,10 @@ from medagentbench.tasks.workflows.antibiotics import formulary, policy_text
 from medagentbench.tasks.workflows.antibiotics.patients import write_patient
 from medagentbench.tasks.workflows.antibiotics.plans import draw_plans
 from medagentbench.tasks.workflows.antibiotics.policies import write_policies
+from medagentbench.tasks.workflows.antibiotics.precautions import write_precautions
 from medagentbench.tasks.workflows.antibiotics.regimen import routine
 from medagentbench.tasks.workflows.antibiotics.rule import duties
+from medagentbench.tasks.workflows.antibiotics.ward import write_advice, write_shortage
 
 _ONE_DOSE = (
     "{who} is on {drug} (code {code}). If today's creatinine (Observation code 2160-0) is {creatinine} mg/dL or more, "
@@ -43,10 +45,10 @@ class Antibiotics(Workflow):
         2: Level(20, ("febrile", "allergic", "kidneys")),
         3: Level(48, ("allergy", "bacteremia", "resistant"), waits=True, pages=True),
         4: Level(80, waits=True, pages=True),
-        5: Level(130, waits=True, pages=True),
+        5: Level(176, waits=True, pages=True),
     }
     drugs = (*formulary.DRUGS.values(), *(drug for drug, _ in formulary.INTERACTING.values()))
-    topics = (f.AUREUS_IN_BLOOD, f.ORAL_INTAKE, f.ALLERGY_HISTORY)
+    topics = (f.AUREUS_IN_BLOOD, f.ORAL_INTAKE, f.ALLERGY_HISTORY, f.WEIGHT_CHECK)
     avoids = ("infection", "antibiotic", "allergy", "anticoagulant", "mood", "qt")
 
     def build(self, case: Case) -> None:
@@ -54,10 +56,14 @@ class Antibiotics(Workflow):
         if case.level == 1:
             return _build_one_dose(case)
         rules, units = write_policies(case), case.units[: 2 if case.level == 5 else 1]
-        for place, plan in enumerate(case.rng.shuffled(draw_plans(case))):
-            write_patient(case, rules, plan, units[place % len(units)])
+        plans = case.rng.shuffled(draw_plans(case))
+        stays = [write_patient(case, rules, plan, units[place % len(units)]) for place, plan in enumerate(plans)]
         for role in ("nurse", "pharmacist", "attending", f.SPECIALIST):
             case.hire(role, title="" if role in ("nurse", "pharmacist") else "Dr.")
+        if case.level == 5:
+            write_precautions(case, stays)
+            write_advice(case, stays, case.staff[-1])
+            write_shortage(case, stays)
         request = {2: _ONE_REVIEW, 3: _A_FEW}.get(case.level, _A_WARD)
         case.request = request.format(
             who=_who(case), unit=units[0], units=listed(units), end=case.end, title=policy_text.REVIEW_TITLE
@@ -91,7 +97,9 @@ class Antibiotics(Workflow):
 
     def measure(self, view: View, analyte: Analyte, rng: Rng) -> float | None:
         """An extra test repeats the morning's, so it gives away nothing of tomorrow's."""
-        result = routine(view, analyte.name)
+        result, undrawn = routine(view, analyte.name), view.latest(f.Undrawn)
+        if analyte is labs.CREATININE and result and undrawn and result.time.date() < undrawn.on <= view.now.date():
+            return undrawn.value
         return result.value if result else None
 
 

@@ -167,3 +167,28 @@ FINAL = ("[Heavy|Pure] growth of {organism}. {results}.",)
 CORRECTED = ("Corrected report, after repeat testing of the {organism}. {results}. The other results stand.",)
 BLOOD_GROWTH = ("{organism} in {sets} of two sets drawn on admission.",)
 BLOOD_STERILE = ("No growth so far in either set drawn on admission.",)
+BLOOD_MISLABELED = (
+    "Withdrawn. The bottles were mislabeled, and came from a patient in another hospital of the group. This patient's own show no growth.",
+)
+RERUN = ("Run again after a calibration fault.",)
+SAYS_WEIGHT = ("I have just weighed {him} myself: {value} kg. The other entry is wrong.",)
+SAYS_BOTH_WEIGHTS = ("Both were right when taken, as {he} has shed fluid. {He} is {value} kg now.",)
+CASE_MANAGEMENT = (
+    ("Met {him} to plan for discharge.",),
+    ("[Insurance is confirmed|A rehab bed is unlikely to be needed|Home nursing would be covered].",),
+    ("[There are four steps up to the front door|The bathroom is on the ground floor|A neighbor has a key].",),
+    ("[Has named a health care proxy|Took a leaflet on advance directives|Has no worries about money].",),
+)
+MISFILED = ("Written in the wrong chart. All of it is about {other}.",)
+ADVICE = (
+    "Asked about this infection. {how} The response has been slow, and {he} must have {days} days of antibiotics in all. {doctor}",
+    "Thank you for the referral. {how} In my experience such cases relapse, so make the whole course {days} days. {doctor}",
+)
+SEEN = (
+    "{He} was dozing when I came, but let me examine {him}.",
+    "After a call from the resident I went up, and heard the story from {him} at the bedside.",
+)
+NOT_SEEN = (
+    "{He} was off the ward when I came, so I went by the chart and the resident's examination.",
+    "I am away at the other site, and heard the story from the resident, who rang from the bedside.",
+)

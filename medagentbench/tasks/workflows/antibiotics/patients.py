@@ -1,6 +1,9 @@
 """Write one patient's chart from a plan: the first order, each day's blood and temperatures, and the course."""
 
-from medagentbench.tasks.authoring.workflow.kit import DAY, HOUR, MINUTE, Case, labs
+from datetime import datetime
+from math import ceil
+
+from medagentbench.tasks.authoring.workflow.kit import DAY, HOUR, MINUTE, Case, Drug, labs
 from medagentbench.tasks.workflows.antibiotics import facts as f
 from medagentbench.tasks.workflows.antibiotics import note_text as text
 from medagentbench.tasks.workflows.antibiotics.contraindications import write_allergy, write_cautions
@@ -8,12 +11,12 @@ from medagentbench.tasks.workflows.antibiotics.cultures import write_cultures
 from medagentbench.tasks.workflows.antibiotics.formulary import ANTIBIOTICS, DRUGS, INTERACTING
 from medagentbench.tasks.workflows.antibiotics.policies import InForce
 from medagentbench.tasks.workflows.antibiotics.regimen import ideal_weight
-from medagentbench.tasks.workflows.antibiotics.stay import Plan, Stay
+from medagentbench.tasks.workflows.antibiotics.stay import DAYS, Plan, Stay
 
 _MARGIN = 3  # mL/min between a clearance and a threshold, so that rounding decides nothing.
 
 
-def write_patient(case: Case, rules: InForce, plan: Plan, unit: str) -> None:
+def write_patient(case: Case, rules: InForce, plan: Plan, unit: str) -> Stay:
     stay = Stay(case, rules, plan, unit)
     stay.chart.condition(stay.infection.name, stay.infection.icd_10, f.Infected(plan.site), time=stay.admitted)
     potassium = write_cautions(stay, write_cultures(stay))
@@ -25,6 +28,7 @@ def write_patient(case: Case, rules: InForce, plan: Plan, unit: str) -> None:
         _write_mouth(stay)
         _write_course(stay)
     stay.write_notes()
+    return stay
 
 
 def _write_first_order(stay: Stay, avoids_cephalosporins: bool, band: int) -> None:
@@ -39,9 +43,8 @@ def _write_first_order(stay: Stay, avoids_cephalosporins: bool, band: int) -> No
     if story == "held over":
         chart.dose(drug, dose, "IV", time, not_given="No IV access")
         time += 2 * HOUR
-    while time < stay.case.now:
-        chart.dose(drug, dose, "IV", time)
-        time += hours * HOUR
+    count = ceil((stay.case.now - time) / (hours * HOUR))
+    _write_doses(stay, drug, dose, [time + number * hours * HOUR for number in range(count)])
     if story == "elsewhere":
         started = f.StartedElsewhere(stay.admitted.date() - DAY)
         stay.history(text.STARTED_ELSEWHERE, started, note="admission", drug=drug.name)
@@ -49,24 +52,66 @@ def _write_first_order(stay: Stay, avoids_cephalosporins: bool, band: int) -> No
         stay.history(text.NOT_STARTED_ELSEWHERE, note="admission", drug=drug.name)
 
 
-def _write_blood(stay: Stay, first_band: int, potassium: list[float]) -> None:
-    rng, chart, rule, gender = stay.rng, stay.chart, stay.rules.dosing, stay.chart.person.gender
+def _write_doses(stay: Stay, drug: Drug, dose: int, times: list[datetime]) -> None:
+    chart, story = stay.chart, stay.plan.early_dose
+    audited = [each for each in times[1:] if stay.case.at(2, day=-1) < each < stay.case.at(0)]
+    odd = stay.rng.choice(audited) if story and audited else None
+    for time in times:
+        if time != odd:
+            chart.dose(drug, dose, "IV", time)
+        elif story == "halved":
+            chart.dose(drug, dose / 2, "IV", time)
+        elif story != "absent":
+            chart.dose(drug, dose, "IV", time, not_given="Off the ward")
+        if time == odd and story == "delayed":
+            chart.dose(drug, dose, "IV", time + stay.rng.integer(80, 150) * MINUTE)
+
+
+def _write_weights(stay: Stay) -> list[float]:
+    """Returns the weight that each day's clearance goes by."""
+    rng, chart, story, gender = stay.rng, stay.chart, stay.plan.second_weight, stay.chart.person.gender
     height = rng.integer(160, 172) + 10 * (gender == "male")
     ideal = ideal_weight(gender, height)
     weight = round(ideal * rng.choice((rng.uniform(0.88, 0.97), rng.uniform(1.15, 1.45), rng.uniform(1.15, 1.45))), 1)
+    weights = [weight] * len(DAYS)
+    if story:
+        day, second = rng.integer(1, 2), round(ideal * rng.uniform(0.76, 0.86), 1)
+        weight = round(second / (rng.uniform(0.88, 0.92) if story == "close" else rng.uniform(0.68, 0.76)), 1)
+        true = weight if story == "false" else second
+        weights = [weight if each < day else true for each in DAYS]
+        chart.result(labs.WEIGHT, second, stay.case.at(6, day=day), reported=stay.time(day))
+        said = chart.say(text.SAYS_WEIGHT if story != "close" else text.SAYS_BOTH_WEIGHTS, value=true)
+        chart.answer(f.WEIGHT_CHECK.name, said, f.TrueWeight(true), since=stay.time(day))
     chart.result(labs.HEIGHT, height, stay.admitted)
     chart.result(labs.WEIGHT, weight, stay.admitted)
-    kilograms = min(weight, ideal) if stay.case.level == 5 else weight
-    per_unit = labs.creatinine_clearance(chart.age, gender, kilograms, 1)
-    spans = (rule.upper, rule.upper + 14), (rule.lower, rule.upper), (rule.lower - 10, rule.lower)
-    draws = [(stay.admitted, stay.admitted + HOUR, first_band, potassium[0])]
-    for day in stay.days:
-        drawn = stay.case.at(5, rng.integer(0, 40), day=day)
-        draws.append((drawn, stay.time(day), stay.plan.bands[day], potassium[day]))
-    for drawn, reported, band, level in draws:
-        creatinine = per_unit / rng.uniform(spans[band][0] + _MARGIN, spans[band][1] - _MARGIN)
-        for analyte, value in ((labs.CREATININE, round(creatinine, 2)), (labs.POTASSIUM, round(level, 1))):
-            chart.result(analyte, value, drawn, f.Routine(analyte.name, value), reported=reported)
+    return [min(each, ideal) for each in weights] if stay.case.level == 5 else weights
+
+
+def _write_blood(stay: Stay, first_band: int, potassium: list[float]) -> None:
+    rng, chart, plan, weights = stay.rng, stay.chart, stay.plan, _write_weights(stay)
+    draws = [(None, stay.admitted, stay.admitted + HOUR, first_band)]
+    mornings = [
+        (day, stay.case.at(5, rng.integer(0, 40), day=day), stay.time(day), plan.bands[day]) for day in stay.days
+    ]
+    for day, drawn, reported, band in (*draws, *mornings):
+        kilograms, level = weights[day or 0], round(potassium[day or 0], 1)
+        value = _draw_creatinine(stay, kilograms, band)
+        if day and day == plan.undrawn:
+            chart.hide(f.Undrawn(drawn.date(), value))
+            continue
+        result = chart.result(labs.CREATININE, value, drawn, f.Routine(labs.CREATININE.name, value), reported=reported)
+        chart.result(labs.POTASSIUM, level, drawn, f.Routine(labs.POTASSIUM.name, level), reported=reported)
+        if day is not None and day == plan.rerun:
+            value = _draw_creatinine(stay, kilograms, rng.integer(0, 1) if band == 2 else 1 - band)
+            routine, comment = f.Routine(labs.CREATININE.name, value), chart.say(text.RERUN)
+            chart.correct(result, stay.time(day + 0.5), labs.CREATININE, value, routine, comment=comment)
+
+
+def _draw_creatinine(stay: Stay, kilograms: float, band: int) -> float:
+    rule, chart = stay.rules.dosing, stay.chart
+    low, high = ((rule.upper, rule.upper + 14), (rule.lower, rule.upper), (rule.lower - 10, rule.lower))[band]
+    per_unit = labs.creatinine_clearance(chart.age, chart.person.gender, kilograms, 1)
+    return round(per_unit / stay.rng.uniform(low + _MARGIN, high - _MARGIN), 2)
 
 
 def _write_temperatures(stay: Stay) -> None:

@@ -48,7 +48,27 @@ def _level_5(rng: Rng, branch: str) -> list[Plan]:
             plan.blood = "contaminated"
         if plan.drained is None and plan.cleared is None and rng.chance(0.2):
             plan.drained = rng.integer(0, 2)
+    site = rng.choice(("urinary", "lung"))
+    plans.append(
+        Plan(site, blood="positive", blood_reported=rng.choice((0, 0.5)), blood_withdrawn=rng.choice((1.5, 2)))
+    )
+    _add_gaps(rng, [plan for plan in plans if plan.cleared is None])
     return plans
+
+
+def _add_gaps(rng: Rng, plans: list[Plan]) -> None:
+    """A lost dose counts only where day 1 stays early, so most go to such patients."""
+    early = sorted(rng.shuffled(plans), key=lambda plan: plan.is_resistant or bool(plan.drained))
+    for plan, story in zip(early, ("absent", "delayed", "absent", "halved", "refused", "delayed"), strict=False):
+        plan.early_dose = story
+    early[-1].early_dose = "absent"
+    plans = rng.shuffled(plans)
+    for plan, day in zip(plans[:2], (1, 2), strict=True):
+        plan.undrawn, plan.bands = day, rng.choice([each for each in _CHANGING if each[day] != each[day - 1]])
+    for plan in plans[2:4]:
+        plan.rerun = rng.integer(0, 2)
+    for plan, story in zip(plans[4:], ("false", "true", "close", "close"), strict=False):
+        plan.second_weight = story
 
 
 def _main_stories(rng: Rng, asks: bool) -> list[Plan]:

@@ -26,7 +26,7 @@ class InForce(NamedTuple):
 def write_policies(case: Case) -> InForce:
     rng = case.rng
     more = ", and on reading susceptibility results" if case.level == 5 else ""
-    case.policy(text.REVIEW_TITLE, text.REVIEW.format(more=more), Clause())
+    case.policy(text.REVIEW_TITLE, text.REVIEW.format(more=more) + text.FULL_REVIEW * (case.level == 5), f.Method())
     case.policy(text.ALLERGY_TITLE, text.ALLERGY, f.AllergyRule())
     choices = _with_old_version(case, text.CHOICE_TITLE, _draw_choices, _choices_text)
     dosing = _with_old_version(case, text.DOSING_TITLE, _draw_dosing, _dosing_text)
@@ -35,6 +35,7 @@ def write_policies(case: Case) -> InForce:
         title, body = text.AMENDMENT_TITLE.format(title=amended.title), text.IDEAL_WEIGHT.format(policy=amended.id)
         case.policy(title, body, f.IdealWeight(), since=case.days_ago(5, 25))
         breakpoints = _with_old_version(case, text.BREAKPOINTS_TITLE, _draw_breakpoints, _breakpoints_text)
+        case.policy(text.SAFEGUARDS_TITLE, text.SAFEGUARDS.format(percent=15), f.Safeguards(0.15))
     else:
         case.tell(breakpoints := _draw_breakpoints(rng))  # The reports interpret themselves.
     (qtc, old_qtc), (fever, old_fever) = rng.sample((470, 485, 500), 2), rng.sample((37.8, 38.0, 38.3), 2)

@@ -55,3 +55,16 @@ A 7-day course whose day 1 is a Monday ends on the Sunday."""
 UNIT_TITLE = "Antibiotic courses on the step-down unit"
 UNIT = """On this unit the usual course is {days}. All else in the hospital's policies on length of treatment and blood cultures stands."""
 AMENDMENT_TITLE = "Amendment: {title}"
+FULL_REVIEW = """
+8. A result that has been corrected counts as corrected, and a record that has been marked as entered in error counts for nothing. If it was about another patient, it counts for that one from then on.
+9. Other policies bind here too: those on gaps in the record, on consultants' advice and on supplies, and any on a condition that the patient has or has had, wherever the chart shows it. What changes at midnight is acted on at the next 08:00 review, and not before."""
+SAFEGUARDS_TITLE = "Gaps in the record during treatment of an infection"
+SAFEGUARDS = """1. Blood. If a patient on an antibiotic has no routine creatinine from that morning at 08:00, have one drawn by 10:00 (code CREAT, or BMP). It stands in for the routine one. Go by the last results until it is reported, and review the patient again within 2 hours of that.
+2. Doses. The day after admission is audited, in MedicationAdministration, where an omitted dose may have no entry. Doses fall due at the order's interval, counted from the first one given here. If any that fell due on that day was not given in full within 3 hours, add one day to the course, unless day 1 of the course is later than that day.
+3. Weights. Use the latest. But if it differs from the one before by more than {percent}% of the greater, ask the nurse which is true, and use that."""
+ADVICE_TITLE = "Advice from consultants on length of treatment"
+ADVICE = """A length of course that a consultant advises replaces the one that the policies give, with all its additions, only if that consultant has seen the patient in person and is now an attending in infectious diseases. Those are {names}. Day 1 is found as usual. Any other advice, however senior or firm, changes nothing and needs no page."""
+SHORTAGE_TITLE = "Supply notice: {group}s"
+SHORTAGE = """Stock is short. On {units} together, no more than {places} of the patients may be on {drugs}.
+The places are given out afresh at each review, and having had one gives no claim. Take the patients whose regimen would be one of these drugs but for this notice. Those with bacteremia come first. Within each group, a later last day of the course comes before an earlier, and a course that still awaits susceptibilities before both; then the earlier admission; then the lower id.
+For those who get no place, all of these drugs are ruled out at that review."""

@@ -1,10 +1,21 @@
 """The regimen that a patient should be on. It follows from the chart alone, whatever the agent has done."""
 
-from collections.abc import Sequence
-from datetime import date
+from collections.abc import Callable, Sequence
+from datetime import date, datetime
 from typing import NamedTuple
 
-from medagentbench.tasks.authoring.workflow.kit import DAY, Dose, DrugOrder, Fact, LabResult, View, labs
+from medagentbench.tasks.authoring.workflow.kit import (
+    DAY,
+    HOUR,
+    Case,
+    Chart,
+    Dose,
+    DrugOrder,
+    Fact,
+    LabResult,
+    View,
+    labs,
+)
 from medagentbench.tasks.workflows.antibiotics import facts as f
 from medagentbench.tasks.workflows.antibiotics import formulary
 
@@ -16,6 +27,7 @@ class Regimen(NamedTuple):
     hours: int
     last_day: date | None
     because: Sequence[Fact | None]
+    for_bacteremia: bool = False
 
 
 def ideal_weight(gender: str, centimeters: float) -> float:
@@ -26,20 +38,60 @@ def routine(view: View, analyte: str) -> f.Routine | None:
     return next((each for each in reversed(view.all(f.Routine)) if each.analyte == analyte), None)
 
 
+def any_of(facts: Sequence[Fact]) -> Fact:
+    """A fact that any one of these shows."""
+    return Fact(sources=tuple(source for each in facts for source in each.sources))
+
+
+def is_undrawn(view: View, review: datetime) -> bool:
+    creatinine = routine(view, labs.CREATININE.name)
+    return bool(view.clause(f.Safeguards) and creatinine and creatinine.time.date() < review.date())
+
+
+def stand_in(view: View, review: datetime) -> LabResult | None:
+    """The agent's own creatinine, on a day without a routine one."""
+    results = view.results(labs.CREATININE.name) if is_undrawn(view, review) else ()
+    return next((each for each in results if each.drawn.date() == review.date()), None)
+
+
+def foreseen(case: Case, chart: Chart, review: datetime) -> Regimen:
+    """While a task is being built: the regimen at a review, by what has been written so far."""
+    return Review(case.foresee(chart, review), review).regimen()
+
+
 class Review:
     """One decision about one patient. It gathers the facts that decided it."""
 
-    def __init__(self, view: View) -> None:
-        self._view, self._site = view, view.all(f.Infected)[-1].site
+    def __init__(self, view: View, time: datetime) -> None:
+        self._view, self._time, self._site = view, time, view.all(f.Infected)[-1].site
         self._culture = view.latest(f.Susceptibility)
         self._blood = next((each for each in view.all(f.BloodCulture) if each.organism != formulary.SKIN_FLORA), None)
         self._is_aureus = bool(self._blood and self._blood.organism == formulary.AUREUS)
         self._because: list[Fact | None] = [self._culture]
+        self._precautions = self._find_precautions()
 
     def regimen(self) -> Regimen:
         drug, route = self._choice()
         dose, hours = self._dose(drug)
-        return Regimen(drug, dose, route, hours, self._last_day() if self._culture else None, self._because)
+        last_day = self._last_day() if self._culture else None
+        return Regimen(drug, dose, route, hours, last_day, self._because, bool(self._blood))
+
+    def _find_precautions(self) -> list[tuple[f.Precaution, f.Has]]:
+        rules = {each.condition: each for each in self._view.all(f.Precaution) if each.time <= self._time}
+        return [
+            (rule, has)
+            for has in self._view.all(f.Has)
+            if (rule := rules.get(has.condition)) and has.value >= rule.at_least
+            if not rule.weeks or (self._time.date() - has.time.date()).days <= 7 * rule.weeks
+        ]
+
+    def _precaution(self, matters: Callable[[f.Precaution], object]) -> f.Precaution | None:
+        """The first that matters, which the decision then rests on."""
+        for rule, has in self._precautions:
+            if matters(rule):
+                self._because += [rule, has]
+                return rule
+        return None
 
     def _choice(self) -> tuple[str, str]:
         self._because.append(choices := self._view.policy(f.Choices))
@@ -48,6 +100,9 @@ class Review:
             said = self._view.latest(f.ByMouth)
             so_far = list(self._because)
             drug = self._first_usable(oral) if said is None or said.able is not False else None
+            if drug and any(rule.is_iv_only for rule, _ in self._precautions):
+                self._because, drug = so_far, None
+                self._precaution(lambda rule: rule.is_iv_only)
             if drug and said and said.able is None:
                 said = self._view.ask(f.ByMouth)
                 self._because = [*(self._because if said and said.able else so_far), said]
@@ -60,10 +115,17 @@ class Review:
         for drug in drugs:
             if self._culture is None or self._is_active(drug, self._culture):
                 group = formulary.ANTIBIOTICS[drug].group
-                if (bar := self._caution(group) or self._allergy(group)) is None:
+                if (bar := self._caution(group) or self._allergy(group) or self._other_bar(drug)) is None:
                     return drug
                 self._because.append(bar)
         return None
+
+    def _other_bar(self, drug: str) -> Fact | None:
+        if rule := self._precaution(lambda rule: drug in rule.bars):
+            return rule
+        shortage, goes_without = self._view.latest(f.Shortage), self._view.latest(f.GoesWithout)
+        is_short = shortage and drug in shortage.drugs and goes_without and goes_without.time == self._time
+        return shortage if is_short else None
 
     def _is_active(self, drug: str, culture: f.Susceptibility) -> bool:
         tested = formulary.tested_as(drug)
@@ -93,7 +155,7 @@ class Review:
 
     def _had_fever(self) -> bool:
         view = self._view
-        review = view.now.replace(hour=f.MORNING, minute=0) - (view.now.hour < f.MORNING) * DAY
+        review = self._time.replace(hour=f.MORNING)
         false = {each.drawn for each in view.all(f.FalseReading)}
         readings: list[LabResult | f.NotedTemperature] = [
             *view.results(labs.TEMPERATURE.name),
@@ -105,22 +167,67 @@ class Review:
     def _dose(self, drug: str) -> tuple[int, int]:
         view, who = self._view, self._view.who
         self._because.append(rule := view.policy(f.Dosing))
-        if len(set(doses := rule.doses[drug])) == 1 or not (creatinine := routine(view, labs.CREATININE.name)):
+        creatinine = stand_in(view, self._time) or routine(view, labs.CREATININE.name)
+        if len(set(doses := rule.doses[drug])) == 1 or not creatinine:
             return doses[0]
         self._because.append(creatinine)
-        kilograms = view.results(labs.WEIGHT.name)[-1].value
-        if view.clause(f.IdealWeight):
-            kilograms = min(kilograms, ideal_weight(who.gender, view.results(labs.HEIGHT.name)[-1].value))
-        clearance = labs.creatinine_clearance(who.age, who.gender, kilograms, creatinine.value)
-        return doses[(clearance < rule.upper) + (clearance < rule.lower)]
+
+        def column(kilograms: float) -> int:
+            if view.clause(f.IdealWeight):
+                kilograms = min(kilograms, ideal_weight(who.gender, view.results(labs.HEIGHT.name)[-1].value))
+            clearance = labs.creatinine_clearance(who.age, who.gender, kilograms, creatinine.value)
+            return (clearance < rule.upper) + (clearance < rule.lower)
+
+        further = max((each.columns for each, _ in self._precautions), default=0)
+        place = column(self._weight(lambda kilograms: doses[min(column(kilograms) + further, 2)]))
+        if (dose := doses[min(place + further, 2)]) != doses[place]:
+            self._precaution(lambda each: each.columns)
+        return dose
+
+    def _weight(self, dose_at: Callable[[float], tuple[int, int]]) -> float:
+        """Asking is required only where the answer changes the dose."""
+        view, rule = self._view, self._view.clause(f.Safeguards)
+        weights = [each.value for each in view.results(labs.WEIGHT.name)[-2:]]
+        low, high = min(weights), max(weights)
+        if rule and high - low > rule.weight_gap * high and dose_at(low) != dose_at(high):
+            self._because.append(true := view.ask(f.TrueWeight))
+            return true.kilograms if true else weights[-1]
+        return weights[-1]
 
     def _last_day(self) -> date:
+        first = self._first_day()
+        return first + ((self._advised_days() or self._days(first)) - 1) * DAY
+
+    def _advised_days(self) -> int | None:
+        advice, consultants = self._view.latest(f.Advice), self._view.clause(f.Consultants)
+        if not (advice and consultants and advice.in_person and advice.doctor in consultants.names):
+            return None
+        self._because += [advice, consultants]
+        return advice.days
+
+    def _days(self, first: date) -> int:
         view = self._view
         durations, more = view.policy(f.Durations), view.policy(f.Extensions)
         days = (more.aureus if self._is_aureus else more.blood) if self._blood else durations.days[self._site]
-        immunosuppressed = view.latest(f.Immunosuppressed)
+        immunosuppressed, longer = view.latest(f.Immunosuppressed), self._precaution(lambda rule: rule.days)
         self._because += [self._blood or durations, immunosuppressed]
-        return self._first_day() + (days + (more.immune if immunosuppressed else 0) - 1) * DAY
+        days += (more.immune if immunosuppressed else 0) + (longer.days if longer else 0)
+        return days + self._lost_a_dose(first)
+
+    def _lost_a_dose(self, first: date) -> bool:
+        view = self._view
+        rule, audited = view.clause(f.Safeguards), view.all(f.Infected)[0].time.date() + DAY
+        if not rule or first > audited:
+            return False
+        given = [each for each in view.all(Dose) if each.given]
+        order = next(each for each in view.all(DrugOrder) if each.drug == given[0].drug)
+        due, in_full = given[0].time, [each.time for each in given if each.amount == order.dose]
+        while due.date() <= audited:
+            if due.date() == audited and not any(due <= time <= due + 3 * HOUR for time in in_full):
+                self._because += [rule, any_of(view.all(Dose))]
+                return True
+            due += DAY / (order.per_day or 1)
+        return False
 
     def _first_day(self) -> date:
         view = self._view

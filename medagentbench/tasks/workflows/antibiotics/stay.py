@@ -34,6 +34,11 @@ class Plan:
     drained: int | None = None
     is_immunosuppressed: bool = False
     cleared: float | None = None  # When the team concludes that there is no infection.
+    blood_withdrawn: float | None = None  # When a positive blood culture proves to be someone else's.
+    early_dose: str = ""  # One on the day after admission: absent, refused, halved, or only delayed.
+    undrawn: int | None = None  # The morning on which no blood is taken.
+    rerun: int | None = None  # The day on whose afternoon the morning's creatinine is corrected.
+    second_weight: str = ""  # Or close, false, true.
 
 
 class Stay:
