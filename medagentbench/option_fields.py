@@ -30,6 +30,10 @@ class OptionFields:
     protocol: Annotated[Literal["text", "tools"], About("Text actions, or native function calls.")] = "text"
     seed: Annotated[int, About("Picks the stream of an endless suite.", "N", least=0)] = 0
     train_size: Annotated[int, About("Bounds an endless suite where a finite one is needed.", "N", least=1)] = 10_000
+    weights: Annotated[
+        dict[str, float] | None,
+        About("How often an endless suite gives a family (task1=3) or level (level5=0). Others weigh 1.", "NAME=X"),
+    ] = None
     reward: Annotated[Literal["binary", "partial"], About("Partial credit needs clinical rules.")] = "binary"
     max_observation_chars: Annotated[
         int | None,
@@ -67,6 +71,11 @@ class Option(NamedTuple):
     def entry_type(self) -> Any:
         """Of a list, which may also be given as one entry. None for any other option."""
         return get_args(self.given_type)[0] if get_origin(self.given_type) is list else None
+
+    @property
+    def is_table(self) -> bool:
+        """Whether it has a number for each of some names, which may also be given as text: `NAME=X`."""
+        return get_origin(self.given_type) is dict
 
 
 OPTIONS = {

@@ -3,7 +3,9 @@
 benchmark = Benchmark(Options(tasks=["task9"], max_turns=10))
 """
 
+import math
 import os
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -47,6 +49,16 @@ class Options(OptionFields, BaseModel):
             return entries
         return [cls._path_as_text(entry) for entry in entries] or None
 
+    @field_validator(*(name for name, option in OPTIONS.items() if option.is_table), mode="before")
+    @classmethod
+    def _as_table(cls, value: object) -> dict[str, float] | None:
+        table: dict[str, float] = {}
+        for name, number in _pairs(value):
+            if name in table:
+                raise ValueError(f"{name} is given twice")
+            table[name] = _weight(name, number)
+        return table or None
+
     @field_validator("fhir_api_base")
     @classmethod
     def _base_with_slash(cls, base: str | None) -> str | None:
@@ -58,6 +70,27 @@ class Options(OptionFields, BaseModel):
     @classmethod
     def _judge_address(cls, url: str | None) -> str | None:
         return None if url is None else _address(url, "http://localhost:8000/v1", "MEDAGENTBENCH_JUDGE_API_KEY")
+
+
+def _pairs(value: object) -> list[tuple[str, object]]:
+    """Of a mapping, or of text such as `task1=3,task9=1`, or of a list of such texts."""
+    if isinstance(value, Mapping):
+        return [(str(name).strip(), number) for name, number in value.items()]
+    texts = [] if value is None else value if isinstance(value, list | tuple) else [value]
+    entries = [entry for text in texts for entry in str(text).split(",")]
+    if not all("=" in entry for entry in entries):
+        raise ValueError("it must be a table of names and numbers or, on the command line, text such as task1=3")
+    return [(name.strip(), number) for name, _, number in (entry.partition("=") for entry in entries)]
+
+
+def _weight(name: str, given: Any) -> float:
+    try:
+        number = float(given)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if isinstance(given, bool) or not 0 <= number < math.inf:
+        raise ValueError(f"that of {name} must be a finite number, 0 or more, not {given!r}")
+    return number
 
 
 def _address(url: str, example: str, secret_variable: str) -> str:

@@ -48,7 +48,8 @@ async def record_of(
         session.fail(fault)
         verdict, evidence = Verdict.error(setup.rules, session.detail), None
     notices = usage.measures["notices"] if usage else {}
-    return HarnessRecord(session.task, verdict, setup, evidence, temperature, session.refused, notices)
+    branch = benchmark.environment.branch(session.task)
+    return HarnessRecord(session.task, verdict, setup, evidence, temperature, session.refused, notices, branch)
 
 
 def cause_of_error(record: HarnessRecord) -> str:
@@ -57,4 +58,5 @@ def cause_of_error(record: HarnessRecord) -> str:
 
 def unplayed(benchmark: Benchmark, task: Task) -> HarnessRecord:
     """What to save before a rollout, for a harness that may end it without telling us."""
-    return HarnessRecord(task, Verdict.error(benchmark.setup.rules, CUT_SHORT), benchmark.setup)
+    verdict = Verdict.error(benchmark.setup.rules, CUT_SHORT)
+    return HarnessRecord(task, verdict, benchmark.setup, branch=benchmark.environment.branch(task))

@@ -23,6 +23,7 @@ from medagentbench.core.simulator import ToolSpec
 from medagentbench.core.task import Task
 from medagentbench.errors import UsageError
 from medagentbench.options import Options
+from medagentbench.runs.records import level_of
 
 _PYTHON_TYPES = {
     "string": str,
@@ -82,8 +83,9 @@ def trl_environment(**options: Any) -> type[TrlRollout]:
     rows = []
     of_each_sort: dict[object, Task] = {}
     for task in benchmark.tasks:
-        rows.append({"prompt": benchmark.prompt(task), "task_id": task.id})
-        of_each_sort.setdefault((task.family, task.params.get("level")), task)
+        level, branch = level_of(task), benchmark.environment.branch(task)
+        rows.append({"prompt": benchmark.prompt(task), "task_id": task.id, "level": level, "branch": branch})
+        of_each_sort.setdefault((task.family, level), task)
     methods = {spec.name: _method(spec) for spec in wait_for(_tools_of(benchmark, of_each_sort.values()))}
     members = {"dataset": Dataset.from_list(rows), "_benchmark": benchmark, **methods}
     return type("MedAgentBench", (TrlRollout,), members)

@@ -31,10 +31,11 @@ NumTasks = Annotated[
 
 
 def _flag_for(option: Option) -> Any:
-    text = option.about.text + (" Repeat it for more." if option.entry_type else "")
+    text = option.about.text + (" Repeat it for more." if option.entry_type or option.is_table else "")
     if option.default is not None:
         text += f" Default: {'on' if option.default is True else option.default}."
-    return flag(str if option.choices else option.given_type, "|".join(option.choices) or option.about.metavar, text)
+    kind = str if option.choices else list[str] if option.is_table else option.given_type
+    return flag(kind, "|".join(option.choices) or option.about.metavar, text)
 
 
 OPTION_FLAGS = {name: _flag_for(option) for name, option in OPTIONS.items()}

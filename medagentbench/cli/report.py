@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -29,6 +30,7 @@ def report(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="What run, medarc-eval, prime eval or vf-eval saved.")],
     as_json: _AsJson = False,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a page with every transcript.")] = None,
+    branches: Annotated[bool, typer.Option("--branches", help="Also show the score on each branch.")] = False,
     rules: _Rules = None,
     benchmark: _File = None,
     judge_model: _JudgeModel = None,
@@ -45,7 +47,7 @@ def report(
         from medagentbench.reports.html_report import write_html_report
 
         figures = write_html_report(run, html)
-    _show(figures, as_json, full_report)
+    _show(figures, as_json, partial(full_report, branches=branches))
     if html is not None:
         typer.echo(f"Wrote {html}", err=True)
 

@@ -77,6 +77,10 @@ class Environment(ABC):
     def task(self, task_id: str) -> Task:
         """The same task in any process that has the same options. Raises `UsageError` for an unknown id."""
 
+    def branch(self, task: Task) -> str | None:
+        """Which of its family's cases the task was made as. It can give the answer away, so no agent is shown it."""
+        return None
+
     @abstractmethod
     def prompt(self, task: Task) -> list[Message]:
         """The messages that an episode of the task opens with."""

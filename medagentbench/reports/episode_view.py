@@ -83,6 +83,7 @@ def _findings(saved: SavedEpisode) -> dict[str, Any]:
 def _notes(saved: SavedEpisode) -> list[str]:
     verdict = saved.verdict
     notes = [f"level {saved.level}"] if saved.level else []
+    notes += [f"branch {saved.branch}"] if saved.branch else []
     notes += [saved.status.replace("_", " "), wording.counted(len(saved.replies), "turn")]
     if verdict.reward not in (None, verdict.passed):
         notes.append(f"reward {verdict.reward:.2f}")

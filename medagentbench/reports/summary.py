@@ -7,12 +7,12 @@ print(summary.to_json(run))
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from math import fsum
 from statistics import fmean
-from typing import Any
+from typing import Any, Self
 
 from medagentbench.core.environment import Setup
 from medagentbench.core.task import Kind
@@ -38,12 +38,17 @@ class TaskScore:
     kind: Kind | None
     level: int | None = None
     held_out: bool = False
+    branch: str | None = None
     episodes: int = 0
     errors: int = 0
     passes: int = 0
     reward: float = 0.0
     rewards: set[float] = field(default_factory=set)  # The distinct ones.
     floor: float | None = None  # The reward for finishing at once with an empty answer.
+
+    @classmethod
+    def of(cls, saved: SavedEpisode, errors: int = 0) -> Self:
+        return cls(saved.family, saved.kind, saved.level, saved.held_out, saved.branch, errors=errors)
 
 
 class Summary:
@@ -69,7 +74,7 @@ class Summary:
 
     def add(self, saved: SavedEpisode) -> None:
         verdict = saved.verdict
-        score = self.tasks.setdefault(saved.task_id, TaskScore(saved.family, saved.kind, saved.level, saved.held_out))
+        score = self.tasks.setdefault(saved.task_id, TaskScore.of(saved))
         self._statuses[verdict.status] += 1
         self.regraded |= verdict.regraded
         self._cut_off += saved.cut_off
@@ -87,12 +92,7 @@ class Summary:
             score.errors += 1
             return
         if not score.episodes:  # An error may have been saved before its task was known.
-            score.family, score.kind, score.level, score.held_out = (
-                saved.family,
-                saved.kind,
-                saved.level,
-                saved.held_out,
-            )
+            score = self.tasks[saved.task_id] = TaskScore.of(saved, score.errors)
             with suppress(MissingPackageError):  # The saved verdicts are enough for everything else.
                 score.floor = do_nothing_reward(saved)
         if saved.refused is not None:
@@ -142,9 +142,11 @@ class Summary:
             "by_family": self._by_family(),
             "family_titles": _titles(run.setup, {score.family for score in self.tasks.values()}),
             "by_level": self._by_level(),
+            "by_branch": self._by_branch(),
             "by_split": self._by_split(),
             **_repeats(scored),
-            "mixed_groups": _mixed_groups(scored),
+            "mixed_groups": _mixed_groups(scored, lambda score: score.family),
+            "mixed_groups_by_level": _mixed_groups(scored, lambda score: score.level),
             "do_nothing_floor": _floor(scored),
             "statuses": _most_first(self._statuses),
             "failures_by_reason": _most_first(self._failures),
@@ -182,6 +184,18 @@ class Summary:
         scores = self.tasks.values()
         levels = sorted({score.level for score in scores if score.level is not None})
         return {str(level): _group([score for score in scores if score.level == level]) for level in levels}
+
+    def _by_branch(self) -> dict[str, dict[str, dict[str, Any]]]:
+        """By family, then by branch. Each level has branches of its own."""
+        families: defaultdict[str, defaultdict[str, list[TaskScore]]] = defaultdict(lambda: defaultdict(list))
+        for score in self.tasks.values():
+            if score.branch is not None:
+                name = score.branch if score.level is None else f"level {score.level}: {score.branch}"
+                families[score.family][name].append(score)
+        return {
+            family: {name: _group(families[family][name]) for name in sorted(families[family], key=natural_order)}
+            for family in sorted(families, key=natural_order)
+        }
 
     def _by_split(self) -> dict[str, dict[str, Any]]:
         """The families that can be trained on, and those that are held out, if the run has any of the latter."""
@@ -270,15 +284,17 @@ def _repeats(scores: Collection[TaskScore]) -> dict[str, dict[str, float]]:
     return rates | {"tasks_at_k": {str(k): len(enough[k]) for k in sizes}}
 
 
-def _mixed_groups(scores: Collection[TaskScore]) -> dict[str, dict[str, float]]:
+def _mixed_groups(
+    scores: Collection[TaskScore], by: Callable[[TaskScore], str | int | None]
+) -> dict[str, dict[str, float]]:
     """A group is a task's repeats. Only one whose rewards differ gives a method such as GRPO a gradient."""
-    families: defaultdict[str, list[bool]] = defaultdict(list)
+    are_mixed: defaultdict[str, list[bool]] = defaultdict(list)
     for score in scores:
-        if score.episodes > 1:
-            families[score.family].append(len(score.rewards) > 1)
+        if score.episodes > 1 and by(score) is not None:
+            are_mixed[str(by(score))].append(len(score.rewards) > 1)
     return {
-        name: {"groups": len(families[name]), "mixed": sum(families[name]), "share": fmean(families[name])}
-        for name in sorted(families, key=natural_order)
+        name: {"groups": len(are_mixed[name]), "mixed": sum(are_mixed[name]), "share": fmean(are_mixed[name])}
+        for name in sorted(are_mixed, key=natural_order)
     }
 
 

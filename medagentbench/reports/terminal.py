@@ -60,8 +60,23 @@ def score_table(figures: Figures) -> RenderableType:
     )
 
 
-def full_report(figures: Figures) -> RenderableType:
+def _branch_table(figures: Figures) -> RenderableType:
+    if not figures["by_branch"]:
+        return plain("No episode of this run has a branch.")
+    sections = [
+        [
+            (f"{family}, {name}", f"{row['episodes']:,}", percent(row["reward"]), span(row["interval"]))
+            for name, row in branches.items()
+        ]
+        for family, branches in figures["by_branch"].items()
+    ]
+    return table(("Branch", "Episodes", "Score", "95% interval"), *sections)
+
+
+def full_report(figures: Figures, branches: bool = False) -> RenderableType:
     parts = [score_table(figures)]
+    if branches:
+        parts += ["", _branch_table(figures)]
     if figures["paper"]:
         keys = ("reward", "query_success_rate", "action_success_rate")
         ours = [("This run", *(percent(figures[key]) for key in keys))]
@@ -74,7 +89,9 @@ def full_report(figures: Figures) -> RenderableType:
         ]
         parts += ["", table(("k", "Tasks", "pass@k (any passes)", "pass^k (all pass)"), repeats)]
     if mixed := wording.mixed_groups(figures):
-        parts += ["", table(("Family", "Groups", "With mixed rewards"), mixed[:-1], mixed[-1:])]
+        families = len(figures["mixed_groups"])
+        sections = mixed[:families], mixed[families:-1], mixed[-1:]
+        parts += ["", table(("Family", "Groups", "With mixed rewards"), *sections)]
     if figures["failures_by_reason"]:
         failures = [(code, f"{count:,}") for code, count in figures["failures_by_reason"].items()]
         parts += ["", table(("Reason for failing", "Episodes"), failures)]

@@ -99,9 +99,11 @@ def splits(figures: Figures) -> dict[str, Figures]:
 
 
 def mixed_groups(figures: Figures) -> list[tuple[str, str, str]]:
-    """For each family and then for all: its title, its groups, and the share of them whose rewards differ."""
+    """For each family, each level and the whole: its title, its groups, and the share whose rewards differ."""
     rows = [(family_title(figures, name), row["groups"], row["mixed"]) for name, row in figures["mixed_groups"].items()]
-    rows.append(("Overall", sum(row[1] for row in rows), sum(row[2] for row in rows)))
+    overall = "Overall", sum(row[1] for row in rows), sum(row[2] for row in rows)
+    rows += [(f"Level {level}", row["groups"], row["mixed"]) for level, row in figures["mixed_groups_by_level"].items()]
+    rows.append(overall)
     return [(title, f"{groups:,}", percent(mixed / groups)) for title, groups, mixed in rows if groups]
 
 

@@ -39,6 +39,7 @@ class HarnessRun:
             fields = {
                 **(task_fields(record.task) if record else {"family": _family_of(rollout.task_id)}),
                 "task_id": rollout.task_id,
+                "branch": record and record.branch,
                 "rollout": played[rollout.task_id],
                 "status": verdict.status,
                 "verdict": verdict.to_json(),

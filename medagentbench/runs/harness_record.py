@@ -12,6 +12,7 @@ from medagentbench.core.environment import Setup
 from medagentbench.core.task import Task
 from medagentbench.core.verdict import Verdict
 from medagentbench.errors import UsageError
+from medagentbench.runs.records import level_of
 
 _KEY = "medagentbench"
 _FORMAT = 1
@@ -28,11 +29,14 @@ class HarnessRecord:
     temperature: float | None = None
     refused: int | None = None
     notices: dict[str, int] = field(default_factory=dict)
+    branch: str | None = None
 
     def to_info(self) -> dict[str, Any]:
         parts = {"task": self.task.to_json(), "verdict": self.verdict.to_json(), "setup": vars(self.setup)}
         return {
             "task_id": self.task.id,
+            "level": level_of(self.task),
+            "branch": self.branch,
             "status": self.verdict.status,
             "reward": self.verdict.reward,
             "reasons": [encodable(f"{code}: {message}") for code, message in self.verdict.reasons],

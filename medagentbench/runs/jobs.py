@@ -86,7 +86,8 @@ async def graded(
     """The record of an episode that has ended. It began when `time.perf_counter` read `started`."""
     verdict = await benchmark.grade(episode.session)
     evidence = await benchmark.evidence(episode.session)
-    return SavedEpisode.of(episode, verdict, evidence, seconds=round(time.perf_counter() - started, 4), **fields)
+    branch, seconds = benchmark.environment.branch(episode.task), round(time.perf_counter() - started, 4)
+    return SavedEpisode.of(episode, verdict, evidence, branch=branch, seconds=seconds, **fields)
 
 
 @contextmanager

@@ -79,6 +79,7 @@ class SavedEpisode(BaseModel):
     family: str
     kind: Kind | None = None
     level: int | None = None
+    branch: str | None = None  # Which of its family's cases the task was made as.
     held_out: bool = False  # Whether its family is kept out of the suite for training.
     front: Literal["chat", "http"] = "chat"
     status: Status
@@ -129,14 +130,18 @@ class SavedEpisode(BaseModel):
 
 def task_fields(task: Task) -> dict[str, Any]:
     """What a `SavedEpisode` says of its task."""
-    level = task.params.get("level")
     return {
         "task_id": task.id,
         "family": task.family,
         "kind": task.kind,
-        "level": level if isinstance(level, int) else None,
+        "level": level_of(task),
         "held_out": task.params.get("held_out") is True,
     }
+
+
+def level_of(task: Task) -> int | None:
+    level = task.params.get("level")
+    return level if isinstance(level, int) else None
 
 
 def replies_in(transcript: list[Message]) -> list[SavedReply]:

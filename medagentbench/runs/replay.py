@@ -62,13 +62,13 @@ def run_beside(path: Path) -> RunInfo | None:
 
 
 def options_for(run: RunInfo | None, given: Options) -> Options:
-    """The run's own options, except where others were given."""
+    """The run's own options, except where others were given. Its weights only chose the tasks, which are named now."""
     changed = given.model_dump(exclude_unset=True)
     if run is None:
         return given
     same_suite = changed.get("suite", run.setup.suite) == run.setup.suite and not changed.keys() & _TASK_FILES
     version = {"suite_version": run.numbered_version if same_suite else None}
-    return Options(**run.options.model_dump() | version | changed)
+    return Options(**run.options.model_dump(exclude={"weights"}) | version | changed)
 
 
 def read_recordings(path: Path, may_be_torn: bool) -> dict[int, Recording]:

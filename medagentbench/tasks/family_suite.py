@@ -16,6 +16,7 @@ from medagentbench.tasks.suites.frozen import listed_suite, scenarios_of
 from medagentbench.tasks.suites.grading import SuiteEvidence
 from medagentbench.tasks.suites.suite import Suite
 from medagentbench.tasks.suites.train import Stream, TrainSuite
+from medagentbench.tasks.weights import refuse_weights
 
 
 class FamilySuite:
@@ -42,6 +43,7 @@ class FamilySuite:
     def _suite(self, options: Options) -> Suite:
         if self.endless:
             stream = Stream(self.name, self.version, self.families)
-            return TrainSuite(options.seed, options.train_size, options.tasks, stream=stream)
+            return TrainSuite(options.seed, options.train_size, options.tasks, stream=stream, weights=options.weights)
+        refuse_weights(options.weights, self.name)
         scenarios = [scenario for family in self.families.values() for scenario in scenarios_of(family, self.name)]
         return listed_suite(self.name, self.version, scenarios, options.tasks, self.families)

@@ -47,8 +47,9 @@ def own(tmp_path_factory):
 def records(own):
     setup = read_run(own).setup
     return [
-        HarnessRecord(Task.from_json(saved.evidence["task"]), saved.verdict, setup, evidence, None, saved.refused)
+        HarnessRecord(task, saved.verdict, setup, evidence, refused=saved.refused, branch=saved.branch)
         for saved in read_episodes(own)
+        for task in [Task.from_json(saved.evidence["task"])]
         for evidence in [None if saved.status == "error" else saved.evidence]
     ]
 

@@ -40,6 +40,14 @@ async def test_another_packages_families_are_played_graded_and_graded_again(suit
             assert regrade(await benchmark.evidence(episode)).passed == passes
 
 
+def test_only_its_stream_takes_weights():
+    assert Benchmark(Options(suite="ward-train", weights={"rescue-drug": 2})).tasks[1].id == "rescue-drug_train0_2"
+    with pytest.raises(UsageError, match="leave no task"):
+        Benchmark(Options(suite="ward-train", weights={"rescue-drug": 0}))
+    with pytest.raises(UsageError, match="Suite ward is a fixed list"):
+        Benchmark(Options(suite="ward", weights={"rescue-drug": 2}))
+
+
 def test_its_version_is_its_own():
     assert Benchmark(Options(suite="ward", suite_version=7)).setup.suite_version == "7"
     with pytest.raises(UsageError, match="only version 7"):

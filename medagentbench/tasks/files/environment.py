@@ -31,7 +31,7 @@ from medagentbench.tasks.files.yaml_file import read_file
 
 ConnectJudge = Callable[[], Judge]
 
-_FOR_SUITES = "suite suite_version level prompt rules ehr fhir_api_base funcs_path test_data_path".split()
+_FOR_SUITES = "suite suite_version level weights prompt rules ehr fhir_api_base funcs_path test_data_path".split()
 _SYSTEM = (
     "You work in a clinic's computer systems, through the tools that you are given. Do what the request asks, and "
     "nothing more. Nobody can answer questions. When you are done, call finish."

@@ -13,6 +13,7 @@ from medagentbench.tasks.paper.stand_ins import stand_in_plans
 from medagentbench.tasks.suites.frozen import FROZEN, frozen_suite
 from medagentbench.tasks.suites.suite import ListedSuite, Suite
 from medagentbench.tasks.suites.train import TrainSuite
+from medagentbench.tasks.weights import refuse_weights
 
 PUBLISHED_FORMAT = ("official", "custom")
 
@@ -29,6 +30,7 @@ def choose_suite(options: Options, served: SuiteTag | None = None) -> Choice:
         raise UsageError(f"test_data_path brings its own tasks, so it can't go with suite={options.suite}. Drop one")
     refuse_level(options)
     if options.test_data_path:
+        refuse_weights(options.weights, "custom")
         if options.suite_version not in (None, 1):
             raise UsageError("Tasks in the published format have only version 1. Leave out suite_version")
         return _published_format(options)
@@ -39,6 +41,8 @@ def choose_suite(options: Options, served: SuiteTag | None = None) -> Choice:
         raise UsageError("The server has stand-in charts for a file of tasks. Give that file as test_data_path")
     if name not in (*FROZEN, "official", "train"):
         raise UsageError(f"The server's charts are for the suite {name}, which this release lacks. Upgrade it")
+    if name != "train":
+        refuse_weights(options.weights, name)
     if served and served.name != name:
         served = None
     if name == "official":
@@ -104,7 +108,9 @@ def _published_format(options: Options) -> Choice:
 
 def _train(options: Options, version: int, served: SuiteTag | None) -> TrainSuite:
     if not served:
-        return TrainSuite(options.seed, options.train_size, options.tasks, version)
+        return TrainSuite(options.seed, options.train_size, options.tasks, version, weights=options.weights)
     if options.seed not in (0, served.seed):
         raise UsageError(f"The server has the train charts of seed {served.seed}, not {options.seed}. Give that seed")
-    return TrainSuite(served.seed, options.train_size, options.tasks, version, among_first=served.train_size)
+    return TrainSuite(
+        served.seed, options.train_size, options.tasks, version, among_first=served.train_size, weights=options.weights
+    )

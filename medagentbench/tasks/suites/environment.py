@@ -71,6 +71,10 @@ class SuiteEnvironment(Environment):
     def task(self, task_id: str) -> Task:
         return self._suite.task(task_id)
 
+    def branch(self, task: Task) -> str | None:
+        """Only the suite's own charts are known to hold the case that was drawn."""
+        return self._suite.branch(task.id) if self._charts.is_generated else None
+
     def prompt(self, task: Task) -> list[Message]:
         return [{"role": "user", "content": self._prompter(task) if self._prompter else task.instruction}]
 

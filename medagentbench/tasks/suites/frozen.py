@@ -37,7 +37,8 @@ def listed_suite(
 ) -> ListedSuite:
     tasks = [scenario.task for scenario in scenarios]
     plans = [plan for scenario in scenarios for plan in scenario.plans]
-    return ListedSuite(name, version, tasks, lambda: plans, selection, families)
+    branches = {scenario.task.id: scenario.branch for scenario in scenarios}
+    return ListedSuite(name, version, tasks, lambda: plans, selection, families, branches)
 
 
 def generate(name: str, version: int = NEWEST) -> list[Scenario]:

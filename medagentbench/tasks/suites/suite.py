@@ -1,6 +1,6 @@
 """What a suite is, and the kind that is a fixed list of tasks."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import zip_longest
 from typing import Protocol
@@ -26,6 +26,8 @@ class Suite(Protocol):
 
     def task(self, task_id: str) -> Task: ...
 
+    def branch(self, task_id: str) -> str | None: ...
+
     def charts(self, task: Task | None = None) -> Source:
         """The generated charts that a task runs on, or with no task, those of the whole suite."""
 
@@ -41,11 +43,13 @@ class ListedSuite:
         plans: Callable[[], Sequence[ChartPlan]],
         selection: Collection[str] | None,
         families: Families = FAMILIES,
+        branches: Mapping[str, str] | None = None,
     ) -> None:
         self.name, self.version, self.families = name, version, families
         self.size = len(tasks)
         self._by_id = {task.id: task for task in tasks}
         self._plans = plans
+        self._branches = branches or {}
         by_family: dict[str, list[Task]] = {}
         for task in tasks:
             by_family.setdefault(task.family, []).append(task)
@@ -63,6 +67,9 @@ class ListedSuite:
         if task_id not in self._by_id:
             raise UsageError(f"There is no task {task_id!r}. {self._known}")
         return self._by_id[task_id]
+
+    def branch(self, task_id: str) -> str | None:
+        return self._branches.get(task_id)
 
     def charts(self, task: Task | None = None) -> Source:
         return self._source

@@ -57,6 +57,9 @@ class WorkflowEnvironment(Environment):
     def task(self, task_id: str) -> Task:
         return self.built(task_id).task
 
+    def branch(self, task: Task) -> str:
+        return str(task.params["branch"])
+
     def prompt(self, task: Task) -> list[Message]:
         return [{"role": "user", "content": prompt_for(self.built(task.id), self.chat_rules(task).max_turns)}]
 
@@ -81,7 +84,9 @@ class WorkflowEnvironment(Environment):
         return script_of(AGENTS[agent](self.open(task)))
 
     def _selected(self) -> Iterator[Recipe]:
-        return self.suite.selected(self.options.tasks, self.options.level, self.options.seed)
+        return self.suite.selected(
+            self.options.tasks, self.options.level, self.options.seed, self.options.weights or {}
+        )
 
     def _evidence(self, session: Session) -> WorkflowEvidence:
         assert isinstance(session, WorkflowSession) and session.status
