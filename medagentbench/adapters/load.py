@@ -7,6 +7,8 @@ from medagentbench.option_fields import OPTIONS
 
 _POSITIONAL = list(OPTIONS)[: list(OPTIONS).index("suite")]
 _HINTS = {name: each.type | each.entry_type if each.entry_type else each.type for name, each in OPTIONS.items()}
+# `medarc-eval` refuses an argument that is hinted as a dict, so it is offered the form `NAME=X`. Both are taken.
+_HINTS |= {name: list[str] | None for name, each in OPTIONS.items() if each.is_table}
 _SIGNATURE = Signature(
     [
         *(

@@ -1,6 +1,7 @@
 """Every harness, by its real command."""
 
 import json
+from itertools import cycle
 from statistics import mean
 
 import pytest
@@ -20,6 +21,7 @@ from tests.support.sweeps import sweep
 pytestmark = pytest.mark.slow
 
 QUERIES = {"task1", "task2", "task4", "task6", "task7"}
+GIVE_UP = {"id": "call_0", "type": "function", "function": {"name": "finish", "arguments": '{"answer": []}'}}
 
 
 @pytest.fixture(params=HARNESSES)
@@ -64,6 +66,34 @@ def report_of(harness, saved, model, flags=""):
     done = harness.call(f"medagentbench report {saved.folder} --json {flags}", saved.folder, model)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
+
+
+@under("medarc", "0.4.0")
+def test_weights_choose_the_tasks_and_report_shows_where_rewards_are_mixed(harness, tmp_path):
+    weights = {"heparin": 3, "level1": 3}
+    options = {"suite": "workflows-train", "tasks": ["heparin", "inbox"], "level": [1, 2], "train_size": 4}
+    benchmark = Benchmark(Options(**options, weights=weights))
+    script, gives_up = KnownSubset(benchmark, lambda task: True), cycle([True, False])
+
+    def fail_inbox_once(request):
+        task = script.task_of(request)
+        if task and task.family == "inbox" and len(request["messages"]) == 1 and next(gives_up):
+            return {"tool_calls": [GIVE_UP]}
+        return script(request)
+
+    with ModelServer(fail_inbox_once) as model:
+        saved = harness.run(tmp_path, model, "-n 4 -r 2", **options, weights=weights)
+        figures = report_of(harness, saved, model)
+
+    assert {each.record.task.id: each.record.branch for each in saved.rollouts} == {
+        task.id: task.params["branch"] for task in benchmark.tasks
+    }
+    counts = {
+        name: (row["groups"], row["mixed"])
+        for name, row in (figures["mixed_groups"] | figures["mixed_groups_by_level"]).items()
+    }
+    assert counts == {"heparin": (3, 0), "inbox": (1, 1), "1": (3, 1), "2": (1, 0)}
+    assert sum(row["episodes"] for rows in figures["by_branch"].values() for row in rows.values()) == 8
 
 
 def test_the_documented_command_scores_what_the_model_earned(harness, fhir, tmp_path):

@@ -32,7 +32,8 @@ def test_load_environment_takes_the_options_as_they_are_defined():
         assert parameters[name].default == field.default
         assert f"{name}: {OPTIONS[name].about.text}" in described
         takes_a_lone_entry = OPTIONS[name].entry_type
-        assert hints[name] == (field.annotation | takes_a_lone_entry if takes_a_lone_entry else field.annotation)
+        hint = field.annotation | takes_a_lone_entry if takes_a_lone_entry else field.annotation
+        assert hints[name] == (list[str] | None if OPTIONS[name].is_table else hint)
 
 
 @pytest.mark.slow

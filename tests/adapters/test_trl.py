@@ -45,6 +45,13 @@ def test_each_tool_is_a_typed_and_documented_method(factory):
     assert "Args:\n    reference: Type and id" in factory.read.__doc__
 
 
+def test_rows_follow_the_weights_and_have_the_level_and_branch():
+    options = {"suite": "workflows-train", "tasks": "heparin", "level": [1, 2], "weights": {"level1": 3}}
+    rows = trl_environment(**options, train_size=4).dataset
+    assert list(rows["level"]) == [1, 1, 2, 1]
+    assert list(rows["branch"]) == [task.params["branch"] for task in Benchmark(Options(**options)).tasks[:4]]
+
+
 def test_one_instance_scores_rollout_after_rollout(factory):
     benchmark, rollout = Benchmark(Options(suite="train", protocol="tools")), factory()
     assert len(factory.dataset) == 24

@@ -81,6 +81,8 @@ class Harness:
         words = []
         for name, value in options.items():
             flag = self.spelling + name.replace("_", "-")
+            if isinstance(value, dict):
+                value = json.dumps(value) if self.is_v1 else [f"{key}={each}" for key, each in value.items()]
             values = list(map(str, value if isinstance(value, list) else [value]))
             words += [flag, *values] if self.is_v1 else [word for each in values for word in (flag, each)]
         return shlex.join(words)
