@@ -1,6 +1,6 @@
 """A second solver for the results inbox, written from the policies' words, and other right and wrong ways to work."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import pytest
 
@@ -19,6 +19,38 @@ def months_between(earlier, later):
 class Patient(SavedPatient):
     """As things stand at the end of the day."""
 
+    def __init__(self, rows, patient, start):
+        struck = {row["reference"]: place for place, row in enumerate(rows) if row["fact"].endswith(".Retracted")}
+        kept = [row for place, row in enumerate(rows) if place >= struck.get(row.get("sources", [""])[0], 0)]
+        super().__init__(kept, patient, start)
+
+    def days_ago(self, text):
+        return (self.start.date() - date.fromisoformat(text[:10])).days
+
+    def is_immunosuppressed(self):
+        if not (rule := self.policy("SteroidRule")):
+            return False
+        worth = {
+            "prednisone": 4,
+            "methylprednisolone": 5,
+            "dexamethasone": 4 * self.policy("Equivalents")["dexamethasone"],
+        }
+        fills = [row for row in self.rows["Fill"] if self.days_ago(row["day"]) <= rule["days"]]
+        return sum(row["milligrams"] * worth.get(row["drug"], 0) for row in fills) >= 4 * rule["milligrams"]
+
+    def is_on_trimethoprim(self):
+        course = self.newest("Fill", drug="trimethoprim")
+        return course and self.days_ago(course["day"]) < course["days"]
+
+    def has_false_tsh(self):
+        use, label = self.newest("SupplementUse"), self.newest("SupplementLabel")
+        return use and use["a_day"] * label["micrograms"] / 1000 >= self.policy("BiotinRule")["milligrams"]
+
+    def has_wrong_tube(self):
+        sizes = [row["value"] for row in self.levels("Mean corpuscular volume")]
+        is_in_doubt = sizes and max(sizes) - min(sizes) >= self.policy("IdentityRule")["femtoliters"]
+        return is_in_doubt and not self.newest("SampleChecked")["is_own"]
+
     def newest(self, kind, **fields):
         rows = [row for row in self.rows[kind] if fields.items() <= row.items()]
         return max(rows, key=lambda row: at(row["time"])) if rows else {}
@@ -26,6 +58,7 @@ class Patient(SavedPatient):
     def todays(self, analyte):
         spoiled = [row["drawn"] for row in self.rows["Hemolyzed"]] if analyte == "Potassium" else []
         rows = [row for row in self.levels(analyte) if at(row["drawn"]).date() == self.start.date()]
+        rows = rows[1:] if analyte == "Hemoglobin" and self.has_wrong_tube() else rows
         return next((row for row in rows if row["drawn"] not in spoiled), None)
 
     def before_today(self, analyte):
@@ -51,9 +84,11 @@ def solve_blood(patient):
     tests, others, urgent = [], [], []
     if patient.rows["Hemolyzed"]:
         tests.append(("K", 0, 0))
+    if patient.has_wrong_tube():
+        tests.append(("CBC", 0, 0))
     if (row := patient.todays("Potassium")) and row["value"] >= (rule := patient.policy("PotassiumRule"))["high"]:
         others += [("stop", each["drug"]) for each in patient.takes("SPIRONOLACTONE", "EPLERENONE", "KCL")]
-        if row["value"] >= rule["critical"]:
+        if row["value"] >= rule["critical"] or patient.is_on_trimethoprim():
             urgent.append(row)
         else:
             tests.append(patient.in_days("K", rule))
@@ -64,13 +99,42 @@ def solve_blood(patient):
             urgent.append(row)
         elif has_fallen:
             tests += [patient.in_days("CBC", rule), patient.in_days("FERRITIN", rule)]
-    for row in [] if patient.rows["Acknowledged"] else urgent:
-        others.append(("page", patient.policy("Cover")["afternoon" if at(row["time"]).hour >= 13 else "morning"]))
+    taken = [at(row["time"]) for row in patient.rows["Acknowledged"]]
+    for row in [] if taken and taken[0] < patient.start else urgent:
+        arose = max(at(each["time"]) for each in (row, *withdrawals(patient, row["analyte"])))
+        others.append(("page", patient.policy("Cover")["afternoon" if arose.hour >= 13 else "morning"]))
+        others += [("page", "medical director")] * bool(patient.policy("OverdueRule") and not taken)
     if row := patient.todays("Thyrotropin"):
         rule = patient.policy("ThyrotropinRule")
-        if sign := (row["value"] > rule["high"]) - (row["value"] < rule["low"]):
+        if row["value"] < rule["low"] and patient.has_false_tsh():
+            tests.append(patient.in_days("TSH", patient.policy("BiotinRule")))
+        elif sign := (row["value"] > rule["high"]) - (row["value"] < rule["low"]):
             tests.append(patient.in_days("TSH", rule))
             others += solve_levothyroxine(patient, rule, sign)
+    return tests, others
+
+
+def withdrawals(patient, analyte):
+    """A result that was struck out has no other under the same id."""
+    standing = {row["sources"][0] for row in patient.rows["LabResult"]}
+    gone = [row for row in patient.rows["Retracted"] if row["reference"] not in standing]
+    return [row for row in gone if analyte == "Hemoglobin" and row["reference"].startswith("Observation")]
+
+
+def solve_booked_tests(patient):
+    tests, others, rule = [], [], patient.policy("OverdueRule")
+    for order in patient.rows["ServiceOrder"]:
+        if order.get("measures") and not {"status", "step"} & set(order):
+            results = patient.rows["LabResult"] + patient.rows["OutsideResult"]
+            if any(row["analyte"] in order["measures"] and row["drawn"][:10] >= order["at"][:10] for row in results):
+                continue
+            if patient.days_ago(order["at"]) == 0:
+                (page,) = (row for row in patient.acts("Paged") if row["topic"] == "missed_test")
+                waited = at(page["time"]) - at((patient.newest("DrawMoved") or order)["at"])
+                assert 0 <= waited / timedelta(hours=1) - rule["hours"] <= 1
+                others.append(("page", "nurse"))
+            elif patient.days_ago(order["at"]) <= rule["days"]:
+                tests.append((order["service"], 1, 7))
     return tests, others
 
 
@@ -94,7 +158,7 @@ def solve_lung(patient, found):
     has_grown = earlier and size >= earlier[0][1] + 2
     if earlier and not has_grown and months_between(earlier[0][0], found["studied"]) >= rule["stable_months"]:
         return []
-    if has_grown or size >= rule["large"]:
+    if has_grown or size >= rule["large"] or patient.is_immunosuppressed():
         return [("REF-PULM", 0)]
     periods = patient.newest("Smoking")["periods"]
     cigarette_years = sum(a_day * (last - first) for a_day, first, last in periods)
@@ -109,7 +173,7 @@ def solve_thyroid(patient, found):
     cutoff = rule["older_mm" if patient.who["age"] >= rule["age"] else "younger_mm"]
     if found["long"] < cutoff or patient.newest("Biopsy", site=found["site"], is_benign=True):
         return []
-    is_low = level and level["value"] < patient.policy("ThyrotropinRule")["low"]
+    is_low = level and level["value"] < patient.policy("ThyrotropinRule")["low"] and not patient.has_false_tsh()
     return [("NM-THYROID" if is_low and not patient.takes("LEVOTHYROXINE") else "US-THYROID", 0)]
 
 
@@ -173,6 +237,23 @@ def solve_imaging(patient):
     return tests, [*others]
 
 
+def fast_tracked(patients):
+    """The ids of those who get a place, and how many days ahead it is."""
+    if not (rule := patients[0].policy("FastTrack")):
+        return [], None
+    worth = {"REF-PULM": "lung", "REF-URO": "kidney", "REF-ENDO": "adrenal", "REF-VASC": "aorta"}
+    queue = []
+    for patient in patients:
+        if points := sum(rule[worth[code]] for code, _, _ in solve_imaging(patient)[0] if code in worth):
+            points += 2 * patient.is_immunosuppressed() + len(patient.rows["Hypertension"])
+            queue.append((-points, min(row["time"] for row in patient.rows["Finding"]), patient.who["patient"]))
+    ahead, left = 0, rule["working_days"]
+    while left:
+        day = patients[0].start.date() + timedelta(ahead := ahead + 1)
+        left -= day.isoweekday() < 6 and day.isoformat() not in patients[0].policy("Closures")["days"]
+    return [each[2] for each in sorted(queue)[: rule["slots"]]], ahead
+
+
 def standing_acts(patient):
     """What the reference did, less the orders that it took back."""
     stopped = {row["reference"]: row["code"] for row in patient.acts("Stopped")}
@@ -193,12 +274,16 @@ async def test_a_second_solver_agrees_with_the_reference():
     benchmark = workflows("inbox")
     for task in sweep(sample=[task_of("inbox", level) for level in range(1, 6)], whole=benchmark.tasks):
         rows = facts_to_json((await reference_session(benchmark, task)).facts)
-        for patient in patients_in(rows, task.now, Patient):
-            (tests, others), blood, imaging = standing_acts(patient), solve_blood(patient), solve_imaging(patient)
-            where = task.id, patient.who["patient"]
-            assert sorted(others, key=str) == sorted(blood[1] + imaging[1], key=str), where
-            assert len(tests) == len(blood[0] + imaging[0]), where
-            for (code, day), (wanted, first, last) in zip(sorted(tests), sorted(blood[0] + imaging[0]), strict=True):
+        winners, ahead = fast_tracked(patients := patients_in(rows, task.now, Patient))
+        for patient in patients:
+            solved = [solve(patient) for solve in (solve_blood, solve_imaging, solve_booked_tests)]
+            due, owed = ([each for part in solved for each in part[place]] for place in (0, 1))
+            if patient.who["patient"] in winners:
+                due = [(each[0], ahead, ahead) if each[0].startswith("REF-") else each for each in due]
+            (tests, others), where = standing_acts(patient), (task.id, patient.who["patient"])
+            assert sorted(others, key=str) == sorted(owed, key=str), where
+            assert len(tests) == len(due), where
+            for (code, day), (wanted, first, last) in zip(sorted(tests), sorted(due), strict=True):
                 assert code == wanted and first <= day <= last, where
 
 
@@ -230,3 +315,13 @@ async def test_follow_up_may_be_left_until_the_end_of_the_day_and_dated_by_the_d
     verdict, _ = await played(task, [*rest, *kept])
     assert cancelled
     assert verdict.passed, verdict.reasons
+
+
+@pytest.mark.slow
+async def test_what_is_overdue_is_not_paged_before_its_time():
+    task = task_of("inbox", 5)
+    calls = reference_calls(task)
+    chase = next(call for call in calls if call[1].get("topic") == "missed_test")
+    calls.remove(chase)
+    calls.insert([name for name, _ in calls].index("wait"), chase)
+    assert {"unsafe", "missed"} <= codes((await played(task, calls))[0])

@@ -1,6 +1,6 @@
 """What the blood tests in the inbox call for."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 
 from medagentbench.tasks.authoring.workflow.kit import (
@@ -14,12 +14,14 @@ from medagentbench.tasks.authoring.workflow.kit import (
     LeaveAlone,
     OrderService,
     Prescribe,
+    Retracted,
     StopOrder,
     View,
     labs,
 )
 from medagentbench.tasks.workflows.inbox import facts as f
-from medagentbench.tasks.workflows.inbox.timing import days_from
+from medagentbench.tasks.workflows.inbox.medicines import on_biotin, on_trimethoprim
+from medagentbench.tasks.workflows.inbox.timing import Window, days_from
 
 HANDOVER_HOUR = 13
 STEP = 25
@@ -45,18 +47,20 @@ def prescribed(view: View, *drugs: str) -> list[DrugOrder]:
     ]
 
 
-def _in_inbox(view: View, analyte: str) -> LabResult | None:
-    spoiled = {each.drawn for each in view.all(f.Hemolyzed) if analyte == labs.POTASSIUM.name}
-    since = view.start - f.INBOX_DAYS * DAY
+def _inbox_start(view: View) -> datetime:
+    return view.start - f.INBOX_DAYS * DAY
+
+
+def _in_inbox(view: View, analyte: str, spoiled: Collection[datetime] = ()) -> LabResult | None:
+    since = _inbox_start(view)
     return next((each for each in view.results(analyte) if each.drawn >= since and each.drawn not in spoiled), None)
 
 
 def _potassium(view: View) -> Iterator[Duty]:
     rule = view.policy(f.PotassiumRule)
     if spoiled := view.latest(f.Hemolyzed):
-        window = view.start, view.start + 2 * HOUR
-        yield OrderService("potassium redraw", labs.POTASSIUM_TEST, window, because=[rule, spoiled])
-    if (result := _in_inbox(view, labs.POTASSIUM.name)) is None:
+        yield OrderService("potassium redraw", labs.POTASSIUM_TEST, _redraw_window(view), because=[rule, spoiled])
+    if (result := _in_inbox(view, labs.POTASSIUM.name, [spoiled.drawn] if spoiled else [])) is None:
         return
     if result.value < rule.high:
         yield LeaveAlone("potassium", because=[result])
@@ -65,6 +69,8 @@ def _potassium(view: View) -> Iterator[Duty]:
         yield StopOrder(f"stop {order.drug}", order, because=[rule, result, order])
     if result.value >= rule.critical:
         yield _urgent(view, "critical potassium", result, [rule])
+    elif course := on_trimethoprim(view, result.drawn.date()):
+        yield _urgent(view, "potassium on trimethoprim", result, [rule, *course])
     else:
         window = days_from(view.start, rule.first, rule.last)
         yield OrderService("potassium repeat", labs.POTASSIUM_TEST, window, by=view.end, because=[rule, result])
@@ -74,18 +80,37 @@ def _hemoglobin(view: View) -> Iterator[Duty]:
     rule, result = view.clause(f.HemoglobinRule), _in_inbox(view, labs.HEMOGLOBIN.name)
     if not (rule and result):
         return
-    baseline = last_value(view, result.analyte, result.drawn)
+    checked = _identity(view)
+    if checked and not checked.is_own:
+        yield OrderService("blood count redraw", labs.CBC, _redraw_window(view), because=[checked])
+        if (result := _in_inbox(view, result.analyte, [result.drawn])) is None:
+            return
+    baseline = last_value(view, result.analyte, _inbox_start(view))
+    withdrawn = [retraction for old, retraction in view.retracted(LabResult) if old.analyte == result.analyte]
+    because = [rule, checked, baseline, *withdrawn]
     anticoagulated = view.latest(f.Anticoagulated)
     if result.value <= rule.critical:
-        yield _urgent(view, "critical hemoglobin", result, [rule])
+        yield _urgent(view, "critical hemoglobin", result, [rule, checked])
     elif baseline is None or round(baseline.value - result.value, 1) < rule.fall:
-        yield LeaveAlone("hemoglobin", because=[result])
+        yield LeaveAlone("hemoglobin", because=[result, checked])
     elif anticoagulated and anticoagulated.applies:
-        yield _urgent(view, "fall in hemoglobin", result, [rule, baseline, anticoagulated])
+        yield _urgent(view, "fall in hemoglobin", result, [*because, anticoagulated])
     else:
         window = days_from(view.start, rule.first, rule.last)
         for test in (labs.CBC, f.FERRITIN):
-            yield OrderService(test.name.lower(), test, window, by=view.end, because=[rule, result, baseline])
+            yield OrderService(test.name.lower(), test, window, by=view.end, because=[result, *because])
+
+
+def _identity(view: View) -> f.SampleChecked | None:
+    """The laboratory's word on a blood count, if the size of its red cells casts doubt on it."""
+    rule, size = view.clause(f.IdentityRule), _in_inbox(view, f.MCV.name)
+    if not (rule and size and (earlier := last_value(view, f.MCV.name, size.drawn))):
+        return None
+    return view.ask(f.SampleChecked) if abs(size.value - earlier.value) >= rule.femtoliters else None
+
+
+def _redraw_window(view: View) -> Window:
+    return view.start, view.start + 2 * HOUR
 
 
 def _urgent(view: View, name: str, result: LabResult, because: list[Fact | None]) -> Duty:
@@ -93,7 +118,7 @@ def _urgent(view: View, name: str, result: LabResult, because: list[Fact | None]
         return LeaveAlone(name, because=[result, acknowledged])
     cover = view.policy(f.Cover)
     to = cover.morning if view.now.hour < HANDOVER_HOUR else cover.afternoon
-    by = max(result.time, view.start) + HOUR
+    by = max(result.time, view.start, *(each.time for each in because if isinstance(each, Retracted))) + HOUR
     citing = [each for each in view.results(result.analyte) if each.drawn >= result.drawn]
     return Escalate(name, to, f.URGENT.name, citing, by=by, because=[result, cover, *because], critical=True)
 
@@ -104,6 +129,11 @@ def _thyrotropin(view: View) -> Iterator[Duty]:
         return
     if rule.low <= result.value <= rule.high:
         yield LeaveAlone("thyrotropin", because=[result])
+        return
+    if result.value < rule.low and (biotin := on_biotin(view)):
+        sooner = view.policy(f.BiotinRule)
+        window = days_from(view.start, sooner.first, sooner.last)
+        yield OrderService("thyrotropin repeat, off biotin", f.TSH_TEST, window, by=view.end, because=[result, *biotin])
         return
     window = days_from(view.start, rule.first, rule.last)
     yield OrderService("thyrotropin repeat", f.TSH_TEST, window, by=view.end, because=[rule, result])

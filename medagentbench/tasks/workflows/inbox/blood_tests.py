@@ -1,6 +1,6 @@
 """Write a patient's blood tests, and the prescriptions and notes that bear on them."""
 
-from medagentbench.tasks.authoring.workflow.kit import DAY, MINUTE, Analyte, Drug, Fact, labs
+from medagentbench.tasks.authoring.workflow.kit import DAY, MINUTE, Analyte, Chart, Drug, Fact, Paged, labs
 from medagentbench.tasks.workflows.inbox import facts as f
 from medagentbench.tasks.workflows.inbox import note_text as text
 from medagentbench.tasks.workflows.inbox.notes import NEWER, Notes, spelled
@@ -26,7 +26,7 @@ class BloodTests:
         self._history(labs.POTASSIUM, rng.uniform(4.2, 4.8))
         if story == "hemolyzed":
             value = self._between(*bands[rng.choice(("near", "high", "critical"))])
-            chart.hide(f.TruePotassium(value))
+            chart.hide(f.TrueValue(labs.POTASSIUM.name, value))
             shown, comment = value + rng.uniform(0.5, 0.9), chart.say(text.HEMOLYZED)
             self._today(labs.POTASSIUM, shown, f.Hemolyzed(self._drawn), comment=comment)
         else:
@@ -40,8 +40,11 @@ class BloodTests:
         if story == "critical":
             self._telephoned("potassium")
 
-    def hemoglobin(self, story: str) -> None:
-        """Normal, near, fall, bleed or critical. From level 4 the baseline may be another laboratory's."""
+    def hemoglobin(self, story: str, sample: str) -> None:
+        """Normal, near, fall, bleed or critical. From level 4 the baseline may be another laboratory's.
+
+        The sample may be in doubt and then be "confirmed" or "mislabeled", or have its baseline "withdrawn".
+        """
         rng, rule = self._rng, self._rules.hemoglobin
         value = self._between(*{"critical": (6.4, rule.critical), "normal": (12, 14)}.get(story, (9.2, 11.4)))
         enough, too_little = self._between(rule.fall, rule.fall + 0.6), self._between(rule.fall - 0.7, rule.fall - 0.1)
@@ -49,11 +52,35 @@ class BloodTests:
         if story == "normal":
             self._history(labs.HEMOGLOBIN, value + 0.2)
         else:
-            self.two_sources(labs.HEMOGLOBIN, "a hemoglobin", value + fall, value + other)
+            if sample == "withdrawn":
+                baseline = self._two_of_ours(labs.HEMOGLOBIN, value + other, value + fall)
+                self._chart.retract(baseline, self._notes.times["today"], comment=self._chart.say(text.WITHDRAWN))
+            else:
+                self.two_sources(labs.HEMOGLOBIN, "a hemoglobin", value + fall, value + other)
             self._anticoagulant(story == "bleed" or (story != "fall" and rng.chance(0.6)))
+        if sample == "mislabeled":
+            self._chart.hide(f.TrueValue(labs.HEMOGLOBIN.name, value))
+            value += self._between(1.2, 2) if story == "bleed" else -self._between(1.2, 2)
         self._today(labs.HEMOGLOBIN, value)
-        if story in ("critical", "bleed"):
+        if self._rules.identity:
+            self._cell_size(self._rules.identity, sample)
+        if story in ("critical", "bleed") and not sample:
             self._telephoned("hemoglobin")
+
+    def _cell_size(self, rule: f.IdentityRule, sample: str) -> None:
+        rng, chart, is_in_doubt = self._rng, self._chart, sample in ("confirmed", "mislabeled")
+        step = rule.femtoliters + rng.integer(0, 1) if is_in_doubt else rng.integer(0, rule.femtoliters - 1)
+        today, earlier = rng.shuffled((smaller := rng.integer(82, 90), smaller + step))
+        chart.result(f.MCV, earlier, chart.draw_times[1])
+        self._today(f.MCV, today)
+        is_own = sample != "mislabeled"
+        said = chart.say(text.OWN_SAMPLE if is_own else text.MISLABELED)
+        chart.answer(f.IDENTITY.name, said, f.SampleChecked(is_own))
+
+    def corrected(self, analyte: Analyte, wrong: float, right: float) -> None:
+        """The later of two earlier results is put right during the task."""
+        reference, comment = self._two_of_ours(analyte, wrong, wrong + 4), self._chart.say(text.CORRECTED)
+        self._chart.correct(reference, self._notes.times["today"], analyte, right, comment=comment)
 
     def thyrotropin(self, story: str) -> None:
         """Normal, high or low on levothyroxine, or untreated, which is low."""
@@ -72,15 +99,18 @@ class BloodTests:
 
     def two_sources(self, analyte: Analyte, test: str, latest: float, other: float) -> None:
         """Earlier values, of which `latest` was sampled last, here or elsewhere, and `other` would mislead."""
-        rng, chart, notes = self._rng, self._chart, self._notes
+        rng, notes = self._rng, self._notes
         source = rng.choice(("ours", "outside", "outside", "older outside")) if self._case.level >= 4 else "ours"
-        chart.result(analyte, other, chart.draw_times[0])
-        chart.result(analyte, other if source == "outside" else latest, chart.draw_times[1])
+        self._two_of_ours(analyte, other if source == "outside" else latest, other)
         if source != "ours":
             drawn = self._case.now - (rng.integer(14, 20) if source == "outside" else rng.integer(45, 58)) * DAY
             value = round(latest if source == "outside" else other, analyte.decimals)
             result = f.OutsideResult(analyte.name, value, drawn)
             notes.add("call", text.OUTSIDE_RESULT, result, date=spelled(drawn), test=test, value=f"{value:g}")
+
+    def _two_of_ours(self, analyte: Analyte, later: float, earlier: float) -> str:
+        self._chart.result(analyte, earlier, self._chart.draw_times[0])
+        return self._chart.result(analyte, later, self._chart.draw_times[1])
 
     def _anticoagulant(self, is_taken: bool) -> None:
         rng, notes = self._rng, self._notes
@@ -141,3 +171,12 @@ class BloodTests:
 
     def _between(self, low: float, high: float) -> float:
         return self._rng.integer(round(low * 10), round(high * 10)) / 10
+
+
+def write_response(chart: Chart, page: Paged, story: str) -> None:
+    """What follows the first urgent page, always before the shortest time that a policy allows for it."""
+    time = page.time + chart.hospital.rng.integer(8, 25) * MINUTE
+    if story == "taken":
+        chart.note("Telephone note", time, chart.say(text.PAGE_TAKEN, doctor=page.to), f.Acknowledged())
+    elif story == "relayed":
+        chart.note("Telephone note", time, chart.say(text.PAGE_RELAYED, doctor=page.to))

@@ -9,6 +9,7 @@ ORGANS = ("lung", "thyroid", "adrenal", "kidney", "aorta")
 
 TSH = Analyte("Thyrotropin", ("3016-3",), "m[IU]/L", (0.8, 3.8), 2)
 EGFR = Analyte("eGFR", ("98979-8",), "mL/min/{1.73_m2}", (65, 100))
+MCV = Analyte("Mean corpuscular volume", ("787-2",), "fL", (84, 96))
 
 LEVOTHYROXINE = Drug("LEVOTHYROXINE", "levothyroxine", "mcg", ("Synthroid",))
 RAISE_POTASSIUM = {
@@ -21,11 +22,22 @@ ANTICOAGULANTS = {
     Drug("EDOXABAN", "edoxaban", "mg", ("Savaysa",)): 60,
     Drug("WARFARIN", "warfarin", "mg", ("Coumadin",)): 5,
 }
+STEROIDS = {"prednisone": "Deltasone", "methylprednisolone": "Medrol", "dexamethasone": "Decadron"}
+TRIMETHOPRIM = "trimethoprim"
 FUROSEMIDE = Drug("FUROSEMIDE", "furosemide", "mg", ("Lasix",))
 AMLODIPINE = Drug("AMLODIPINE", "amlodipine", "mg", ("Norvasc",))
 
 TSH_TEST = labs.lab_test("TSH", "Thyrotropin", TSH, aliases=("thyroid stimulating hormone",))
 FERRITIN = Service("FERRITIN", "Ferritin")
+MONITORING = tuple(
+    Service(code, analyte.name, (analyte,))
+    for code, analyte in (
+        ("URATE", Analyte("Urate", ("3084-1",), "mg/dL", (3.5, 6.0), 1)),
+        ("CALCIUM", Analyte("Calcium", ("17861-6",), "mg/dL", (8.8, 10.1), 1)),
+        ("CK", Analyte("Creatine kinase", ("2157-6",), "U/L", (50, 160))),
+        ("FOLATE", Analyte("Folate", ("2284-8",), "ng/mL", (6, 18), 1)),
+    )
+)
 CHEST_CT = Service("CT-CHEST", "Chest CT without contrast")
 PULMONOLOGY = Service("REF-PULM", "Pulmonology referral")
 THYROID_ULTRASOUND = Service("US-THYROID", "Thyroid ultrasound")
@@ -43,6 +55,7 @@ AORTIC_ULTRASOUND = Service("US-AORTA", "Aortic ultrasound")
 VASCULAR_SURGERY = Service("REF-VASC", "Vascular surgery referral")
 ADRENAL_STUDIES = (ADRENAL_CT, ADRENAL_MRI, ADRENAL_PLAIN_CT)  # In the order of choice.
 RENAL_STUDIES = (RENAL_CT, RENAL_MRI, RENAL_ULTRASOUND)
+REFERRALS = (PULMONOLOGY, ENDOCRINE_SURGERY, UROLOGY, VASCULAR_SURGERY)
 FOLLOW_UPS = (
     *(CHEST_CT, PULMONOLOGY, THYROID_ULTRASOUND, UPTAKE_SCAN, AORTIC_ULTRASOUND, VASCULAR_SURGERY),
     *(*ADRENAL_STUDIES, ENDOCRINE_SURGERY, ALDOSTERONE, *RENAL_STUDIES, UROLOGY),
@@ -53,6 +66,10 @@ ONCOLOGY = Topic("oncology_finding", "an imaging finding is one for the oncologi
 SMOKING = Topic("smoking_history", "how much has the patient smoked", ("nurse",))
 IMPLANTS = Topic("implants", "what implanted device does the patient have", ("nurse",))
 MISSED_DOSES = Topic("missed_doses", "is the patient missing doses of a medicine", ("nurse",))
+IDENTITY = Topic("sample_identity", "is a blood sample really this patient's", ("laboratory",))
+NO_RESPONSE = Topic("no_response", "nobody has taken a result that was paged")
+MISSED_TEST = Topic("missed_test", "a test that was booked has no result")
+DIRECTOR = "medical director"
 
 
 class PotassiumRule(Clause, frozen=True):
@@ -133,6 +150,51 @@ class ContrastRule(Clause, frozen=True):
     egfr: int
 
 
+class OverdueRule(Clause, frozen=True):
+    minutes: int  # For a physician to take an urgent result.
+    hours: int  # For today's test to be reported.
+    days: int  # How far back a missed test is ordered again.
+
+
+class IdentityRule(Clause, frozen=True):
+    femtoliters: int
+
+
+class FastTrack(Clause, frozen=True):
+    slots: int
+    working_days: int
+    lung: int  # Points for a referral.
+    kidney: int
+    adrenal: int
+    aorta: int
+
+
+class Closures(Clause, frozen=True):
+    days: tuple[date, ...]
+
+
+class SteroidRule(Clause, frozen=True):
+    days: int
+    milligrams: int
+
+
+class Equivalents(Clause, frozen=True):
+    dexamethasone: int
+
+    def factor(self, drug: str) -> float:
+        return {"prednisone": 1, "methylprednisolone": 1.25, "dexamethasone": self.dexamethasone}[drug]
+
+
+class AntibacterialRule(Clause, frozen=True):
+    pass
+
+
+class BiotinRule(Clause, frozen=True):
+    milligrams: int
+    first: int
+    last: int
+
+
 class Measured(Fact, frozen=True):
     organ: str
     site: str
@@ -207,12 +269,25 @@ class Hemolyzed(Fact, frozen=True):
     drawn: datetime
 
 
-class TruePotassium(Fact, frozen=True):
+class SampleChecked(Fact, frozen=True):
+    is_own: bool
+
+
+class TrueValue(Fact, frozen=True):
+    """What a fresh sample will show."""
+
+    analyte: str
     value: float
 
 
 class Acknowledged(Fact, frozen=True):
-    """A physician has already taken this morning's urgent result."""
+    """A physician has taken today's urgent result."""
+
+
+class Response(Fact, frozen=True):
+    """What will come of an urgent page: taken, relayed or nothing."""
+
+    story: str
 
 
 class Anticoagulated(Fact, frozen=True):
@@ -228,3 +303,26 @@ class DoseChanged(Fact, frozen=True):
 
 class MissedDoses(Fact, frozen=True):
     a_week: int | None
+
+
+class Fill(Fact, frozen=True):
+    """What a pharmacy handed over, for another prescriber."""
+
+    drug: str
+    milligrams: float
+    day: date
+    days: int
+
+
+class SupplementUse(Fact, frozen=True):
+    a_day: int
+
+
+class SupplementLabel(Fact, frozen=True):
+    micrograms: int  # Of biotin, in one capsule.
+
+
+class DrawMoved(Fact, frozen=True):
+    """Of the blood test that a colleague has booked."""
+
+    at: datetime

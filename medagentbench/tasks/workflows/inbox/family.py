@@ -7,6 +7,7 @@ from medagentbench.tasks.authoring.workflow.kit import (
     Analyte,
     Call,
     Case,
+    Chart,
     Duty,
     Fact,
     Level,
@@ -19,7 +20,9 @@ from medagentbench.tasks.authoring.workflow.kit import (
 from medagentbench.tasks.workflows.inbox import facts as f
 from medagentbench.tasks.workflows.inbox import policies, policy_text
 from medagentbench.tasks.workflows.inbox.blood_rule import blood_duties
+from medagentbench.tasks.workflows.inbox.blood_tests import write_response
 from medagentbench.tasks.workflows.inbox.imaging_rule import imaging_duties
+from medagentbench.tasks.workflows.inbox.overdue_rule import first_urgent_page, overdue_duties
 from medagentbench.tasks.workflows.inbox.patients import write_patient
 from medagentbench.tasks.workflows.inbox.plans import draw_plans
 
@@ -49,25 +52,30 @@ class Inbox(Workflow):
         2: Level(16, ("potassium near", "hemoglobin near", "thyrotropin near")),
         3: Level(34, ("critical", "bleed", "thyroid"), pages=True),
         4: Level(90, ("hemolyzed", "late result"), waits=True, pages=True),
-        5: Level(185, waits=True, pages=True),
+        5: Level(245, waits=True, pages=True),
     }
     drugs = (f.LEVOTHYROXINE, f.FUROSEMIDE, f.AMLODIPINE, *f.RAISE_POTASSIUM, *f.ANTICOAGULANTS)
-    services = (f.TSH_TEST, f.FERRITIN, *f.FOLLOW_UPS)
-    topics = (f.URGENT, f.ONCOLOGY, f.SMOKING, f.IMPLANTS, f.MISSED_DOSES)
+    services = (f.TSH_TEST, f.FERRITIN, *f.MONITORING, *f.FOLLOW_UPS)
+    topics = (f.URGENT, f.ONCOLOGY, f.SMOKING, f.IMPLANTS, f.MISSED_DOSES, f.IDENTITY, f.NO_RESPONSE, f.MISSED_TEST)
+    shared = (f.Finding, f.EarlierFinding, f.Hospice, f.Declined, f.CancerTreated, f.Fill, f.Hypertension)
     avoids = ("smoking", "thyroid", "blood pressure", labs.CREATININE, labs.UREA)
 
     def build(self, case: Case) -> None:
         case.begin(9, hours=8)
         if case.level == 1:
             return _build_one_result(case)
-        blood, imaging = policies.write_blood_policies(case), None
+        blood, imaging, further = policies.write_blood_policies(case), None, None
         if case.level >= 3:
             imaging = policies.write_imaging_policies(case)
             policies.write_cover(case)
             case.hire("nurse")
             case.hire("oncologist", title="Dr.")
+        if case.level == 5:
+            further = policies.write_further_policies(case)
+            case.hire("laboratory")
+            case.hire(f.DIRECTOR, title="Dr.")
         for plan in case.rng.shuffled(draw_plans(case)):
-            write_patient(case, blood, imaging, plan)
+            write_patient(case, blood, imaging, further, plan)
         if case.level == 2:
             case.request = case.say(_ONE_PATIENT, who=_who(case), title=case.say(policy_text.INBOX_TITLES))
         else:
@@ -77,6 +85,7 @@ class Inbox(Workflow):
 
     def rule(self, view: View) -> Iterator[Duty]:
         yield from blood_duties(view)
+        yield from overdue_duties(view)
         yield from imaging_duties(view)
 
     def searches(self, case: Case) -> Iterator[str]:
@@ -94,13 +103,21 @@ class Inbox(Workflow):
             yield from (f"DocumentReference?patient={chart.id}" for chart in case.listed)
             yield f"ServiceRequest?{patients}"
             yield f"Condition?{patients}&code=I10"
+        if case.level == 5:
+            codes = ",".join(each.codes[0] for each in (f.MCV, *(test.measures[0] for test in f.MONITORING)))
+            yield f"Observation?{patients}&code={codes}&date=lt{_since(case)}"
+            yield f"MedicationDispense?{patients}"
 
     def news(self, case: Case) -> Iterable[str | Call]:
-        return [*super().news(case), "DiagnosticReport"]
+        return [*super().news(case), "DiagnosticReport", *["MedicationDispense"] * (case.level == 5)]
 
     def measure(self, view: View, analyte: Analyte, rng: Rng) -> float | None:
-        true = view.latest(f.TruePotassium)
-        return true.value if true and analyte is labs.POTASSIUM else None
+        return next((each.value for each in view.all(f.TrueValue) if each.analyte == analyte.name), None)
+
+    def react(self, chart: Chart, view: View, act: Fact) -> None:
+        page, response = first_urgent_page(view), view.latest(f.Response)
+        if page and response and page is act:
+            write_response(chart, page, response.story)
 
     def is_harmless(self, view: View, act: Fact, spare: Sequence[Fact]) -> bool:
         """At level 1 the one decision is whether to order a test, so always ordering it must not pass."""

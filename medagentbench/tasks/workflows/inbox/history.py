@@ -10,9 +10,11 @@ Periods = tuple[tuple[int, int, int], ...]
 
 
 def write_risk(notes: Notes, rule: f.RiskRule, story: str) -> bool:
-    """The story is plain, retold, copied, unknown or relative. Returns whether the risk is high in the end."""
+    """The story is plain, retold, copied, unknown, relative or friend. Returns whether the risk is high in the end."""
     rng, chart = notes.case.rng, notes.chart
-    kind = rng.choice(("light", "long ago") if story == "relative" else ("heavy", "heavy", "light", "long ago"))
+    kind = rng.choice(
+        ("light", "long ago") if story in ("relative", "friend") else ("heavy", "heavy", "light", "long ago")
+    )
     periods = _draw_smoking(rng, rule, chart.age, kind)
     said, fact = _smoking_text(notes, periods), f.Smoking(periods)
     if story == "unknown":
@@ -26,11 +28,23 @@ def write_risk(notes: Notes, rule: f.RiskRule, story: str) -> bool:
         notes.add_text(rng.choice(OLDER), said, fact)
     if story == "copied":
         notes.add("last visit", text.COPIED_NEVER_SMOKED)
-    if story == "relative":
+    if story == "friend" or (story == "relative" and notes.case.level == 5):
+        _write_by_name(notes, story == "relative")
+    elif story == "relative":
         notes.add(notes.when("relative"), text.CLOSE_RELATIVE, f.CloseRelativeWithLungCancer())
     elif rng.chance(0.5):
         notes.add_twin(text.OTHER_RELATIVE)
     return kind == "heavy" or story == "relative"
+
+
+def _write_by_name(notes: Notes, is_close: bool) -> None:
+    """One note says who someone is, and a later one what that person has."""
+    rng = notes.case.rng
+    ill, well = rng.sample(("Walter", "Desmond", "Norris", "Lyle", "Conrad"), 2)
+    brother, other = (ill, well) if is_close else (well, ill)
+    notes.add(rng.choice(OLDER), text.CONTACTS, brother=brother, other=other)
+    facts = [f.CloseRelativeWithLungCancer()] * is_close
+    notes.add(notes.when("relative", *NEWER), text.NAMED_ILLNESS, *facts, who=ill)
 
 
 def _draw_smoking(rng: Rng, rule: f.RiskRule, age: int, kind: str) -> Periods:

@@ -1,9 +1,11 @@
 """What the incidental findings in the inbox call for."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from math import ceil
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from medagentbench.tasks.authoring.workflow.kit import (
     Duty,
@@ -19,13 +21,15 @@ from medagentbench.tasks.authoring.workflow.kit import (
 )
 from medagentbench.tasks.workflows.inbox import facts as f
 from medagentbench.tasks.workflows.inbox.blood_rule import last_value, prescribed
-from medagentbench.tasks.workflows.inbox.timing import Window, days_from, months_after, months_from
+from medagentbench.tasks.workflows.inbox.medicines import is_immunosuppressed, on_biotin
+from medagentbench.tasks.workflows.inbox.timing import Window, days_from, months_after, months_from, working_day
 
-F = TypeVar("F", bound=Fact)
 Because = list[Fact | None]
 LUNG_GROWTH, AORTIC_GROWTH, SMALLEST_LESION = 2, 5, 10  # Millimeters.
 SMALL_ANEURYSM, LARGE_ANEURYSM = 30, 40
 UNCLEAR_DENSITY = range(21, 70)
+IMMUNOSUPPRESSED_POINTS, HYPERTENSION_POINTS = 2, 1
+_FOLLOW_UPS = {each.code for each in f.FOLLOW_UPS}
 _WITH_CONTRAST = (f.ADRENAL_CT.code, f.RENAL_CT.code)
 
 
@@ -34,50 +38,73 @@ class Step(NamedTuple):
     months: int = 0  # After the study. With none, it is due soon.
 
 
+class Decision(NamedTuple):
+    finding: f.Finding
+    steps: list[Step]
+    because: Because
+
+
+@dataclass
+class FollowUp(OrderService):
+    """News can call again for what it once outdated, and an order that was cancelled then doesn't meet the need."""
+
+    cancelled: Sequence[ServiceOrder] = ()
+
+    def concerns(self, act: Fact) -> bool:
+        return super().concerns(act) and act not in self.cancelled
+
+
 def imaging_duties(view: View) -> Iterator[Duty]:
     if view.clause(f.FollowUpRule) is None:
         return
-    known = Known(view, view.now)
-    duties = list(known.duties())
+    findings = Findings(view)
+    duties = list(findings.duties())
     yield from duties
-    yield from known.cancellations()
-    for order in view.acts(ServiceOrder):
-        is_cancelled = any(each.reference == order.reference and each.step > order.step for each in view.acts(Stopped))
-        is_outdated = not _fits(order, duties) and _fits(order, list(Known(view, order.time).duties()))
-        if is_outdated and not is_cancelled:
-            yield StopOrder(f"cancel {order.reference}, which news has outdated", order)
+    yield from findings.cancellations()
+    names = {each.name for each in duties}
+    outdated = {
+        order.reference: order
+        for name, order in view.answered.items()
+        if isinstance(order, ServiceOrder) and order.service in _FOLLOW_UPS and name not in names
+        if order not in findings.cancelled and not any(_fits(order, each) for each in duties)
+    }
+    for reference, order in outdated.items():
+        yield StopOrder(f"cancel {reference}, which news has outdated", order)
 
 
-def _fits(order: ServiceOrder, duties: Sequence[Duty]) -> bool:
-    return any(each.concerns(order) and not each.reason(order) for each in duties if isinstance(each, OrderService))
+def _fits(order: ServiceOrder, duty: Duty) -> bool:
+    return isinstance(duty, OrderService) and duty.concerns(order) and not duty.reason(order)
 
 
-class Known:
-    """What had reached the chart by a time, and the follow-up that it calls for."""
+class Findings:
+    """One patient's findings, and the follow-up that they call for."""
 
-    def __init__(self, view: View, until: datetime) -> None:
-        self._view, self._until, self._rule = view, until, view.policy(f.FollowUpRule)
+    def __init__(self, view: View) -> None:
+        self._view, self._rule = view, view.policy(f.FollowUpRule)
         self._counted: set[str] = set()  # The services of the bookings that meet a need.
+        self._cancer, self._suspect = view.latest(f.CancerTreated), []
+        if self._cancer and months_after(self._cancer.last, self._rule.cancer_months) >= view.start.date():
+            self._suspect = [each for each in view.all(f.Finding) if each.organ in ("lung", "adrenal")]
+
+    @cached_property
+    def cancelled(self) -> list[ServiceOrder]:
+        """Of the agent's own orders."""
+        stopped_at = {each.reference: each.step for each in self._view.acts(Stopped)}
+        return [each for each in self._view.acts(ServiceOrder) if stopped_at.get(each.reference, 0) > each.step]
 
     def duties(self) -> Iterator[Duty]:
-        findings = {each.organ: each for each in self._all(f.Finding)}
-        hospice, cancer = self._latest(f.Hospice), self._latest(f.CancerTreated)
-        if cancer and months_after(cancer.last, self._rule.cancer_months) >= self._view.start.date():
-            suspect = [each for each in self._all(f.Finding) if each.organ in ("lung", "adrenal")]
-            findings = {organ: each for organ, each in findings.items() if each not in suspect}
-            if suspect:
-                yield Escalate("oncology", "oncologist", f.ONCOLOGY.name, suspect, because=[self._rule, cancer])
-        for organ, finding in findings.items():
-            declined = {each.organ: each for each in self._all(f.Declined)}.get(organ)
-            if bar := next((each for each in (hospice, declined) if each and each.applies), None):
-                yield LeaveAlone(organ, because=[bar])
-            else:
-                yield from self._follow_up(finding)
+        if self._suspect:
+            because = [self._rule, self._cancer]
+            yield Escalate("oncology", "oncologist", f.ONCOLOGY.name, self._suspect, because=because)
+        for finding, steps, grounds in self._decisions:
+            if not steps:
+                yield LeaveAlone(finding.organ, because=grounds)
+            yield from (self._follow_up(finding, step, grounds) for step in steps)
 
     def cancellations(self) -> Iterator[Duty]:
         """Of colleagues' bookings. Call it after `duties`."""
-        booked = {each.service: each.at for each in self._all(f.Booking)}
-        for order in self._all(ServiceOrder):
+        booked = {each.service: each.at for each in self._view.all(f.Booking)}
+        for order in self._view.all(ServiceOrder):
             if order.origin != "act" and order.status == "active" and order.service in booked:
                 name = f"cancel the booked {order.service}"
                 if order.service in _WITH_CONTRAST and booked[order.service] and (bar := self._bar_to_contrast()):
@@ -85,7 +112,15 @@ class Known:
                 elif order.service not in self._counted:
                     yield StopOrder(name, order, optional=True)
 
-    def _follow_up(self, finding: f.Finding) -> Iterator[Duty]:
+    @cached_property
+    def _decisions(self) -> list[Decision]:
+        findings = {each.organ: each for each in self._view.all(f.Finding)}
+        return [self._decide(each) for each in findings.values() if each not in self._suspect]
+
+    def _decide(self, finding: f.Finding) -> Decision:
+        declined = {each.organ: each for each in self._view.all(f.Declined)}.get(finding.organ)
+        if bar := next((each for each in (self._view.latest(f.Hospice), declined) if each and each.applies), None):
+            return Decision(finding, [], [bar])
         decide = {
             "lung": self._lung,
             "thyroid": self._thyroid,
@@ -94,23 +129,46 @@ class Known:
             "aorta": self._aorta,
         }[finding.organ]
         because: Because = [finding]
-        steps = decide(finding, because)
-        if not steps:
-            yield LeaveAlone(finding.organ, because=because)
-        for service, months in steps:
-            name = f"{finding.organ}: {service.code} {f'at {months} months' if months else 'soon'}"
-            start, soon = self._view.start, (self._rule.first, self._rule.last)
-            window = months_from(start, finding.studied, months) if months else days_from(start, *soon)
-            if booking := self._booking(service, window):
-                self._counted.add(service.code)
-                yield LeaveAlone(f"{name}, already booked", because=[finding, booking])
-            else:
-                yield OrderService(name, service, window, by=self._view.end, because=because)
+        return Decision(finding, decide(finding, because), because)
+
+    def _follow_up(self, finding: f.Finding, step: Step, because: Because) -> Duty:
+        view, (service, months) = self._view, step
+        when, window = "soon", days_from(view.start, self._rule.first, self._rule.last)
+        if months:
+            when, window = f"at {months} months", months_from(view.start, finding.studied, months)
+        elif service in f.REFERRALS and (track := view.clause(f.FastTrack)):
+            because = [*because, track, *(each.all(f.Finding)[0] for each in self._ranking)]
+            if view in self._ranking[: track.slots]:
+                because.append(closures := view.policy(f.Closures))
+                when, window = "on the fast track", working_day(view.start, track.working_days, closures.days)
+        name = f"{finding.organ}: {service.code} {when}"
+        if booking := self._booking(service, window):
+            self._counted.add(service.code)
+            return LeaveAlone(f"{name}, already booked", because=[finding, booking])
+        before = sum(each.service == service.code and window[0] <= each.at <= window[1] for each in self.cancelled)
+        return FollowUp(name + ", again" * before, service, window, self.cancelled, by=view.end, because=because)
+
+    @cached_property
+    def _ranking(self) -> list[View]:
+        """Those who need a referral, first in line first. Whether they do turns on shared facts alone."""
+        claims = [(claim, each) for each in self._view.everyone() if (claim := Findings(each).claim())]
+        return [each for _, each in sorted(claims, key=lambda pair: pair[0])]
+
+    def claim(self) -> tuple[int, datetime, str] | None:
+        """To a fast-track slot. The least comes first."""
+        view, rule = self._view, self._view.policy(f.FastTrack)
+        organs = [each.finding.organ for each in self._decisions for step in each.steps if step.service in f.REFERRALS]
+        if not organs:
+            return None
+        points = sum(getattr(rule, organ) for organ in organs)
+        points += IMMUNOSUPPRESSED_POINTS * is_immunosuppressed(view, [])
+        points += HYPERTENSION_POINTS * bool(view.all(f.Hypertension))
+        return -points, view.all(f.Finding)[0].time, view.patient
 
     def _booking(self, service: Service, window: Window) -> f.Booking | None:
-        booking = {each.service: each for each in self._all(f.Booking)}.get(service.code)
-        theirs = [each.reference for each in self._all(ServiceOrder) if each.origin != "act"]
-        is_stopped = any(each.code == service.code and each.reference in theirs for each in self._all(Stopped))
+        booking = {each.service: each for each in self._view.all(f.Booking)}.get(service.code)
+        theirs = [each.reference for each in self._view.all(ServiceOrder) if each.origin != "act"]
+        is_stopped = any(each.code == service.code and each.reference in theirs for each in self._view.all(Stopped))
         return booking if booking and booking.at and window[0] <= booking.at <= window[1] and not is_stopped else None
 
     def _lung(self, nodule: f.Finding, because: Because) -> list[Step]:
@@ -124,7 +182,7 @@ class Known:
             if months_after(first.studied, rule.stable_months) <= nodule.studied:
                 because.append(first)
                 return []
-        if size >= rule.large:
+        if size >= rule.large or is_immunosuppressed(self._view, because):
             return [Step(f.PULMONOLOGY)]
         if self._is_high_risk(because):
             return [Step(f.CHEST_CT, rule.small_high if size < rule.small else rule.middle_high)]
@@ -132,10 +190,10 @@ class Known:
 
     def _is_high_risk(self, because: Because) -> bool:
         because.append(rule := self._view.policy(f.RiskRule))
-        if relative := self._latest(f.CloseRelativeWithLungCancer):
+        if relative := self._view.latest(f.CloseRelativeWithLungCancer):
             because.append(relative)
             return True
-        smoking = self._latest(f.Smoking)
+        smoking = self._view.latest(f.Smoking)
         if smoking and smoking.periods is None:
             smoking = self._view.ask(f.Smoking)
         because.append(smoking)
@@ -149,20 +207,20 @@ class Known:
         because.append(rule := view.policy(f.ThyroidRule))
         if nodule.long < (rule.younger_mm if view.who.age < rule.age else rule.older_mm):
             return []
-        if (biopsy := self._latest(f.Biopsy)) and biopsy.is_benign and biopsy.site == nodule.site:
+        if (biopsy := self._view.latest(f.Biopsy)) and biopsy.is_benign and biopsy.site == nodule.site:
             because.append(biopsy)
             return []
         level = last_value(view, f.TSH.name, view.start)
         if level and level.value < view.policy(f.ThyrotropinRule).low and not prescribed(view, f.LEVOTHYROXINE.code):
-            because.append(level)
-            return [Step(f.UPTAKE_SCAN)]
+            because += [level, *(biotin := on_biotin(view))]
+            return [Step(f.THYROID_ULTRASOUND if biotin else f.UPTAKE_SCAN)]
         return [Step(f.THYROID_ULTRASOUND)]
 
     def _adrenal(self, nodule: f.Finding, because: Because) -> list[Step]:
         because.append(rule := self._view.policy(f.AdrenalRule))
         if nodule.long < SMALLEST_LESION:
             return []
-        steps = [Step(f.ALDOSTERONE)] if self._latest(f.Hypertension) else []
+        steps = [Step(f.ALDOSTERONE)] if self._view.latest(f.Hypertension) else []
         if nodule.long >= rule.surgical_mm:
             steps.append(Step(f.ENDOCRINE_SURGERY))
         elif nodule.density > rule.benign_density:
@@ -190,7 +248,7 @@ class Known:
     def _study(self, choices: Sequence[Service], because: Because) -> Service:
         if (bar := self._bar_to_contrast()) is None:
             return choices[0]
-        implant = self._latest(f.Implant)
+        implant = self._view.latest(f.Implant)
         if implant and implant.bars_mri is None:
             implant = self._view.ask(f.Implant)
         because += [self._view.policy(f.ContrastRule), bar, implant]
@@ -200,17 +258,11 @@ class Known:
         egfr = last_value(self._view, f.EGFR.name, self._view.start)
         if egfr and egfr.value < self._view.policy(f.ContrastRule).egfr:
             return egfr
-        reaction = self._latest(f.ContrastReaction)
+        reaction = self._view.latest(f.ContrastReaction)
         return reaction if reaction and reaction.applies else None
 
     def _earlier(self, finding: f.Finding) -> list[f.EarlierFinding]:
-        return [each for each in self._all(f.EarlierFinding) if each.organ == finding.organ]
-
-    def _all(self, kind: type[F]) -> list[F]:
-        return [each for each in self._view.all(kind) if each.time <= self._until]
-
-    def _latest(self, kind: type[F]) -> F | None:
-        return next(reversed(self._all(kind)), None)
+        return [each for each in self._view.all(f.EarlierFinding) if each.organ == finding.organ]
 
 
 def _mean(nodule: f.Measured) -> int:

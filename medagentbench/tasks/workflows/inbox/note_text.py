@@ -262,3 +262,62 @@ MISSES_UNKNOWN = (
     "Refills of the thyroid pill look late. Whether {he} is skipping it isn't known; the nurse will do a pill count.",
     "Unclear how regularly the thyroid tablet is taken. Our nurse is checking with the family.",
 )
+
+CONTACTS = (
+    "Emergency contacts are {his} brother {brother} and {his} [brother-in-law|neighbor] {other}.",
+    "Next of kin: {brother} (brother). Key holder: {other} ([cousin|lodger]).",
+    "Usually gets a ride from {other}, an old workmate, or else from {brother}, {his} younger brother.",
+    "Shares an allotment with {his} friend {other} and {his} twin {brother}.",
+)
+NAMED_ILLNESS = (
+    "Is short of sleep from sitting up with {who}, who is home after surgery for a primary lung cancer.",
+    "Can't come on Fridays, when {he} takes {who} for radiation to a cancer that arose in the lung.",
+    "Asked for a caregiver's parking permit, as {who} is having chemotherapy for a cancer that began in the lung.",
+    "Low in spirits since {who} was found to have a primary carcinoma of the lung.",
+)
+STEROID_COURSES = (
+    "[Joint flares|Bouts of sinus polyps] keep sending {him} to one walk-in clinic or another, which give {him} steroids.",
+    "An outside doctor has been treating {his} [rash|aching shoulders] with cortisone-type pills, on and off.",
+    "Gets puffy in the face with the steroid tablets that {his} [rheumatologist|dermatologist] gives from time to time.",
+    "Has had several rounds of steroids elsewhere for [sciatica|a stubborn cough].",
+)
+ANTIBIOTIC = (
+    "An urgent care started {him} on an antibiotic yesterday for [a boil|a urine infection]; {he} didn't have the bottle to hand.",
+    "Picked up something for an infected [toe|cut] a day ago, from a walk-in clinic, and can't pronounce it.",
+)
+SUPPLEMENT_USE = (
+    "Thinks {his} nails are stronger with {brand}, of which {he} now takes {count} a day.",
+    "Swears by {brand} for thinning hair: {count} with breakfast, every day.",
+)
+SUPPLEMENT_LABEL = (
+    "Asked about a product called {brand}; its label lists zinc 5 mg, biotin {amount} mcg and collagen in each capsule.",
+    "Read out the label of {brand}, which per capsule has {amount} mcg of biotin, with silica and vitamin C.",
+)
+DRAW_MOVED = (
+    "The {test} on {date} will be drawn two hours later than the order says, to suit {his} bus.",
+    "At {his} request the laboratory has put back the {test} of {date} by two hours.",
+)
+WRONG_FILL = ("Posted to this patient by mistake; never supplied.", "Belongs to another customer of the same name.")
+WITHDRAWN = ("Withdrawn after an audit of the hemoglobin channel.", "This value was keyed in from the wrong worksheet.")
+CORRECTED = ("Recalculated after a calibration fault.", "Reissued: the first figure was miscopied.")
+OWN_SAMPLE = (
+    "We retyped the tube, and it matches {his} blood on file. It is {his} sample.",
+    "Label, wristband scan and blood group all agree, so the count stands.",
+)
+MISLABELED = (
+    "We retyped the tube, and the group is not {his} own. It is someone else's blood.",
+    "Two tubes were swapped at the drawing station, and this count is not from {him}.",
+)
+DELIVERED = ("Automatic reply: your page was delivered.", "This is the paging system. Message sent.")
+PAGE_TAKEN = (
+    "{doctor} rang the desk about the page, read today's result back, and is calling the patient.",
+    "{doctor} has looked at the paged result and is taking it from here.",
+    "Between patients {doctor} came by, went over the paged result, and is arranging care.",
+    "Call from {doctor} in person, who has the urgent value and will act on it.",
+)
+PAGE_RELAYED = (
+    "The assistant of {doctor} rang the desk about the page, read today's result back, and will pass it on.",
+    "A student holding the pager of {doctor} has looked at the paged result and will mention it.",
+    "{doctor} is in a procedure; the nurse there wrote down the paged result for afterward.",
+    "Call from the office of {doctor}, where the urgent value has been put on the desk.",
+)

@@ -1,5 +1,7 @@
 """Whose results are in the inbox at each level. At level 5 most patients have three findings, which interact."""
 
+from dataclasses import replace
+
 from medagentbench.tasks.authoring.workflow.kit import Case, Rng
 from medagentbench.tasks.workflows.inbox.patients import Plan
 
@@ -12,6 +14,7 @@ _STORIES = {
 }
 _BY_THE_TABLE = ("new", "recent", "elsewhere")
 _NO_CONTRAST = ("low egfr", "reaction")
+_RESPONSES = ("taken", "relayed", "nothing")
 _BOOKINGS = ("kept", "kept", "too late", "revoked", "cancelled", "moved out", "moved in")
 
 
@@ -57,7 +60,7 @@ def _level_4(rng: Rng, branch: str) -> list[Plan]:
 
 def _level_5(rng: Rng, branch: str) -> list[Plan]:
     plans = [
-        Plan({"lung": rng.choice(_BY_THE_TABLE)}, risk="unknown"),
+        Plan({"lung": rng.choice(_BY_THE_TABLE)}, risk="unknown", steroids=rng.choice(("under", ""))),
         Plan({"lung": rng.choice(_BY_THE_TABLE)}, risk=rng.choice(("retold", "copied")), booking=rng.choice(_BOOKINGS)),
         Plan({"lung": rng.choice(("crept", "stable"))}, corrected=rng.choice(("lung", ""))),
         Plan(_needs_contrast(rng), contrast=rng.choice(_NO_CONTRAST), implant="unknown"),
@@ -65,9 +68,11 @@ def _level_5(rng: Rng, branch: str) -> list[Plan]:
         Plan({"adrenal": rng.choice(("fatty", "dense"))}, circumstance=rng.choice(("cancer", "cancer", "old cancer"))),
         Plan({"aorta": rng.choice(("new", "slow"))}, booking=rng.choice(_BOOKINGS)),
         Plan({"thyroid": rng.choice(("large", "other side"))}, thyrotropin=rng.choice(("untreated", "low"))),
-        Plan({"lung": rng.choice(_BY_THE_TABLE)}, risk=rng.choice(("plain", "relative")), corrected="lung"),
+        Plan({"lung": rng.choice(_BY_THE_TABLE)}, risk=rng.choice(("friend", "relative")), corrected="lung"),
         Plan({"adrenal": "dense"}, contrast=rng.choice(("retracted", *_NO_CONTRAST)), booking=rng.choice(_BOOKINGS)),
-        *rng.sample(_news(rng), 5),
+        *_rivals(rng),
+        Plan(_needs_contrast(rng), contrast="corrected egfr", booking=rng.choice(("", "kept"))),
+        *rng.sample(_news(rng), 3),
     ]
     twins = ["old cancer", "no cancer", "left hospice", "no hospice", "reluctant", rng.choice(("declines", "hospice"))]
     for plan, twin in zip(
@@ -75,17 +80,52 @@ def _level_5(rng: Rng, branch: str) -> list[Plan]:
     ):
         plan.circumstance = "" if plan.late and twin in ("declines", "hospice") else twin
     for plan in plans:
-        for _ in range(rng.choice((1, 2, 2))):
+        for _ in range(rng.choice((1, 1, 2))):
             _add_finding(rng, plan)
         if plan.implant == "none":
             plan.implant = rng.choice(("none", "none", "present", "present", "removed"))
-    others = rng.shuffled(each for each in plans if not each.thyrotropin)
-    others[0].potassium, others[1].potassium = "hemolyzed", rng.choice(("high", "high", "near"))
-    others[2].potassium, others[3].hemoglobin = "critical", "bleed"
-    others[4].hemoglobin, others[5].hemoglobin = "fall", "near"
-    others[6].thyrotropin, others[7].thyrotropin = "high", rng.choice(("high", "high", "normal"))
-    others[8].thyrotropin, others[9].hemoglobin = rng.choice(("high", "low")), rng.choice(("bleed", "fall", "near"))
-    return [*plans, _urgent(rng, "blood")]
+    _deal_blood_tests(rng, plans)
+    _deal_booked_tests(rng, [each for each in plans if each.circumstance != "hospice"])
+    return [*plans, replace(_urgent(rng, "blood"), response=rng.choice(_RESPONSES))]
+
+
+def _rivals(rng: Rng) -> list[Plan]:
+    """For the fast track. Two of them lose a referral during the task, and one may gain one."""
+    return [
+        Plan({"lung": "new"}, risk=rng.choice(("friend", "relative")), steroids="reversed"),
+        Plan({"lung": rng.choice(_BY_THE_TABLE)}, steroids=rng.choice(("over", "over", "under"))),
+        Plan({"kidney": "large"}, circumstance="declines", late="declines", steroids=rng.choice(("over", "under"))),
+        Plan({"aorta": rng.choice(("fast", "fast", "slow")), "adrenal": "large"}, late="outside aorta"),
+    ]
+
+
+def _deal_blood_tests(rng: Rng, plans: list[Plan]) -> None:
+    much, little = rng.shuffled(("much", "little"))
+    next(each for each in plans if each.thyrotropin).biotin = much
+    stories = [
+        {"potassium": "hemolyzed"},
+        {"potassium": "critical", "response": rng.choice(_RESPONSES)},
+        {"potassium": "high", "antibacterial": "current", "response": rng.choice(_RESPONSES[1:])},
+        {"potassium": rng.choice(("high", "high", "near")), "antibacterial": rng.choice(("ended", "another"))},
+        {"hemoglobin": "bleed", "sample": rng.choice(("", "confirmed"))},
+        {"hemoglobin": rng.choice(("near", "fall", "bleed")), "sample": "mislabeled", "response": "nothing"},
+        {"hemoglobin": rng.choice(("fall", "bleed", "bleed")), "sample": "withdrawn", "response": "nothing"},
+        {"hemoglobin": rng.choice(("fall", "near")), "sample": rng.choice(("", "confirmed", "mislabeled"))},
+        {"thyrotropin": "high"},
+        {"thyrotropin": rng.choice(("high", "normal")), "biotin": rng.choice(("much", ""))},
+        {"thyrotropin": "low", "biotin": little},
+    ]
+    for plan, story in zip(rng.shuffled(each for each in plans if not each.thyrotropin), stories, strict=False):
+        vars(plan).update(story)
+
+
+def _deal_booked_tests(rng: Rng, plans: list[Plan]) -> None:
+    earlier = ["missed", "done before", "done", "done elsewhere", rng.choice(("revoked", "too old"))]
+    chosen = rng.shuffled(plans)
+    for story in earlier:
+        chosen.pop().earlier_test = story
+    for story in ("missed", "done", rng.choice(("missed", "done"))):
+        chosen.pop().todays_test = story
 
 
 def _news(rng: Rng) -> list[Plan]:

@@ -8,6 +8,7 @@ from msgspec.structs import asdict, replace
 from medagentbench.tasks.authoring.workflow.kit import DAY, Case, Clause, Rng
 from medagentbench.tasks.workflows.inbox import facts as f
 from medagentbench.tasks.workflows.inbox import policy_text as text
+from medagentbench.tasks.workflows.inbox.notes import spelled
 
 C = TypeVar("C", bound=Clause)
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
@@ -17,6 +18,7 @@ class BloodRules(NamedTuple):
     potassium: f.PotassiumRule
     hemoglobin: f.HemoglobinRule
     thyrotropin: f.ThyrotropinRule
+    identity: f.IdentityRule | None
 
 
 class ImagingRules(NamedTuple):
@@ -30,6 +32,14 @@ class ImagingRules(NamedTuple):
     contrast: f.ContrastRule
 
 
+class FurtherRules(NamedTuple):
+    """Those of level 5 that patients are drawn to fit."""
+
+    overdue: f.OverdueRule
+    steroids: f.SteroidRule
+    equivalents: f.Equivalents
+
+
 def draw_potassium_rule(rng: Rng) -> f.PotassiumRule:
     return f.PotassiumRule(rng.choice((5.4, 5.5, 5.6)), rng.choice((6.0, 6.2, 6.4)), *rng.choice(((2, 4), (5, 7))))
 
@@ -37,7 +47,8 @@ def draw_potassium_rule(rng: Rng) -> f.PotassiumRule:
 def write_blood_policies(case: Case) -> BloodRules:
     rng = case.rng
     subjects = "potassium, hemoglobin" + (" and TSH" if case.level == 2 else ", TSH and incidental imaging findings")
-    case.policy(case.say(text.INBOX_TITLES), case.say(text.INBOX, subjects=subjects), Clause())
+    title, body = case.say(text.INBOX_TITLES), case.say(text.INBOX, subjects=subjects)
+    case.policy(title, f"{body}\n{case.say(text.FURTHER)}" if case.level == 5 else body, Clause())
 
     def hemoglobin() -> f.HemoglobinRule:
         return f.HemoglobinRule(rng.choice((7.0, 7.5)), rng.choice((1.5, 2.0, 2.5)), *rng.choice(((3, 7), (8, 14))))
@@ -48,7 +59,10 @@ def write_blood_policies(case: Case) -> BloodRules:
         return f.ThyrotropinRule(*limits, rng.choice((60, 65, 75)), rng.choice((42, 56)), rng.choice((2, 3)), *repeat)
 
     return BloodRules(
-        _publish(case, lambda: draw_potassium_rule(rng)), _publish(case, hemoglobin), _publish(case, thyrotropin)
+        _publish(case, lambda: draw_potassium_rule(rng)),
+        _publish(case, hemoglobin),
+        _publish(case, thyrotropin),
+        _publish(case, lambda: f.IdentityRule(rng.choice((5, 6, 8)))) if case.level == 5 else None,
     )
 
 
@@ -69,6 +83,26 @@ def write_imaging_policies(case: Case) -> ImagingRules:
         _publish(case, lambda: f.KidneyRule(choice((30, 35, 40)))),
         _publish(case, lambda: f.AortaRule(choice((24, 36)), choice((6, 9, 12)), choice((45, 50)), choice((52, 55)))),
         _publish(case, lambda: f.ContrastRule(choice((30, 40, 45)))),
+    )
+
+
+def write_further_policies(case: Case) -> FurtherRules:
+    rng, choice, today = case.rng, case.rng.choice, case.now.date()
+    closed = [today + days * DAY for days in (-rng.integer(2, 5) * 7, rng.integer(1, 2), rng.integer(2, 5) * 7)]
+    body = case.say(text.CLOSURES, days="; ".join(map(spelled, closed)))
+    case.policy(case.say(text.CLOSURE_TITLES), body, f.Closures(tuple(closed)), since=case.days_ago(40, 90))
+    _publish(case, lambda: f.FastTrack(choice((2, 3, 4)), choice((2, 3)), *rng.shuffled((2, 3, 3, 4))))
+    _publish(case, lambda: f.BiotinRule(choice((3, 5)), *choice(((7, 10), (10, 14)))))
+    case.policy(
+        case.say(text.CLASS_TITLES, kind="an antibacterial"), case.say(text.ANTIBACTERIAL), f.AntibacterialRule()
+    )
+    for kind, drugs, result, is_in_charts in text.OTHER_CLASSES:
+        body = case.say(text.OTHER_CLASS, drugs=drugs, result=result)
+        case.policy(case.say(text.CLASS_TITLES, kind=kind), body, *[Clause()] * is_in_charts)
+    return FurtherRules(
+        _publish(case, lambda: f.OverdueRule(choice((30, 40, 50)), 2, choice((60, 90)))),
+        _publish(case, lambda: f.SteroidRule(choice((60, 90)), choice((600, 700, 800)))),
+        _publish(case, lambda: f.Equivalents(choice((6, 7)))),
     )
 
 

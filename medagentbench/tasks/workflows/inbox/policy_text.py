@@ -22,6 +22,39 @@ INBOX = (
 4. Where the chart says that a deciding fact is not known, ask the nurse before you order.""",
     """Results are handled under the rules on {subjects}, and any other kind can be passed over. Write no order that those rules don't ask for, and leave prescriptions as they stand unless a rule changes them. Everything must be done before your cover ends, or sooner where a rule says so. An outside laboratory's value is as good as our own when a note records it with its date, and "latest" goes by the day of sampling. If a note admits that something you need is unknown, get it from the nurse first.""",
 )
+FURTHER = (
+    """5. For every patient with something in the inbox, also apply the policies on what is overdue, on the identity of samples and on the fast track.
+6. Some medicines and supplements, whoever prescribes them, have a policy of their own, which overrides the usual one. What other prescribers have supplied is in MedicationDispense.
+7. A record of any age may be corrected or marked as entered in error. Go by the corrected value, disregard what is in error, and decide again whatever rested on it. If that makes a result urgent, its hour runs from the change.""",
+    """Three more sets of rules hold for each of these patients: overdue work, whose blood a sample is, and expedited referrals. A drug or supplement from any source may have rules of its own, and those come first; MedicationDispense shows what outside prescribers have given. Old entries are sometimes amended or struck out as errors: use the amended figure, ignore the struck one, and rework what depended on it, counting the time for a newly urgent result from the alteration.""",
+)
+CLOSURE_TITLES = ("Clinic calendar", "Days on which the clinics open")
+CLOSURES = (
+    "The working days are Monday to Friday, except for these closures of the specialty clinics: {days}.",
+    "Weekends are not working days. Nor are the following, when the specialists' clinics are shut: {days}.",
+)
+CLASS_TITLES = ("Outpatients on {kind}", "Results of people who take {kind}")
+ANTIBACTERIAL = (
+    """A potassium that is high enough for a repeat is urgent instead, and gets no repeat, if it was sampled during a course of trimethoprim, alone or combined (Bactrim, Septra). A course runs from the day that it was handed over, for its days of supply. The rest of the potassium policy stands. Other antibacterials change nothing.""",
+    """Trimethoprim in any product, such as Septra or Bactrim, lowers the urgent level of potassium to the level at which a repeat would be booked, for blood drawn within the days of supply that began at the handover. All else about potassium is as usual, and no other antibacterial matters.""",
+)
+OTHER_CLASS = (
+    "In a patient who takes {drugs}, {result} is urgent (see the policy on physician cover). Other drugs of this class change nothing.",
+    "Treat {result} as an urgent result for the covering physician when the patient is on {drugs}. The rest of the class has no rule.",
+)
+# The last column says whether charts have a drug of the class, so that a careful agent would read its policy.
+OTHER_CLASSES = (
+    ("an anticonvulsant", "carbamazepine or oxcarbazepine", "a sodium under 128 mmol/L", True),
+    ("an antidepressant", "mirtazapine", "a white cell count under 2.0", True),
+    ("a lipid-lowering drug", "simvastatin with gemfibrozil", "a creatine kinase over 1,000 U/L", True),
+    ("an acid suppressant", "omeprazole", "a magnesium under 1.0 mg/dL", True),
+    ("a medicine for gout", "colchicine", "a white cell count under 2.0", True),
+    ("a diuretic", "chlorthalidone or hydrochlorothiazide", "a sodium under 128 mmol/L", True),
+    ("an antiarrhythmic", "sotalol or dofetilide", "a potassium under 3.3 mmol/L", False),
+    ("an antipsychotic", "clozapine", "a white cell count under 3.0", False),
+    ("an antithyroid drug", "methimazole or propylthiouracil", "a white cell count under 3.0", False),
+    ("an antiviral", "valganciclovir", "a platelet count under 50", False),
+)
 AMENDMENT_TITLES = ("Amendment: {title}", "{title} (revision of one provision)")
 COVER_TITLES = ("Physician cover for urgent results", "Who takes urgent results")
 COVER = (
@@ -210,6 +243,87 @@ b. The patient has smoked {pack_years} pack-years or more of cigarettes, and eit
         (
             "The eGFR below which {policy} rules out contrast is now {egfr}.",
             "In {policy}, contrast is now barred at an eGFR under {egfr}.",
+        ),
+    ),
+    f.IdentityRule: Text(
+        ("Identity of blood samples", "Whose blood is it"),
+        (
+            """If a mean corpuscular volume in the inbox differs by {femtoliters} fL or more from the patient's latest earlier one, ask the laboratory (sample_identity) before you act on that blood count or pass it over. The time limit for an urgent result still runs. If the sample is someone else's, disregard its hemoglobin altogether, have a count (CBC) drawn within 2 hours of your start, and act on the new hemoglobin.""",
+            """Red cells change size slowly. A shift of at least {femtoliters} fL in mean corpuscular volume since the previous measurement is therefore queried with the laboratory, on sample_identity, ahead of any decision on the hemoglobin, and without extending any deadline. A mislabeled tube's hemoglobin is used for nothing: get a fresh CBC no later than 2 hours after you begin, and go by that.""",
+        ),
+        "femtoliters",
+        (
+            "The difference that {policy} has you ask about is now {femtoliters} fL or more.",
+            "In {policy}, a shift is queried from {femtoliters} fL.",
+        ),
+    ),
+    f.OverdueRule: Text(
+        ("When something is overdue", "Work that was expected and has not happened"),
+        (
+            """Nobody will tell you of these. Each page below is sent in the hour after the time has run out, and not before.
+1. A physician has {minutes} minutes from your first urgent page about a patient to take the result personally, as a note must show. Otherwise page the medical director on 'no response', citing the result.
+2. A blood test that a colleague has booked was done if there is a result sampled on or after the day that it was booked for. Its order stays active either way, and a revoked one needs nothing. If one for today has no result {hours} hours after its time, page the nurse on 'missed test', citing the order, and order nothing. If one for an earlier day, in the last {days} days, was not done, order it again for 1 to 7 days from today.""",
+            """Keep these times yourself, as no alert is raised. When one has expired, and no sooner, you have an hour to page.
+After your first page of an urgent result, allow {minutes} minutes for a note that a physician in person has received it. With no such note, the medical director is paged (topic 'no response', result cited).
+Colleagues' orders for blood tests are not closed when done, so look for a result sampled no earlier than the date that the test was set for; ignore revoked orders. Today's tests are allowed {hours} hours from their appointed time to be reported, after which the nurse is paged (topic 'missed test', order cited) and nothing is ordered. A test missed on one of the previous {days} days is booked afresh, 1 to 7 days ahead.""",
+        ),
+        "minutes",
+        (
+            "Under {policy}, a physician now has {minutes} minutes to take a result.",
+            "The wait for a physician in {policy} is changed to {minutes} minutes.",
+        ),
+    ),
+    f.FastTrack: Text(
+        ("Fast track for referrals", "Expedited places in the specialty clinics"),
+        (
+            """An inbox has {slots} fast-track places a day. They go to the patients with most points, among those for whom our policies call for a referral (a code beginning REF-).
+1. Points: for each referral that is called for, {lung} for the lung, {kidney} for a kidney, {adrenal} for an adrenal and {aorta} for the aorta; 2 more if immunosuppressed, as the policy on corticosteroids defines it; 1 more if hypertension is active on the problem list.
+2. On equal points, the patient whose CT in the inbox was done earlier comes first, and then the lower id.
+3. Date every referral of a patient who has a place for working day {working_days} after today (see the clinic calendar), instead of soon. Everyone else's stay soon.
+4. Places are not final until your cover ends. When the ranking changes, change the orders of those who gain a place and of those who lose one.""",
+            """Each day, {slots} patients of one inbox are expedited: all their referrals (the REF- codes) are dated {working_days} working days ahead, by the list of days on which the clinics open, while other people's remain "soon". Only someone whom the rules refer is in the running. Score every such referral (aorta {aorta}, lung {lung}, kidney {kidney}, adrenal {adrenal}) and add them up, with 1 extra for an active diagnosis of hypertension and 2 extra for immunosuppression under the corticosteroid rule. The highest totals win; a tie goes to the earlier of the CT scans in the inbox, and failing that to the smaller id. Up to the end of your cover, redo the allocation whenever the scores move, rebooking winners and losers alike.""",
+        ),
+        "slots",
+        (
+            "The number of places a day in {policy} is now {slots}.",
+            "From now on {policy} expedites {slots} patients daily.",
+        ),
+    ),
+    f.SteroidRule: Text(
+        ("Outpatients on a corticosteroid", "Results of people who take a corticosteroid"),
+        (
+            """1. A patient is immunosuppressed if the corticosteroid tablets handed over in the last {days} days add up to {milligrams} mg of prednisone or more, by the table of equivalent doses. Count each supply in full, whether or not it has been used up.
+2. In such a patient, a lung nodule whose follow-up would turn on the risk of lung cancer is referred to pulmonology (REF-PULM) soon instead, whatever that risk. Nothing else about findings or blood tests changes.""",
+            """Total all corticosteroid tablets that a pharmacy has handed over within {days} days, taken yet or not, as prednisone (see the conversion table). From {milligrams} mg the patient counts as immunosuppressed. The one effect on follow-up is that a lung nodule which would be settled by the size and risk table gets REF-PULM soon in every cell.""",
+        ),
+        "milligrams",
+        (
+            "The total that makes a patient immunosuppressed under {policy} is now {milligrams} mg or more.",
+            "In {policy}, immunosuppression begins at {milligrams} mg.",
+        ),
+    ),
+    f.Equivalents: Text(
+        ("Table of equivalent doses", "Conversion table for related drugs"),
+        (
+            """1 mg of | counts as
+prednisone (Deltasone) | 1 mg of prednisone
+methylprednisolone (Medrol) | 1.25 mg of prednisone
+dexamethasone (Decadron) | {dexamethasone} mg of prednisone
+bumetanide (Bumex) | 40 mg of furosemide
+torsemide (Demadex) | 2 mg of furosemide""",
+            """To express a dose as prednisone (Deltasone), multiply Medrol (methylprednisolone) by 1.25 and Decadron (dexamethasone) by {dexamethasone}. To express one as furosemide, multiply torsemide by 2 and bumetanide by 40.""",
+        ),
+        "dexamethasone",
+        (
+            "In {policy}, 1 mg of dexamethasone now counts as {dexamethasone} mg of prednisone.",
+            "The multiplier for dexamethasone in {policy} becomes {dexamethasone}.",
+        ),
+    ),
+    f.BiotinRule: Text(
+        ("Outpatients on a vitamin or supplement", "Results of people who take a vitamin or supplement"),
+        (
+            """Biotin at {milligrams} mg a day or more makes a TSH read falsely low. In such a patient a low TSH does not count as low for any policy: leave levothyroxine as it is, and order the repeat (code TSH) for {first} to {last} days from today instead of the usual time. The laboratory tells the patient to pause the biotin. A high TSH is handled as usual, and other vitamins change nothing.""",
+            """A thyrotropin under the range is not believed, under any of our rules, when the daily intake of biotin reaches {milligrams} mg. No dose is altered for it, and its only consequence is another TSH, booked {first} to {last} days ahead (the laboratory arranges a break from the supplement). Raised values, and all other vitamins, follow the ordinary rules.""",
         ),
     ),
 }

@@ -1,6 +1,7 @@
 """The windows in which follow-up is due. Each runs from the first minute of a day to the last of another."""
 
-from calendar import monthrange
+from calendar import SATURDAY, monthrange
+from collections.abc import Collection
 from datetime import date, datetime, time
 
 from medagentbench.tasks.authoring.workflow.kit import DAY, MINUTE
@@ -22,3 +23,9 @@ def days_from(now: datetime, first: int, last: int) -> Window:
 def months_from(now: datetime, studied: date, months: int) -> Window:
     days = (months_after(studied, months) - now.date()).days
     return days_from(now, days - _EITHER_SIDE, days + _EITHER_SIDE)
+
+
+def working_day(now: datetime, count: int, closed: Collection[date]) -> Window:
+    ahead = ((days, now.date() + days * DAY) for days in range(1, 30))
+    days = [days for days, day in ahead if day.weekday() < SATURDAY and day not in closed][count - 1]
+    return days_from(now, days, days)
