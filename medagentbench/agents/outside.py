@@ -16,7 +16,7 @@ from medagentbench.chat.tools_protocol import MAX_CALLS_PER_REPLY
 from medagentbench.core.actions import Call
 from medagentbench.core.environment import Environment, Message
 from medagentbench.core.events import Said, Status
-from medagentbench.core.session import Session
+from medagentbench.core.session import Session, problem_with_arguments
 from medagentbench.core.simulator import Request, Response, Simulator, ToolResult
 from medagentbench.core.task import Task
 from medagentbench.errors import UsageError
@@ -74,6 +74,10 @@ class OutsideEpisode:
         return cls(environment.open(task), environment.prompt(task), max_calls or in_a_chat)
 
     async def call(self, name: str, arguments: Mapping[str, Any]) -> ToolResult:
+        if problem := problem_with_arguments(
+            arguments
+        ):  # It can't be saved, so like a malformed request it is no call.
+            return ToolResult(f"Error: {problem}.", is_error=True)
         async with self._turn:
             if not self._begin():
                 return ToolResult(f"Error: not run. {self.why_ended}", is_error=True)

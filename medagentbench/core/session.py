@@ -5,6 +5,7 @@ page = await session.call("search", {"query": "Observation?patient=S1&code=K"})
 await session.call("finish", {"answer": [3.9]})
 """
 
+import json
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from medagentbench.core.task import Task
 from medagentbench.errors import InfrastructureError
 
 S = TypeVar("S", bound=Simulator)
+_MAX_DEPTH = 100
 _logger = logging.getLogger(__name__)
 
 
@@ -79,7 +81,7 @@ class Session:
         """Run a tool. A bad call gets an error that the agent can act on. A fault ends the session, and is raised."""
         if self.done:
             return ToolResult("Error: not run, as the task was already finished.", is_error=True)
-        if problem := self.problem_with_name(name):
+        if problem := self.problem_with_name(name) or problem_with_arguments(arguments):
             return ToolResult(f"Error: {problem}.", is_error=True)
         tool = self._tools[name]
         with self._failing_on_a_fault():
@@ -133,6 +135,29 @@ class Session:
         except Exception as fault:
             self.fail(fault)
             raise
+
+
+def problem_with_arguments(arguments: Mapping[str, Any]) -> str | None:
+    """Why no request or saved run could hold them. A caller in Python, or a lax parser, can pass such values."""
+    try:
+        text = json.dumps(dict(arguments), allow_nan=False, ensure_ascii=False).encode()
+        if text.count(b"{") + text.count(b"[") > _MAX_DEPTH:
+            _check_depth(dict(arguments), _MAX_DEPTH)
+    except UnicodeEncodeError:
+        return "the arguments are not valid JSON: a string holds half of a surrogate pair"
+    except RecursionError:
+        return f"the arguments are not valid JSON: they are nested more than {_MAX_DEPTH} deep"
+    except (TypeError, ValueError) as error:
+        return f"the arguments are not valid JSON: {error}"
+    return None
+
+
+def _check_depth(value: Any, left: int) -> None:
+    if isinstance(value, dict | list | tuple):
+        if not left:
+            raise RecursionError
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_depth(item, left - 1)
 
 
 def _record(log: list[Event], listeners: list[Callable[[Event], None]], event: Event) -> None:

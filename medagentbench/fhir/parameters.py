@@ -337,6 +337,7 @@ _SERVICE = {
     "service-type": _token("serviceType"),
     "specialty": _token("specialty"),
 }
+_MESSAGE = {"based-on": _reference("basedOn"), "recipient": _reference("recipient"), "sender": _reference("sender")}
 _BOOKABLE = f"{_PERSON} Device HealthcareService Location"
 
 # Types that the paper's error texts don't name.
@@ -377,20 +378,39 @@ _WORKFLOW = {
         "status": _code("status", "location-status"),
         "type": _token("type"),
     },
-    "CarePlan": _workflow("subject", "request-status", category="category", intent="intent"),
-    "Claim": _workflow("patient", "fm-status", use="use"),
-    "Communication": _workflow("subject", "event-status", category="category"),
-    "CommunicationRequest": _workflow("subject", "request-status", category="category"),
-    "DeviceRequest": _workflow("subject", "request-status", code="codeCodeableConcept", intent="intent"),
+    "CarePlan": {
+        **_workflow("subject", "request-status", category="category", intent="intent"),
+        "date": _date("period"),
+    },
+    "Claim": {**_workflow("patient", "fm-status", use="use"), "created": _date("created")},
+    "Communication": {
+        **_workflow("subject", "event-status", category="category"),
+        **_MESSAGE,
+        "received": _date("received"),
+        "sent": _date("sent"),
+    },
+    "CommunicationRequest": {
+        **_workflow("subject", "request-status", category="category"),
+        **_MESSAGE,
+        "authored": _date("authoredOn"),
+    },
+    "DeviceRequest": {
+        **_workflow("subject", "request-status", code="codeCodeableConcept", intent="intent"),
+        "authored-on": _date("authoredOn"),
+    },
     "FamilyMemberHistory": _workflow("patient", "history-status", code="condition.code", relationship="relationship"),
     "MedicationAdministration": {
         **_of_a_medicine("http://terminology.hl7.org/CodeSystem/medication-admin-status"),
         "effective-time": _date("effectiveDateTime effectivePeriod"),
+        "performer": _reference("performer.actor", f"{_PERSON} Device"),
+        "reason-given": _token("reasonCode"),
         "reason-not-given": _token("statusReason"),
         "request": _reference("request", "MedicationRequest"),
     },
     "MedicationDispense": {
         **_of_a_medicine("http://terminology.hl7.org/CodeSystem/medicationdispense-status"),
+        "performer": _reference("performer.actor", _ACTOR),
+        "type": _token("type"),
         "prescription": _reference("authorizingPrescription", "MedicationRequest"),
         "whenhandedover": _date("whenHandedOver"),
         "whenprepared": _date("whenPrepared"),
@@ -404,12 +424,70 @@ _WORKFLOW = {
         **_workflow("patient", "request-status", oraldiet="oralDiet.type"),
         "datetime": _date("dateTime"),
     },
-    "Task": _workflow("for", "task-status", code="code", intent="intent"),
+    "Task": {
+        **_workflow("for", "task-status", code="code", intent="intent"),
+        "authored-on": _date("authoredOn"),
+        "based-on": _reference("basedOn"),
+        "business-status": _token("businessStatus"),
+        "focus": _reference("focus"),
+        "modified": _date("lastModified"),
+        "owner": _reference("owner"),
+        "period": _date("executionPeriod"),
+        "priority": _code("priority", "request-priority"),
+        "requester": _reference("requester", _ACTOR),
+    },
 }
-_PARAMETERS = {resource_type: _COMMON | own for resource_type, own in (_OWN | _WORKFLOW).items()}
+
+
+def _in_a_chart(about: str, tokens: str = "", **dates: str) -> dict[str, Parameter]:
+    """`tokens` are elements that a parameter of the same name reads."""
+    return {
+        "identifier": _token("identifier"),
+        "patient": _reference(about, "Patient"),
+        **({"subject": _reference(about)} if about == "subject" else {}),
+        **{name: _token(name) for name in tokens.split()},
+        **{name: _date(paths) for name, paths in dates.items()},
+    }
+
+
+# The other types that an agent may look for in a chart. An empty page tells it more than an error does.
+_IN_A_CHART = {
+    "Account": _in_a_chart("subject", "status type", period="servicePeriod"),
+    "AdverseEvent": _in_a_chart("subject", "category event", date="date"),
+    "CareTeam": _in_a_chart("subject", "category status", date="period"),
+    "ClaimResponse": _in_a_chart("patient", "outcome status use", created="created"),
+    "ClinicalImpression": _in_a_chart("subject", "status", date="date"),
+    "Composition": _in_a_chart("subject", "category status type", date="date"),
+    "Consent": _in_a_chart("patient", "category scope status", date="dateTime"),
+    "CoverageEligibilityRequest": _in_a_chart("patient", "status", created="created"),
+    "CoverageEligibilityResponse": _in_a_chart("patient", "outcome status", created="created"),
+    "DetectedIssue": _in_a_chart("patient", "code status", identified="identifiedDateTime identifiedPeriod"),
+    "Device": _in_a_chart("patient", "status type"),
+    "DeviceUseStatement": _in_a_chart("subject", "status"),
+    "DocumentManifest": _in_a_chart("subject", "status type", created="created"),
+    "EpisodeOfCare": _in_a_chart("patient", "status type", date="period"),
+    "ExplanationOfBenefit": _in_a_chart("patient", "status", created="created"),
+    "Flag": _in_a_chart("subject", "category status", date="period"),
+    "Goal": _in_a_chart("subject", "category") | {"lifecycle-status": _token("lifecycleStatus")},
+    "ImagingStudy": _in_a_chart("subject", "status", started="started") | {"modality": _token("series.modality")},
+    "ImmunizationRecommendation": _in_a_chart("patient", date="date"),
+    "List": _in_a_chart("subject", "code status", date="date"),
+    "Media": _in_a_chart("subject", "status type", created="createdDateTime createdPeriod"),
+    "QuestionnaireResponse": _in_a_chart("subject", "status", authored="authored"),
+    "RelatedPerson": _in_a_chart("patient", "active relationship"),
+    "RequestGroup": _in_a_chart("subject", "code status", authored="authoredOn"),
+    "RiskAssessment": _in_a_chart("subject", "method", date="occurrenceDateTime"),
+    "Specimen": _in_a_chart(
+        "subject", "status type", collected="collection.collectedDateTime collection.collectedPeriod"
+    ),
+    "SupplyDelivery": _in_a_chart("patient", "status"),
+    "VisionPrescription": _in_a_chart("patient", "status", datewritten="dateWritten"),
+}
+_PARAMETERS = {resource_type: _COMMON | own for resource_type, own in (_OWN | _WORKFLOW | _IN_A_CHART).items()}
 _OF_OTHER_TYPES = _COMMON | {"identifier": _token("identifier")}
 
 SEARCHABLE_TYPES = tuple(_OWN)
+OTHER_CHART_TYPES = tuple(_IN_A_CHART)
 TYPES_WITH_PARAMETERS = tuple(_PARAMETERS)
 
 

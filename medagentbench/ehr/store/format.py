@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from medagentbench.fhir.elements import Token
+from medagentbench.fhir.parameters import OTHER_CHART_TYPES
 
 FORMAT_VERSION = 2
 NOT_INDEXED_IN_VERSION_1 = frozenset(
@@ -20,6 +21,7 @@ NOT_INDEXED_IN_VERSION_1 = frozenset(
         "MedicationAdministration",
         "MedicationDispense",
         "NutritionOrder",
+        *OTHER_CHART_TYPES,
     ]
 )
 """Version 1 has the same tables, but lacks a patient, code, time or name by which these are now searched."""

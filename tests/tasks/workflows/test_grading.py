@@ -419,3 +419,31 @@ async def test_an_act_that_fits_two_duties_meets_the_one_that_is_left(cited, pas
     pages = [("page", page | {"records": [case.extra["records"][place]]}) for place in cited]
     calls = [("search", {"query": "Observation?code=2951-2"}), *pages]
     assert (await played(benchmark.task("two_1"), calls, benchmark))[0].passed == passes
+
+
+def nested(depth):
+    return [nested(depth - 1)] if depth else 0
+
+
+@pytest.mark.parametrize(
+    "value", [float("nan"), float("inf"), "\ud83d", {"\ud83d": 1}, {1, 2}, nested(600)], ids=range(6)
+)
+async def test_arguments_that_are_no_json_are_the_agents_mistake(simple, value):
+    calls = [
+        ("search", {"query": value}),
+        ("read_policy", {"id": value}),
+        changed(simple.the("KCL"), note=[{"text": value}]),
+        ("finish", {"answer": value}),
+    ]
+    verdict, replies = await played(simple.task, [*calls, *simple.calls])
+    assert verdict.passed
+    assert all(reply.startswith("Error: the arguments are not valid JSON") for reply in replies[: len(calls)])
+
+
+async def test_any_part_of_a_chart_can_be_searched_for_several_patients(simple):
+    (patient,) = workflows("electrolytes").environment.built(simple.task.id).case.charts
+    kinds = ("Device", "DeviceUseStatement", "Flag", "Goal", "CareTeam", "Specimen", "ImagingStudy", "Consent", "Task")
+    queries = [f"{kind}?patient={patient},M1&_lastUpdated=ge2024-01-01" for kind in kinds]
+    queries.append(f"Condition?patient={patient}&category=problem-list-item")
+    _, (*empty, problems) = await played(simple.task, [("search", {"query": query}) for query in queries])
+    assert set(empty) == {"0 of 0 matches."} and "## Condition" in problems
