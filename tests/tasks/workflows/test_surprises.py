@@ -144,6 +144,24 @@ async def test_a_dose_may_be_left_out_or_late_without_a_word_and_its_order_may_t
     assert not one.replies[2].startswith("Error")
 
 
+class GivenInPart(OneDose):
+    def carry_out(self, chart, view, order):
+        with chart.hospital.quietly():
+            chart.dose(KCL, min(order.dose, 30), "IV", view.now)
+        return "filed"
+
+    def rule(self, view):
+        yield Prescribe("dose", KCL, 40, "IV")
+        if doses := view.all(Dose):
+            yield Prescribe("rest", KCL, 40 - doses[0].amount, "IV", because=doses[:1])
+
+
+async def test_a_dose_that_the_family_files_has_to_be_read():
+    one = Played(GivenInPart())
+    assert await one.passes()
+    assert await one.play(one.acts[0], ("wait", {"minutes": 5}), one.acts[1]) == {"not_seen"}
+
+
 class Unanswered(OneDose):
     def add(self, case, chart, result):
         case.unanswered("resident")

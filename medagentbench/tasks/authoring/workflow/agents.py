@@ -44,6 +44,7 @@ class ScriptedAgent:
         self._level = self._workflow.levels[self._case.level]
         self._attended: set[tuple[str, str]] = set()
         self._looked = session.clock.now
+        self._facts_seen = len(session.facts)
         self._reply = ""
         self._shown = Shown()
         self._progress: dict[str, tuple[Progress, list[Fact]]] = {}
@@ -142,7 +143,10 @@ class ScriptedAgent:
     def _read_what_is_new(self) -> Calls:
         if "Something new" in self._reply or (self._level.looks_every and self._session.clock.now > self._looked):
             since, self._looked = self._looked, self._session.clock.now
-            new = f"_lastUpdated=gt{since.isoformat()}&_count=100"
+            filed, self._facts_seen = self._session.facts[self._facts_seen :], len(self._session.facts)
+            # `ge` repeats the last look's rows, so it is kept for when more was filed in that very minute.
+            prefix = "ge" if any(fact.time == since and not self._shown.knew(fact) for fact in filed) else "gt"
+            new = f"_lastUpdated={prefix}{since.isoformat()}&_count=100"
             for query in self._workflow.news(self._case):
                 is_call = isinstance(query, Call)
                 yield from self._look(query if is_call else f"{query}{'&' if '?' in str(query) else '?'}{new}")

@@ -139,7 +139,9 @@ _PLAN = (
         stems=f"{_MIND} slept",
     ),
     Remark(
-        "Code status [confirmed|reviewed], no change.", "Resuscitation wishes [are as recorded|were not revisited]."
+        "Code status [confirmed|reviewed], no change.",
+        "Resuscitation wishes [are as recorded|were not revisited].",
+        stems="comfort cmo dnr hospice palliat",
     ),
     Remark("Primary care office [notified of the stay|sent an update].", "A message was left for {his} own doctor."),
     Remark(
