@@ -29,7 +29,7 @@ def test_every_option_is_a_flag_with_the_same_choices(command):
     flags = flags_of(command)
     for name, field in Options.model_fields.items():
         assert f"--{name.replace('_', '-')}" in flags[name].opts
-        assert flags[name].multiple == ("list[" in str(field.annotation))
+        assert flags[name].multiple == str(field.annotation).startswith(("list[", "dict["))
         if choices := choices_in(field.annotation):
             assert flags[name].metavar.split("|") == choices
         if field.default is not None:
