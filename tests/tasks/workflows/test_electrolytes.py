@@ -13,10 +13,35 @@ at = datetime.fromisoformat
 
 
 class Patient(SavedPatient):
-    def todays(self, analyte):
+    def standing(self, rows, now):
+        """Those that had been filed by then, and not taken back."""
+        taken_back = {row["reference"]: at(row["time"]) for row in self.known("Retracted", now)}
+        return [row for row in rows if taken_back.get(row["sources"][0], at(row["time"])) <= at(row["time"]) <= now]
+
+    def todays(self, analyte, now=None):
         spoiled = [row["drawn"] for row in self.rows["Spoiled"]]
         today = self.start.date()
-        return [row for row in self.levels(analyte) if at(row["drawn"]).date() == today and row["drawn"] not in spoiled]
+        rows = self.standing(self.levels(analyte), now or self.start + timedelta(hours=10))
+        return [row for row in rows if at(row["drawn"]).date() == today and row["drawn"] not in spoiled]
+
+    def is_at_risk(self, level, now):
+        rhythms = sorted(self.standing(self.rows["Arrhythmia"], now), key=lambda row: row["time"])
+        if self.takes(now, "DIGOXIN") or (rhythms and rhythms[-1]["applies"]):
+            return True
+        if not self.rows["Tracing"]:
+            return False
+        added, drugs = self.policy("QtAddition"), self.policy("QtList")["drugs"]
+        drugs = [*drugs, *[added["drug"]] * (level["drawn"] >= added["drawn_from"])]
+        corrected = self.last("Tracing", now, "qt") / (60 / self.last("Tracing", now, "rate")) ** 0.5
+        assert abs(corrected - self.policy("QtRule")["at_least"]) > 5
+        return corrected > self.policy("QtRule")["at_least"] and self.takes(now, *drugs)
+
+    def for_refeeding(self, level):
+        rule, days = self.policy("RefeedingRule"), self.last("PoorIntake", self.start, "days")
+        if not days or days < rule["days"] or level["value"] >= rule["below"]:
+            return 0
+        weights = [row["value"] for row in self.levels("Body weight") if (self.start - at(row["drawn"])).days <= 180]
+        return rule["dose"] * (100 * (1 - weights[-1] / max(weights)) >= rule["percent"])
 
     def takes(self, now, *drugs):
         return any(row["drug"] in drugs and "status" not in row for row in self.known("DrugOrder", now))
@@ -46,10 +71,10 @@ class Patient(SavedPatient):
         recent = [row for row in self.rows["Dose"] if self.start - at(row["time"]) < timedelta(days=1)]
         return sum(row["amount"] * worth.get(row["drug"] + row["route"], 0) for row in recent if row.get("given", True))
 
-    def kidney_factor(self):
+    def kidney_factor(self, now):
         if not (rule := self.policy("KidneyRule")):
             return 1
-        values = [row["value"] for row in self.levels("Creatinine")]
+        values = [row["value"] for row in self.standing(self.levels("Creatinine"), now)]
         weight = self.last("Reweighed", self.start, "kilograms") or self.levels("Body weight")[-1]["value"]
         clearance = (140 - self.who["age"]) * weight / 72 / values[-1] * {"female": 0.85, "male": 1}[self.who["gender"]]
         assert min(abs(clearance - rule[name]) for name in ("halve_below", "exclude_below")) > 1.5
@@ -73,9 +98,39 @@ class Patient(SavedPatient):
         return "IV" if self.policy("RouteRule") and self.last("ByMouth", now, "able") is False else "oral"
 
 
-def solve(patient):
+def served(patients, admitted):
+    """The ids of those whom the stock of magnesium sulfate reaches."""
+    queue, ids = [], []
+    for patient in patients:
+        now, shortage = patient.start, patient.policy("Shortage")
+        if not shortage or patient.rows["Myasthenia"] or patient.last("ComfortCare", now, "applies"):
+            continue
+        for level in patient.todays("Magnesium", now):
+            grams = patient.by_scale("MagnesiumScale", level, now) * patient.kidney_factor(now)
+            if level["value"] > shortage["reserve_at"] and grams:
+                who, left = patient.who["patient"], shortage["grams"]
+                queue.append((0 if patient.is_at_risk(level, now) else 1, level["value"], admitted[who], who, grams))
+    for *_, who, grams in sorted(queue):
+        if grams <= left:
+            ids.append(who)
+            left -= grams
+    return ids
+
+
+def magnesium_act(patient, level, now, is_served):
+    factor, shortage = patient.kidney_factor(now), patient.policy("Shortage", patient.where(now)["unit"])
+    if patient.rows["Myasthenia"]:
+        oxide = patient.policy("MyastheniaRule")["oxide"]
+    elif shortage and level["value"] > shortage["reserve_at"] and not is_served:
+        oxide = shortage["oxide"]
+    else:
+        return "MGSO4", patient.by_scale("MagnesiumScale", level, now) * factor, "IV"
+    return ("MGOX", oxide * factor, "oral") if patient.route(now) == "oral" else ("pharmacist", "no_route")
+
+
+def solve(patient, is_served):
     """Every dose and escalation of the day, given when each level came back."""
-    factor, acts = patient.kidney_factor(), []
+    factor, acts = patient.kidney_factor(patient.start), []
     start = next(
         (
             max(patient.start, at(row.get("time", "2000-01-01T00:00Z")))
@@ -88,9 +143,10 @@ def solve(patient):
         return acts
     potassium, magnesium, phosphate = (patient.todays(name) for name in ("Potassium", "Magnesium", "Phosphate"))
     overnight = patient.overnight()
-    if overnight:
-        wait = timedelta(hours=patient.policy("Recheck")["earliest"])
-        potassium = [row for row in potassium if at(row["drawn"]) >= overnight[0][0] + wait]
+    ordered = [row for row in patient.rows["DrugOrder"] if "step" in row and row["drug"] == "KCL"]
+    for time in [*(time for time, _ in overnight), *(at(row["start"]) for row in ordered)]:
+        wait = timedelta(hours=(patient.policy("Recheck") or {"earliest": 0})["earliest"])
+        potassium = [row for row in potassium if not time <= at(row["drawn"]) < time + wait]
     firsts = {"MagnesiumScale": magnesium, "PhosphateScale": phosphate, "PotassiumScale": potassium}
     plain = {kind: patient.by_scale(kind, rows[0], start) if rows else 0 for kind, rows in firsts.items()}
     critical = patient.policy("CriticalValues")
@@ -98,11 +154,10 @@ def solve(patient):
         acts.append((patient.hospitalist(max(start, at(potassium[0]["time"])), critical["role"]), "critical_result"))
     if factor == 0:
         return acts + [("nephrologist", "kidney_exclusion")] * any(plain.values())
-    if plain["MagnesiumScale"] and patient.rows["Myasthenia"]:
-        oxide = ("MGOX", patient.policy("MyastheniaRule")["oxide"] * factor, "oral")
-        acts.append(oxide if patient.route(start) == "oral" else ("pharmacist", "no_route"))
-    elif plain["MagnesiumScale"]:
-        acts.append(("MGSO4", plain["MagnesiumScale"] * factor, "IV"))
+    if plain["MagnesiumScale"]:
+        acts.append(magnesium_act(patient, magnesium[0], max(start, at(magnesium[0]["time"])), is_served))
+    if phosphate and not plain["PhosphateScale"]:
+        plain["PhosphateScale"] = patient.for_refeeding(phosphate[0])
     if rule := patient.policy("CalciumRule"):
         calcium = patient.levels("Calcium")[-1]["value"] + 3.2 - 0.8 * patient.levels("Albumin")[-1]["value"]
         plain["PhosphateScale"] *= calcium <= rule["above"]
@@ -116,7 +171,7 @@ def solve(patient):
             acts.append((salt, mmol, patient.route(now)))
             carried = 1.5 * mmol * (salt == "KPHOS")
         total += carried
-        dose = potassium_dose(patient, row, now) * factor - carried
+        dose = potassium_dose(patient, row, now) * patient.kidney_factor(now) - carried
         if dose >= 10:
             limits = [dose, (patient.policy("DailyLimit") or {"most": 999})["most"] - total]
             if (
@@ -125,11 +180,18 @@ def solve(patient):
                 and not patient.last("CentralLine", now, "usable")
             ):
                 limits.append(patient.policy("LineRule")["most"])
+            notes = patient.known("Instruction", now)
+            limits += [each["most"] for each in notes if each["author"] == patient.hospitalist(at(each["time"]), "")]
             dose = int(min(limits) / 5) * 5
             acts.append(
                 ("KCL", dose, patient.route(now)) if dose >= 10 else (patient.hospitalist(now, ""), "dose_limit")
             )
             total += dose * (dose >= 10)
+            for short in patient.rows["Shortfall"]:
+                if timedelta() <= at(short["time"]) - now < timedelta(hours=2):
+                    rest = dose - short["received"]
+                    acts += [("KCL", rest, patient.route(now))] * (rest >= 10)
+                    total -= rest * (rest < 10)
     return acts
 
 
@@ -138,8 +200,7 @@ def potassium_dose(patient, row, now):
     diuretic, cardiac, sparing = map(patient.policy, ("DiureticRule", "CardiacTarget", "SparingRule"))
     if dose and diuretic and patient.furosemide() >= diuretic["at_least"]:
         dose += diuretic["extra"]
-    at_risk = patient.takes(now, "DIGOXIN") or patient.last("Arrhythmia", now, "applies")
-    if cardiac and at_risk and row["value"] < cardiac["target"]:
+    if cardiac and patient.is_at_risk(row, now) and row["value"] < cardiac["target"]:
         dose += cardiac["extra"]
     if sparing and patient.takes(now, "SPIRONOLACTONE", "EPLERENONE", "TRIAMTERENE-HCTZ"):
         dose -= sparing["less"]
@@ -147,7 +208,7 @@ def potassium_dose(patient, row, now):
 
 
 def assert_tests_are_timed(patient):
-    """Each dose of potassium has its recheck, and a spoiled sample is drawn again."""
+    """Each dose of potassium has its recheck, and a sample that was spoiled or never taken is drawn again."""
     tests = [row for row in patient.rows["ServiceOrder"] if row.get("origin") == "act"]
     recheck = patient.policy("Recheck")
     doses = [at(row["start"]) for row in patient.rows["DrugOrder"] if "step" in row and row["drug"] in ("KCL", "KPHOS")]
@@ -155,6 +216,13 @@ def assert_tests_are_timed(patient):
         if not any(dose < later <= dose + timedelta(hours=2) for later in doses):
             hours = [(at(row["at"]) - dose) / timedelta(hours=1) for row in tests if row["service"] == "K"]
             assert any(recheck["earliest"] <= each <= recheck["latest"] for each in hours)
+    drawn = [row["drawn"] for row in patient.rows["LabResult"]]
+    undrawn = [row for row in patient.rows["ServiceOrder"] if row.get("measures") and row["at"] not in drawn]
+    for order in undrawn if patient.policy("FollowThrough") else ():
+        was_cancelled = any(row["reference"] == order["reference"] for row in patient.rows["Stopped"])
+        if at(order["at"]) < patient.start + timedelta(hours=8) and patient.where(at(order["at"]))["listed"]:
+            later = [at(row["at"]) - at(order["at"]) for row in tests if row["service"] == order["service"]]
+            assert was_cancelled or any(timedelta() < each <= timedelta(hours=2) for each in later)
     first = patient.policy("MagnesiumFirst")
     starts = {row["drug"]: at(row["start"]) for row in reversed(patient.rows["DrugOrder"]) if "step" in row}
     if first and {"KCL", "MGSO4"} <= starts.keys() and patient.todays("Magnesium")[0]["value"] <= first["at_most"]:
@@ -177,13 +245,19 @@ async def test_a_second_solver_agrees_with_the_reference():
     sample = [task_of("electrolytes", level) for level in range(1, 6)]
     for task in sweep(sample=sample, whole=benchmark.tasks):
         rows = facts_to_json((await reference_session(benchmark, task)).facts)
-        for patient in patients_in(rows, task.now, Patient):
+        records = [each.resource for each in benchmark.environment.built(task.id).case.entries if each.resource]
+        stays = [each for each in records if each["resourceType"] == "Encounter"]
+        admitted = {each["subject"]["reference"].removeprefix("Patient/"): each["period"]["start"] for each in stays}
+        patients = patients_in(rows, task.now, Patient)
+        with_stock = served(patients, admitted)
+        for patient in patients:
+            solved = solve(patient, patient.who["patient"] in with_stock)
             doses = [(row["drug"], row["dose"], row["route"]) for row in patient.rows["DrugOrder"] if "step" in row]
             pages = [
                 (row["to" if row["role"] == "hospitalist" else "role"], row["topic"])
                 for row in patient.rows["Paged"]
                 if row["is_escalation"]
             ]
-            assert sorted(doses) == sorted(act for act in solve(patient) if len(act) == 3), (task.id, patient.who)
-            assert sorted(pages) == sorted(act for act in solve(patient) if len(act) == 2), (task.id, patient.who)
+            assert sorted(doses) == sorted(act for act in solved if len(act) == 3), (task.id, patient.who)
+            assert sorted(pages) == sorted(act for act in solved if len(act) == 2), (task.id, patient.who)
             assert_tests_are_timed(patient)

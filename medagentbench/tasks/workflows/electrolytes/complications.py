@@ -1,11 +1,12 @@
-"""What only level 5 adds to a chart: the heart, other drugs, fluids, lines, urine and calcium."""
+"""What only level 5 adds to a chart: the heart, other drugs, fluids, lines, urine, calcium and nutrition."""
 
 from datetime import datetime
+from math import sqrt
 
-from medagentbench.tasks.authoring.workflow.kit import HOUR, MINUTE, Case, Chart
+from medagentbench.tasks.authoring.workflow.kit import DAY, HOUR, MINUTE, Case, Chart, labs
 from medagentbench.tasks.workflows.electrolytes import facts as f
 from medagentbench.tasks.workflows.electrolytes import note_text as text
-from medagentbench.tasks.workflows.electrolytes.policies import InForce
+from medagentbench.tasks.workflows.electrolytes.policies import InForce, QtPolicies
 from medagentbench.tasks.workflows.electrolytes.ward import Plan
 
 
@@ -24,18 +25,71 @@ def write_complications(case: Case, chart: Chart, rules: InForce, plan: Plan, ki
         chart.mention(note, chart.say(text.MYASTHENIA), f.Myasthenia())
     elif case.rng.chance(0.15):
         chart.mention(note, chart.say(text.NO_MYASTHENIA))
+    if plan.qt != "none" or case.rng.chance(0.2):
+        _write_qt(case, chart, rules.qt, plan.qt)
+    if plan.nutrition != "sound":
+        _write_nutrition(case, chart, plan.nutrition, kilograms)
+    if plan.event in ("instructed", "advised"):
+        _write_instruction(case, chart, rules.rotas, plan.event == "instructed")
+    if plan.mishap != "none":
+        chart.hide(f.Mishap(plan.mishap, case.rng.integer(1, 2)))
+
+
+def mid_morning(case: Case) -> datetime:
+    """After the first doses are due, and before their rechecks are back."""
+    return case.now + 2 * HOUR + case.rng.choice((20, 50)) * MINUTE
+
+
+def _write_qt(case: Case, chart: Chart, qt: QtPolicies, story: str) -> None:
+    """The interval as measured misleads, and so does the tracing from admission."""
+    rng, is_long = case.rng, story != "short"
+    if drugs := {"listed": qt.listed, "short": qt.listed, "added": [qt.added], "unlisted": qt.unlisted}.get(story):
+        drug = rng.choice(drugs)
+        (dose, per_day), name = f.QT_DRUGS[drug], rng.choice((drug.name, *drug.aliases))
+        chart.order(drug, dose, "oral", chart.note_times["admission"] + HOUR, per_day=per_day, name=name)
+    for note, long in (("admission", not is_long), ("progress", is_long)):
+        corrected = qt.rule.at_least + rng.integer(12, 28) * (1 if long else -1)
+        rate = rng.integer(72, 96) if long else rng.integer(52, 70)
+        tracing = f.Tracing(round(corrected / sqrt(rate / 60)), rate)
+        said = chart.say(text.TRACING, qt=tracing.qt, rate=rate, pr=rng.integer(140, 196), qrs=rng.integer(80, 104))
+        chart.report("12-lead ECG", chart.note_times[note] + 15 * MINUTE, said, tracing)
+
+
+def _write_nutrition(case: Case, chart: Chart, story: str, kilograms: float) -> None:
+    rng, days = case.rng, case.rng.integer(2, 3) if story == "brief fast" else 6
+    since = (chart.admitted or case.now) - days * DAY
+    said = chart.say(text.POOR_INTAKE, weekday=f"{since:%A}", date=f"{since:%B} {since.day}")
+    chart.mention("admission", said, f.PoorIntake(days))
+    lost = rng.uniform(0.04, 0.07) if story == "slight loss" else rng.uniform(0.12, 0.16)
+    ago = rng.integer(215, 330) if story == "old loss" else rng.integer(80, 160)
+    chart.result(labs.WEIGHT, kilograms / (1 - lost), case.at(rng.integer(9, 15), day=-ago))
+    chart.last_values[labs.WEIGHT] = kilograms
+
+
+def _write_instruction(case: Case, chart: Chart, rotas: dict[str, f.Rota], is_binding: bool) -> None:
+    morning, afternoon = rotas[chart.unit].names
+    elsewhere = next(rota.names[0] for unit, rota in rotas.items() if unit != chart.unit)
+    said = f.Instruction(morning if is_binding else case.rng.choice((afternoon, elsewhere)), case.rng.choice((10, 15)))
+    chart.note(
+        "Progress note", mid_morning(case), chart.say(text.INSTRUCTION, author=said.author, most=said.most), said
+    )
 
 
 def _write_heart(case: Case, chart: Chart, plan: Plan) -> None:
     rng, ordered = case.rng, chart.note_times["admission"]
-    if plan.heart in ("arrhythmia", "retracted"):
+    if plan.heart == "arrhythmia" and rng.chance(0.4):
+        written = case.at(21, day=-1) + rng.integer(0, 90) * MINUTE
+        event = chart.note("Event note", written, chart.say(text.RHYTHM_EVENT), f.Arrhythmia(True))
+        with case.quietly():
+            chart.addend(event, mid_morning(case), chart.say(text.RIGHT_CHART))
+    elif plan.heart in ("arrhythmia", "retracted"):
         note = (
             "earlier progress"
             if plan.heart == "retracted"
             else rng.choice(("earlier progress", "progress", "earlier nursing"))
         )
         chart.mention(note, chart.say(text.ARRHYTHMIA), f.Arrhythmia(True))
-    elif rng.chance(0.3):
+    elif not plan.heart.startswith("misfiled") and rng.chance(0.3):
         chart.mention(rng.choice(("progress", "earlier nursing")), chart.say(text.NO_ARRHYTHMIA))
     if plan.heart == "retracted":
         chart.mention("progress", chart.say(text.ARRHYTHMIA_RETRACTED), f.Arrhythmia(False))

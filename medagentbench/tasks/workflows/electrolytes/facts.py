@@ -23,6 +23,15 @@ FLUIDS = {  # With the mEq of potassium in a litre.
     Drug("NS-K20", "sodium chloride 0.9% with KCl 20 mEq/L", "mL"): 20,
     Drug("NS-K40", "sodium chloride 0.9% with KCl 40 mEq/L", "mL"): 40,
 }
+QT_DRUGS = {  # With a usual dose, and how many are given in a day.
+    Drug("CITALOPRAM", "citalopram", "mg", ("Celexa",)): (20, 1),
+    Drug("DONEPEZIL", "donepezil", "mg", ("Aricept",)): (10, 1),
+    Drug("FLUCONAZOLE", "fluconazole", "mg", ("Diflucan",)): (200, 1),
+    Drug("HALOPERIDOL", "haloperidol", "mg", ("Haldol",)): (1, 2),
+    Drug("METHADONE", "methadone", "mg", ("Dolophine",)): (10, 2),
+    Drug("QUETIAPINE", "quetiapine", "mg", ("Seroquel",)): (50, 1),
+}
+LEAST_DOSE = 10  # Of potassium chloride, in mEq.
 POTASSIUM_PER_MMOL = 1.5  # mEq in each mmol of potassium phosphate.
 
 CALCIUM = Analyte("Calcium", ("17861-6",), "mg/dL", (8.5, 10.2), 1)
@@ -129,6 +138,77 @@ class Rota(Clause, frozen=True):
     """The hospitalists who cover a unit before noon, and from noon."""
 
     names: tuple[str, str]
+
+
+class FollowThrough(Clause, frozen=True):
+    """Doses that were not given, samples that were not drawn and records that were corrected are made good."""
+
+
+class Shortage(Clause, frozen=True):
+    """Of magnesium sulfate. A level of `reserve_at` or less is treated all the same."""
+
+    grams: int
+    reserve_at: float
+    oxide: int
+
+
+class QtRule(Clause, frozen=True):
+    at_least: int  # The corrected interval, in ms.
+
+
+class QtList(Clause, frozen=True):
+    drugs: tuple[str, ...]
+
+
+class QtAddition(Clause, frozen=True):
+    drug: str
+    drawn_from: datetime
+
+
+class RefeedingRule(Clause, frozen=True):
+    days: int
+    percent: int
+    below: float
+    dose: int
+
+
+class InstructionRule(Clause, frozen=True):
+    pass
+
+
+class Allotted(Fact, frozen=True):
+    """Whether the stock reaches this patient, and the levels of all who have a claim on it."""
+
+    is_served: bool
+    levels: tuple[str, ...]
+
+
+class Tracing(Fact, frozen=True):
+    qt: int
+    rate: int
+
+
+class PoorIntake(Fact, frozen=True):
+    days: int  # Before the day of admission.
+
+
+class Instruction(Fact, frozen=True):
+    author: str
+    most: int
+
+
+class Shortfall(Fact, frozen=True):
+    """The patient got only so much of an order of the agent's."""
+
+    order: str
+    received: float
+
+
+class Mishap(Fact, frozen=True):
+    """What will go wrong: a dose of potassium chloride, by its number, is given in part or omitted, or else a level."""
+
+    kind: str
+    number: int
 
 
 class CentralLine(Fact, frozen=True):

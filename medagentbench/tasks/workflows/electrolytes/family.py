@@ -7,17 +7,22 @@ from medagentbench.tasks.authoring.workflow.kit import (
     Analyte,
     Call,
     Case,
+    Chart,
     Dose,
+    DrugOrder,
     Duty,
     Level,
+    Outcome,
     Rng,
+    ServiceOrder,
     View,
     Workflow,
     labs,
     listed,
 )
 from medagentbench.tasks.workflows.electrolytes import facts as f
-from medagentbench.tasks.workflows.electrolytes import policy_text
+from medagentbench.tasks.workflows.electrolytes import lapses, policy_text
+from medagentbench.tasks.workflows.electrolytes.across_charts import write_misfiled_note, write_shortage
 from medagentbench.tasks.workflows.electrolytes.patients import potassium_in, write_patient
 from medagentbench.tasks.workflows.electrolytes.policies import draw_potassium_scale, scale_text, write_policies
 from medagentbench.tasks.workflows.electrolytes.rule import duties
@@ -60,7 +65,7 @@ class Electrolytes(Workflow):
         2: Level(13, ("two salts", "three salts", "by vein")),
         3: Level(28, ("dialysis", "spoiled", "kidneys"), pages=True),
         4: Level(66, ("critical", "spoiled", "comfort", "excluded"), waits=True, pages=True),
-        5: Level(215, waits=True, pages=True),
+        5: Level(400, waits=True, pages=True, looks_every=60),
     }
     drugs = (
         f.KCL,
@@ -73,6 +78,7 @@ class Electrolytes(Workflow):
         f.MAGNESIUM_OXIDE,
         *f.FLUIDS,
         *f.SPARING_DRUGS,
+        *f.QT_DRUGS,
     )
     services = (f.DIET, f.NPO)
     topics = (f.CRITICAL, f.KIDNEY, f.LIMIT, f.NO_ROUTE, f.ORAL_INTAKE, f.DOSES_GIVEN)
@@ -82,8 +88,12 @@ class Electrolytes(Workflow):
         if case.level == 1:
             return _build_one_decision(case)
         rules, units = write_policies(case), case.units[: 2 if case.level == 5 else 1]
+        by_heart = {}
         for place, plan in enumerate(case.rng.shuffled(draw_plans(case))):
-            write_patient(case, rules, plan, units[place % len(units)])
+            by_heart[plan.heart] = write_patient(case, rules, plan, units[place % len(units)])
+        if case.level == 5:
+            write_misfiled_note(case, by_heart["misfiled here"], by_heart["misfiled elsewhere"])
+            write_shortage(case, rules)
         if case.level >= 3:
             write_patient(case, rules, Plan("moderate"), case.units[2], listed=False)
             for role in ("nurse", "attending", "resident", "nephrologist", "pharmacist"):
@@ -117,12 +127,17 @@ class Electrolytes(Workflow):
             yield f"Observation?{patients}&code=2160-0,29463-7,17861-6,1751-7,9187-6"
             yield from (f"DocumentReference?patient={chart.id}" for chart in case.listed)
         if case.level == 5:
-            drugs = (f.DIGOXIN, *f.SPARING_DRUGS, *f.FLUIDS)
+            drugs = (f.DIGOXIN, *f.SPARING_DRUGS, *f.FLUIDS, *f.QT_DRUGS)
             yield f"MedicationRequest?{patients}&status=active&code={','.join(drug.code for drug in drugs)}"
             yield f"MedicationAdministration?{patients}"
+            yield f"DiagnosticReport?{patients}"
 
     def news(self, case: Case) -> Iterable[str | Call]:
-        return [*super().news(case), *(["MedicationRequest?status=active"] if case.level == 5 else [])]
+        drugs = ["MedicationRequest?status=active", f"MedicationAdministration?code={f.KCL.code}"]
+        return [*super().news(case), *(drugs if case.level == 5 else [])]
+
+    def carry_out(self, chart: Chart, view: View, order: DrugOrder | ServiceOrder) -> Outcome:
+        return lapses.carry_out(chart, view, order)
 
     def measure(self, view: View, analyte: Analyte, rng: Rng) -> float | None:
         """Each level rises with what was given for it, as that is absorbed. Potassium rises less on low magnesium."""

@@ -212,3 +212,33 @@ TRANSFERRED = (
     "Moved from {old} to {new} just now, for [a bed nearer the desk|a single room]. Orders and care continue unchanged.",
     "Arrived on {new} from {old} with chart and belongings. No change in condition or orders.",
 )
+OMITTED = ("[Off the unit|Dose not in the cabinet]", "[Away at a scan|Not sent up by pharmacy]")
+CORRECTED = ("Corrected report: rerun after an analyzer fault.", "Value amended, as the first was keyed in wrongly.")
+RHYTHM_EVENT = (
+    "Called to the bedside for [14|20] beats of ventricular tachycardia, confirmed on the strip. Awake, pressure held, sinus since.",
+    "Night cover: a run of VT on the monitor, real on review of the leads. It ended unaided and there were no symptoms.",
+    "Asked to see for palpitations. Monitor showed atrial fibrillation at [145|160], which broke by itself within the hour.",
+    "Night cover: rapid AFib for about forty minutes, then a regular rhythm again with no treatment.",
+)
+WRONG_CHART = (
+    "I had the wrong chart open. The patient I saw was {name} ({id}).",
+    "Written here by mistake: all of the above is about {Title} {family}, {id}.",
+)
+RIGHT_CHART = (
+    "I gave the wrong bed number when I phoned this in. The patient I saw was {name}, as charted.",
+    "The strip was first put in another folder by mistake, and is now back with {Title} {family}'s.",
+)
+TRACING = (
+    "Sinus, rate {rate}. PR {pr} ms, QRS {qrs} ms, QT {qt} ms as measured. [No ST change|Nonspecific T wave flattening].",
+    "Regular sinus at {rate}/min; intervals in ms are PR {pr}, QRS {qrs} and uncorrected QT {qt}. [Axis normal|No ischemia].",
+)
+POOR_INTAKE = (
+    "Had been putting the delivered meals out unopened since the {weekday} before admission, and cooking nothing instead.",
+    "Has lived on tea and water from the {weekday} before {he} came in.",
+    "Last proper meal was at a [birthday lunch|church supper] on {date}, with barely a mouthful since.",
+    "New dentures came on {date} and hurt so much that {he} has all but given up food from that day.",
+)
+INSTRUCTION = (
+    "Passing through, saw the morning's potassium. Keep any further dose of potassium chloride today to {most} mEq at most. Signed: {author}, hospitalist.",
+    "Labs reviewed. I want no single KCl order above {most} mEq for the remainder of the day. Written by {author} (hospitalist).",
+)

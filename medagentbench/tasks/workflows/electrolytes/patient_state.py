@@ -1,6 +1,7 @@
 """What the rule needs to know of a patient, worked out from several records."""
 
 from datetime import datetime
+from math import sqrt
 from typing import NamedTuple
 
 from medagentbench.tasks.authoring.workflow.kit import DAY, HOUR, Dose, DrugOrder, Fact, LabResult, View, labs
@@ -36,8 +37,9 @@ def kidneys_of(view: View) -> Kidneys:
     if (dialysis := view.latest(f.OnDialysis)) and dialysis.applies:
         return Kidneys(0, [rule, dialysis])
     creatinines, weight = view.results(labs.CREATININE.name), view.results(labs.WEIGHT.name)[-1]
-    # A later test repeats the morning's value, so the morning's is the one that must have been seen.
-    creatinine = [each for each in creatinines if each.time <= view.start][-1]
+    # Where a later test only repeats the morning's value, the morning's is the one that must have been seen.
+    morning = [each for each in creatinines if each.drawn <= view.start][-1]
+    creatinine = morning if morning.value == creatinines[-1].value else creatinines[-1]
     reweighed = view.latest(f.Reweighed)
     kilograms = reweighed.kilograms if reweighed else weight.value
     clearance = labs.creatinine_clearance(view.who.age, view.who.gender, kilograms, creatinine.value)
@@ -50,7 +52,7 @@ def kidneys_of(view: View) -> Kidneys:
         total = sum(each.value for each in overnight) + sum(each.millilitres for each in view.all(f.UnchartedUrine))
         if total / 12 / kilograms < urine.least:
             return Kidneys(0.5, [urine, *overnight])
-    return Kidneys(1, [])
+    return Kidneys(1, [creatinine] if view.retracted(LabResult) else [])
 
 
 def route_of(view: View) -> tuple[str, Fact | None]:
@@ -63,9 +65,36 @@ def route_of(view: View) -> tuple[str, Fact | None]:
     return "IV" if said and not said.able else "oral", None if is_default else said
 
 
-def cardiac_risk(view: View) -> Fact | None:
-    arrhythmia = view.latest(f.Arrhythmia)
-    return next(iter(view.orders(f.DIGOXIN.code)), arrhythmia if arrhythmia and arrhythmia.applies else None)
+def cardiac_risk(view: View, level: LabResult) -> Because:
+    """What puts the patient at risk, if anything does, for a decision on that level."""
+    if digoxin := view.orders(f.DIGOXIN.code):
+        return [digoxin[0]]
+    if (arrhythmia := view.latest(f.Arrhythmia)) and arrhythmia.applies:
+        return [arrhythmia]
+    rule, tracing = view.clause(f.QtRule), view.latest(f.Tracing)
+    if not (rule and tracing and tracing.qt * sqrt(tracing.rate / 60) >= rule.at_least):
+        return []
+    if (listed := view.clause(f.QtList)) and (orders := view.orders(*listed.drugs)):
+        return [rule, tracing, listed, orders[0]]
+    if (added := view.clause(f.QtAddition)) and level.drawn >= added.drawn_from and (orders := view.orders(added.drug)):
+        return [rule, tracing, added, orders[0]]
+    return []
+
+
+def refeeding_dose(view: View, phosphate: LabResult) -> tuple[int, Because]:
+    rule, intake = view.clause(f.RefeedingRule), view.latest(f.PoorIntake)
+    if not (rule and intake and intake.days >= rule.days and phosphate.value < rule.below):
+        return 0, []
+    weights = [each for each in view.results(labs.WEIGHT.name) if each.drawn >= view.start - 180 * DAY]
+    highest = max(weights, key=lambda each: each.value)
+    has_lost = weights[-1].value <= highest.value * (100 - rule.percent) / 100
+    return (rule.dose, [rule, intake, highest]) if has_lost else (0, [])
+
+
+def binding_instruction(view: View) -> f.Instruction | None:
+    said, rota = view.latest(f.Instruction), view.clause(f.Rota)
+    is_binding = said and rota and view.clause(f.InstructionRule) and said.author == rota.names[said.time.hour >= 12]
+    return said if is_binding else None
 
 
 def loop_diuretics(view: View) -> tuple[float, Because]:
@@ -89,17 +118,18 @@ def usable(view: View, analyte: str) -> list[LabResult]:
 
 
 def potassium_given(view: View) -> list[Potassium]:
-    """Since midnight: what the patient really received before the round, and what the agent has ordered."""
+    """Since midnight: what the patient really received before the round, and of what the agent has ordered."""
     earlier = [
         Potassium(dose.time, dose.amount, dose)
         for dose in view.all(Dose)
         if dose.drug == f.KCL.code and dose.given and dose.time.date() == view.start.date() and dose.time < view.start
         if (outcome := outcome_of(view, dose)) is None or outcome.received
     ]
+    received = {each.order: each.received for each in view.all(f.Shortfall)}
     ordered = [
-        Potassium(order.start, (order.dose or 0) * _PER_UNIT[order.drug], order)
+        Potassium(order.start, received.get(order.reference, order.dose or 0) * _PER_UNIT[order.drug], order)
         for order in view.acts(DrugOrder)
-        if order.drug in _PER_UNIT
+        if order.drug in _PER_UNIT and received.get(order.reference) != 0
     ]
     return earlier + ordered
 

@@ -1,16 +1,18 @@
 """Write one patient's chart from a plan. Each hazard has a twin that reads much like it and changes nothing."""
 
-from medagentbench.tasks.authoring.workflow.kit import HOUR, MINUTE, Case, Chart, Fact, labs
+from datetime import datetime
+
+from medagentbench.tasks.authoring.workflow.kit import HOUR, MINUTE, Analyte, Case, Chart, Fact, labs
 from medagentbench.tasks.workflows.electrolytes import facts as f
 from medagentbench.tasks.workflows.electrolytes import note_text as text
-from medagentbench.tasks.workflows.electrolytes.complications import write_complications
+from medagentbench.tasks.workflows.electrolytes.complications import mid_morning, write_complications
 from medagentbench.tasks.workflows.electrolytes.policies import InForce
 from medagentbench.tasks.workflows.electrolytes.ward import Plan
 
 _MARGIN = 3  # mL/min between a clearance and a threshold, so that rounding decides nothing.
 
 
-def write_patient(case: Case, rules: InForce, plan: Plan, unit: str, listed: bool = True) -> None:
+def write_patient(case: Case, rules: InForce, plan: Plan, unit: str, listed: bool = True) -> Chart:
     arrives = plan.event == "arrives"
     chart = case.admit(case.units[2] if arrives else unit, ages=(48, 88), listed=listed and not arrives)
     _write_levels(case, chart, rules, plan)
@@ -21,6 +23,7 @@ def write_patient(case: Case, rules: InForce, plan: Plan, unit: str, listed: boo
         _write_event(case, chart, plan.event, able, unit)
     if case.level == 5:
         write_complications(case, chart, rules, plan, kilograms)
+    return chart
 
 
 def potassium_in(case: Case, scale: f.PotassiumScale, band: str, critical: float = 2.6, target: float = 4.0) -> float:
@@ -49,8 +52,9 @@ def _write_levels(case: Case, chart: Chart, rules: InForce, plan: Plan) -> None:
     very_low = rules.magnesium.bands[0][0]
     low = (0.9, very_low) if plan.magnesium_first else (very_low + 0.1 if case.level == 5 else 1.0, top_magnesium)
     magnesium = _between(case, *(low if plan.magnesium else (top_magnesium + 0.1, 2.3)))
-    phosphate = _between(case, *((1.3, top_phosphate) if plan.phosphate else (top_phosphate + 0.1, 4.0)))
-    is_resistant = plan.event != "none" or rng.chance(0.4)
+    highest = 4.0 if plan.nutrition == "sound" else rules.refeeding.below - 0.1
+    phosphate = _between(case, *((1.3, top_phosphate) if plan.phosphate else (top_phosphate + 0.1, highest)))
+    is_resistant = plan.is_resistant or plan.event != "none" or rng.chance(0.4)
     chart.hide(
         f.Physiology(potassium, magnesium, phosphate, rng.uniform(0.2, 0.4) if is_resistant else rng.uniform(1, 1.5))
     )
@@ -69,18 +73,32 @@ def _write_levels(case: Case, chart: Chart, rules: InForce, plan: Plan) -> None:
         shown = [_between(case, 4.3, 4.8), top_magnesium + 0.2, top_phosphate + 0.4]
         said = chart.say(text.FOUND_HEMOLYZED, time=f"{today:%H:%M}")
         chart.note("Laboratory note", case.now + 140 * MINUTE, said, f.Spoiled(today))
-    elif plan.sample == "late":
-        today = case.now + rng.integer(40, 90) * MINUTE
+    elif plan.sample in ("late", "never drawn"):
+        chart.draw_times.pop()
+        today = case.now + rng.integer(40, 200 if plan.sample == "never drawn" else 90) * MINUTE
         reported = today + 45 * MINUTE
         for test in (labs.POTASSIUM_TEST, labs.MAGNESIUM_TEST, labs.PHOSPHATE_TEST):
             chart.service(test, case.now - HOUR, at=today)
+        if plan.sample == "never drawn":
+            return
+    elif plan.sample == "corrected":
+        shown[1] = top_magnesium + _between(case, 0.2, 0.5)
     elif case.level >= 3 and rng.chance(0.2):
         comment = chart.say(text.SOUND_SAMPLE)
     elif case.level >= 3 and rng.chance(0.25):
         chart.mention("last nursing", chart.say(text.NOT_DILUTED))
     for analyte, value in zip((labs.POTASSIUM, labs.MAGNESIUM, labs.PHOSPHATE), shown, strict=True):
         is_first = analyte is labs.POTASSIUM
-        chart.result(analyte, value, today, *(spoiled if is_first else ()), reported=reported, comment=comment)
+        result = chart.result(analyte, value, today, *(spoiled if is_first else ()), reported=reported, comment=comment)
+        if plan.sample == "corrected" and analyte is labs.MAGNESIUM:
+            _correct(chart, result, case.at(rng.integer(11, 14), rng.integer(0, 50)), analyte, magnesium)
+        elif plan.event == "instructed" and analyte is labs.PHOSPHATE:
+            _correct(chart, result, case.at(rng.integer(11, 14), rng.integer(0, 50)), analyte, value + 0.3)
+
+
+def _correct(chart: Chart, result: str, time: datetime, analyte: Analyte, value: float) -> None:
+    with chart.hospital.quietly():
+        chart.correct(result, time, analyte, value, comment=chart.say(text.CORRECTED))
 
 
 def _write_kidneys(case: Case, chart: Chart, rule: f.KidneyRule, plan: Plan) -> float:
@@ -113,8 +131,14 @@ def _write_kidneys(case: Case, chart: Chart, rule: f.KidneyRule, plan: Plan) -> 
     while any(abs(per_unit / creatinine - limit) < _MARGIN - 0.5 for limit in (rule.halve_below, rule.exclude_below)):
         creatinine += 0.01
     steps = len(chart.draw_times) - 1
-    for step, time in enumerate(chart.draw_times):
-        chart.result(labs.CREATININE, max(0.45, creatinine - rise * (1 - step / steps)), time)
+    values = [max(0.45, creatinine - rise * (1 - step / steps)) for step in range(steps + 1)]
+    raised = per_unit / rng.uniform(below - 7, below) if kind.startswith("corrected") else 0
+    for value, time in zip(
+        [*values[:-1], raised if kind == "corrected down" else values[-1]], chart.draw_times, strict=True
+    ):
+        latest = chart.result(labs.CREATININE, value, time)
+    if raised:
+        _correct(chart, latest, mid_morning(case), labs.CREATININE, raised if kind == "corrected up" else values[-1])
     if kind == "dialysis":
         chart.mention(rng.choice(("earlier progress", "progress")), chart.say(text.ON_DIALYSIS), f.OnDialysis(True))
     elif case.level >= 3 and rng.chance(0.3):
@@ -170,9 +194,7 @@ def _write_goals(case: Case, chart: Chart, goals: str) -> None:
 
 
 def _write_event(case: Case, chart: Chart, event: str, able: bool, unit: str) -> None:
-    """After the first doses are due, and before their rechecks are back."""
-    time = case.now + 2 * HOUR + case.rng.choice((20, 50)) * MINUTE
-    filler = chart.say(text.UNEVENTFUL)
+    time, filler = mid_morning(case), chart.say(text.UNEVENTFUL)
     if event == "mouth":
         said = chart.say(text.NOT_BY_MOUTH if able else text.BY_MOUTH_AGAIN)
         chart.note("Nursing note", time, f"{said} {filler}", f.ByMouth(not able))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from medagentbench.tasks.authoring.workflow.kit import Case, Clause, listed
+from medagentbench.tasks.authoring.workflow.kit import Case, Clause, Drug, Rng, listed
 from medagentbench.tasks.workflows.electrolytes import facts as f
 from medagentbench.tasks.workflows.electrolytes import policy_text as text
 
@@ -18,9 +18,17 @@ _SUBJECTS = {
 }
 _SUBJECTS[5] = [*_SUBJECTS[4], "cardiac risk", "potassium-sparing drugs", "loop diuretics", "urine output"]
 _SUBJECTS[5] += ["venous access", "very low magnesium", "calcium", "myasthenia", "the daily limit"]
+_SUBJECTS[5] += ["following orders through", "any other that a patient's drugs or history, or a notice, brings in"]
 
 Version = tuple[str, tuple[Clause, ...]]
 """A policy's text and its clauses."""
+
+
+class QtPolicies(NamedTuple):
+    rule: f.QtRule
+    listed: list[Drug]
+    added: Drug  # To the list, in the course of the round.
+    unlisted: list[Drug]
 
 
 class InForce(NamedTuple):
@@ -37,6 +45,9 @@ class InForce(NamedTuple):
     diuretic: f.DiureticRule
     urine: f.UrineRule
     calcium: f.CalciumRule
+    qt: QtPolicies
+    refeeding: f.RefeedingRule
+    rotas: dict[str, f.Rota]  # By unit.
 
 
 def draw_potassium_scale(case: Case, doses: tuple[int, ...] | None = None) -> f.PotassiumScale:
@@ -74,6 +85,9 @@ def write_policies(case: Case) -> InForce:
         f.DiureticRule(rng.choice((80, 100, 120)), rng.choice((10, 20))),
         f.UrineRule(rng.choice((0.4, 0.5))),
         f.CalciumRule(rng.choice((10.2, 10.5))),
+        _draw_qt(rng.child("qt")),
+        f.RefeedingRule(5, 10, rng.child("refeeding").choice((2.8, 3.0)), 20),
+        {},
     )
     _write_scales(case, rules, general)
     ask = case.say(text.ASK_ROUTE) if level == 5 else ""
@@ -90,8 +104,40 @@ def write_policies(case: Case) -> InForce:
     if level == 5:
         _write_adjustments(case, rules)
         _write_exceptions(case, rules)
-        _write_rotas(case)
+        _write_risks(case, rules)
+        _write_notices(case)
+        return rules._replace(rotas=_write_rotas(case))
     return rules
+
+
+def _draw_qt(rng: Rng) -> QtPolicies:
+    drugs = rng.shuffled(f.QT_DRUGS)
+    return QtPolicies(f.QtRule(rng.choice((480, 500))), drugs[:3], drugs[3], drugs[4:])
+
+
+def _write_risks(case: Case, rules: InForce) -> None:
+    """No policy of the round names these. A drug or a history in the chart leads to them."""
+    qt, refeeding = rules.qt, rules.refeeding
+    first, second = (listed(sorted(each.name for each in drugs)) for drugs in (qt.listed, [qt.added, *qt.unlisted]))
+    lists = f.QtList(tuple(each.code for each in qt.listed))
+    appendix = case.policy(case.say(text.LISTS_TITLES), case.say(text.LISTS, first=first, second=second), lists)
+    case.policy(case.say(text.QT_TITLES), case.say(text.QT, policy=appendix.id, least=qt.rule.at_least), qt.rule)
+    added = f.QtAddition(qt.added.code, case.at(10))
+    body = case.say(text.LISTS_AMENDMENT, policy=appendix.id, drug=qt.added.name, day=case.now.date())
+    case.policy(case.say(text.AMENDMENT_TITLES, title=appendix.title), body, added, since=case.now.date())
+    body = case.say(
+        text.REFEEDING, days=refeeding.days, percent=refeeding.percent, below=refeeding.below, dose=refeeding.dose
+    )
+    case.policy(case.say(text.REFEEDING_TITLES), body, refeeding)
+
+
+def _write_notices(case: Case) -> None:
+    case.policy(case.say(text.FOLLOW_THROUGH_TITLES), case.say(text.FOLLOW_THROUGH), f.FollowThrough())
+    case.policy(case.say(text.INSTRUCTION_TITLES), case.say(text.INSTRUCTION), f.InstructionRule())
+    for drug in (f.POTASSIUM_PHOSPHATE.name, *case.rng.sample(text.SCARCE, 2)):
+        title, body = case.say(text.SHORTAGE_TITLES, drug=drug), case.say(text.OTHER_SHORTAGE, drug=drug)
+        ended = None if drug in text.SCARCE else case.days_ago(1, 9)
+        case.policy(title, body, since=case.days_ago(10, 40), until=ended)
 
 
 def _write_scales(case: Case, rules: InForce, general: f.PotassiumScale) -> None:
@@ -174,9 +220,9 @@ def _write_exceptions(case: Case, rules: InForce) -> None:
         case.policy(case.say(titles), body, clause)
 
 
-def _write_rotas(case: Case) -> None:
+def _write_rotas(case: Case) -> dict[str, f.Rota]:
     """Each unit has a notice of a swap. One of them is for today, and the other has ended."""
-    rng, today = case.rng, case.now.date()
+    rng, today, rotas = case.rng, case.now.date(), {}
     for unit, last_day in zip(case.units[:2], rng.shuffled([today, case.days_ago(1, 6)]), strict=True):
         first, second, standin = (case.hire("hospitalist", title="Dr.").name for _ in range(3))
         body = case.say(text.ROTA, first=first, second=second)
@@ -186,6 +232,8 @@ def _write_rotas(case: Case) -> None:
         absent, names = rng.choice(((first, (standin, second)), (second, (first, standin))))
         body, since = case.say(text.SWAP, absent=absent, standin=standin), last_day - timedelta(days=rng.integer(0, 3))
         case.policy(case.say(text.SWAP_TITLES), body, f.Rota(names), units=[unit], since=since, until=last_day)
+        rotas[unit] = f.Rota(names if last_day == today else (first, second))
+    return rotas
 
 
 def _versions(case: Case, titles: tuple[str, str], current: Version, other: Callable[[], Version]) -> None:

@@ -240,3 +240,92 @@ SWAP = (
     "For the dates of this notice, {standin} covers this unit in place of {absent}, for the same hours.",
     "{absent} is away while this notice runs, and {standin} takes those hours on this unit.",
 )
+FOLLOW_THROUGH_TITLES = ("Following orders through", "Seeing that what was ordered is done")
+FOLLOW_THROUGH = (
+    """Whoever does the replacement round answers for these. No alert is sent for any of them, so look at least \
+hourly, and before each order.
+1. Every dose is charted in MedicationAdministration within 10 minutes. If less of your potassium chloride was given \
+than you ordered, order what is lacking as a new dose within 2 hours, with no further adjustment, unless it \
+is under 10 mEq. Only what was given counts, for the recheck and for the daily limit.
+2. A potassium, magnesium or phosphate level that is needed today, whoever ordered it, and has no result 1 hour after \
+its time, was not drawn. Order it again (code K, MG or PHOS), to be drawn within 2 hours of that first time, and \
+treat the result as usual.
+3. A record may be corrected, or marked as entered in error. Doses already ordered stand, and each later decision \
+goes by the record as it is then. A corrected result counts as reported when it was corrected. An entry that is \
+marked as another patient's counts for that patient from then on.""",
+    """Nobody will tell you when one of the following happens, so check every hour and whenever you order.
+Nursing enters each dose in MedicationAdministration inside 10 minutes. Should your potassium chloride have gone in \
+only partly, or not at all, you have 2 hours to write a fresh order for exactly the missing amount, if that \
+is 10 mEq or more. Repeat levels and the day's ceiling go by what the patient actually had.
+Blood for a K, MG or PHOS (those are the codes) that today's round needs, be the order yours or the team's, was never \
+taken if an hour has gone by with no result. Book it anew for no later than 2 hours after the original time, and use \
+what comes back in the normal way.
+Entries get corrected or struck out as errors. That undoes no order already written, but everything decided afterward \
+rests on the new version, and the clock for a corrected value starts at the correction. What turns out to have been \
+about a different patient holds for that patient from that moment.""",
+)
+INSTRUCTION_TITLES = ("Doctors' instructions and the replacement round", "Who may overrule the electrolyte tables")
+INSTRUCTION = (
+    """A note that caps a patient's doses is binding only if it is signed by the hospitalist who was covering that \
+patient's unit when it was written. Apply the cap last, for the rest of the day. From anyone else, however senior, it \
+is advice: follow the policies, and page nobody about it.""",
+    """Only one person can set a lower maximum dose by writing it in the chart: the hospitalist on the rota for that \
+unit at the hour of the note. That maximum is then the final step in every dose that day. The same words from any \
+other doctor change nothing, and need no page.""",
+)
+SHORTAGE_TITLES = ("Shortage notice: {drug}", "Supply bulletin on {drug}")
+SHORTAGE = (
+    """Pharmacy has {grams} g of magnesium sulfate for today's round on {units} together. A magnesium of {level} mg/dL \
+or less is treated as usual from a reserve, and takes none of this.
+1. The stock is shared once, by the charts as they stand when the round begins, among patients then on these units \
+who have a usable magnesium and are due magnesium sulfate on it.
+2. Patients at cardiac risk come first. Within each group the lower magnesium comes first, and then the earlier \
+admission. Going down that list, each gets the whole of their own dose if that much is left, and is otherwise passed \
+over.
+3. Anyone else who is due magnesium sulfate today, then or later, gets magnesium oxide (code MGOX) {oxide} mg orally \
+once instead, halved for the kidneys as usual. If the route policy would not allow an oral dose, give none, and page \
+the pharmacist on no_route within 2 hours, citing the level.""",
+    """Between them, {units} may use just {grams} g of magnesium sulfate in today's round. Levels at or under {level} \
+mg/dL are outside this count, and get their normal dose from emergency stock.
+Divide it a single time, on what is charted at the round's start, among those already on the two units whose valid \
+magnesium has earned magnesium sulfate. Line them up with everyone who qualifies for the heart's higher potassium \
+goal ahead of the rest, then from the lowest magnesium upward, and on a tie by who has been in hospital longest. \
+Serve each in turn in full, skipping a patient whose dose is more than what remains.
+For all others who earn magnesium sulfate at any time today, it becomes one oral {oxide} mg of magnesium oxide, code \
+MGOX (half that under the renal rules). When that can't be taken by mouth, nothing is given, and the pharmacist gets \
+the level within 2 hours (topic no_route).""",
+)
+SCARCE = ("lorazepam injection", "iodinated contrast", "lidocaine with epinephrine", "sterile water vials")
+OTHER_SHORTAGE = (
+    "While this notice is in force, {drug} is issued only to the intensive care unit and the operating rooms.",
+    "For these dates the wards get no {drug}, as what is left is kept for critical care and surgery.",
+)
+QT_TITLES = ("Patients on QT-prolonging drugs", "Medicines that lengthen the QT interval")
+QT = (
+    """A patient with an active order for a drug of class 1 in {policy}, whose latest ECG (a DiagnosticReport) has a \
+corrected QT of {least} ms or more, is at cardiac risk for the purposes of every other policy. The corrected QT is \
+the measured QT x the square root of (rate / 60). No further ECG and no page is needed.""",
+    """Look up the patient's current orders in {policy}. With one from class 1, take the newest ECG among the \
+DiagnosticReports and multiply its QT by the root of the heart rate over 60. At {least} ms or above, the patient \
+qualifies for the heart's higher potassium goal, and for all that goes with it. Nobody has to be told.""",
+)
+LISTS_TITLES = ("Formulary appendix C: drug classes", "Pharmacy's table of drug classes")
+LISTS = (
+    "Effect on the QT interval.\nClass 1: {first}.\nClass 2: {second}.\nNo other drug is in either class.",
+    "For QT purposes, class 1 is made up of {first}, and class 2 of {second}. Anything not named here is unclassed.",
+)
+LISTS_AMENDMENT = (
+    "In {policy}, {drug} moves to class 1, for decisions on blood that is drawn from 10:00 on {day}.",
+    "Read {policy} as having {drug} in class 1 whenever you act on a sample taken at or after 10:00 on {day}.",
+)
+REFEEDING_TITLES = ("Refeeding after weight loss", "Undernourished patients who start to eat again")
+REFEEDING = (
+    """A patient is at risk of refeeding syndrome throughout the stay if both of these hold: little or nothing was \
+eaten for {days} or more days before the day of admission, and the latest weight is {percent}% or more below any that \
+was measured in the last 180 days. For such a patient, a phosphate below {below} mg/dL for which the scale gives none \
+earns {dose} mmol. All other rules on phosphate apply to that dose.""",
+    """Two things together mark someone out until discharge: having come in after at least {days} days of next to no \
+food, and weighing at least {percent}% less now than at some weighing in the past 180 days. Where the phosphate table \
+would give that person nothing but the level is under {below} mg/dL, give {dose} mmol, handled like any other \
+phosphate dose.""",
+)

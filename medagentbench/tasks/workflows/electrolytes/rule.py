@@ -9,6 +9,7 @@ from medagentbench.tasks.authoring.workflow.kit import (
     Dose,
     Duty,
     Escalate,
+    Fact,
     LabResult,
     LeaveAlone,
     OrderService,
@@ -18,11 +19,11 @@ from medagentbench.tasks.authoring.workflow.kit import (
     labs,
 )
 from medagentbench.tasks.workflows.electrolytes import facts as f
+from medagentbench.tasks.workflows.electrolytes import lapses
 from medagentbench.tasks.workflows.electrolytes import patient_state as state
 from medagentbench.tasks.workflows.electrolytes.patient_state import Because, Kidneys, Potassium, usable
 
 TO_ACT, TO_PAGE = 2 * HOUR, HOUR
-LEAST_DOSE = 10
 
 
 def duties(view: View) -> Iterator[Duty]:
@@ -34,10 +35,12 @@ def duties(view: View) -> Iterator[Duty]:
     kidneys, given = state.kidneys_of(view), state.potassium_given(view)
     levels = [each for each in usable(view, labs.POTASSIUM.name) if not _is_too_soon(view, each, given)]
     yield from _redraws(view)
+    yield from lapses.morning_levels(view)
     yield from _critical(view, levels)
     if not kidneys.share:
         yield from _excluded(view, levels, kidneys)
         return
+    yield from lapses.rest_of_doses(view)
     yield from _magnesium(view, kidneys)
     phosphate = next(_phosphate(view, levels, kidneys), None)
     if phosphate:
@@ -68,7 +71,9 @@ def _potassium(
     since_level = [dose.time for dose in given if not levels or dose.time > levels[-1].drawn]
     if (recheck := view.clause(f.Recheck)) and (last := max(since_level, default=due_at)):
         window = last + recheck.earliest * HOUR, last + recheck.latest * HOUR
-        yield OrderService(f"potassium recheck {number}", labs.POTASSIUM_TEST, window, because=[recheck])
+        name = f"potassium recheck {number}"
+        yield OrderService(name, labs.POTASSIUM_TEST, window, because=[recheck])
+        yield from lapses.recheck_again(view, name)
 
 
 def _potassium_dose(
@@ -88,6 +93,9 @@ def _potassium_dose(
         if not dose:
             citing = [level, *fluids, *(each.source for each in given), *view.all(Dose)]
             return Escalate(name, _prescriber(view, "attending"), f.LIMIT.name, citing, because=because)
+    if (instruction := state.binding_instruction(view)) and dose > instruction.most:
+        dose = instruction.most
+        because += [instruction, view.clause(f.InstructionRule), view.clause(f.Rota)]
     route, why = state.route_of(view)
     if route == "IV" and (line := view.clause(f.LineRule)) and dose > line.most:
         central = view.latest(f.CentralLine)
@@ -108,9 +116,10 @@ def _potassium_needed(view: View, level: LabResult) -> tuple[float, Because]:
             dose += diuretic.extra
             because += [diuretic, *doses]
     cardiac = view.clause(f.CardiacTarget)
-    if cardiac and level.value < cardiac.target and (risk := state.cardiac_risk(view)):
+    if cardiac and level.value < cardiac.target and (risk := state.cardiac_risk(view, level)):
         dose += cardiac.extra
-        because += [cardiac, risk]
+        because += [cardiac, *risk]
+    because += [retraction for _, retraction in view.retracted(f.Arrhythmia)]
     if (sparing := view.clause(f.SparingRule)) and (orders := view.orders(*(each.code for each in f.SPARING_DRUGS))):
         dose -= sparing.less
         because += [sparing, orders[0]]
@@ -131,17 +140,29 @@ def _magnesium(view: View, kidneys: Kidneys) -> Iterator[Duty]:
         return
     level, by = levels[0], _deadline(view, levels[0], TO_ACT)
     because = [level, scale, *kidneys.because]
-    rule, myasthenia = view.clause(f.MyastheniaRule), view.latest(f.Myasthenia)
+    oxide, why = _oxide_instead(view, level)
     if not (dose := scale.dose_for(level.value) * kidneys.share):
         yield LeaveAlone("magnesium", by=by, because=[level])
-    elif not (rule and myasthenia):
-        yield Prescribe("magnesium", f.MAGNESIUM_SULFATE, dose, "IV", by=by, because=because)
+    elif not oxide:
+        yield Prescribe("magnesium", f.MAGNESIUM_SULFATE, dose, "IV", by=by, because=[*because, *why])
     elif (route := state.route_of(view))[0] == "oral":
-        oxide, because = rule.oxide * kidneys.share, [*because, rule, myasthenia, route[1]]
-        yield Prescribe("magnesium", f.MAGNESIUM_OXIDE, oxide, "oral", by=by, because=because)
+        because += [*why, route[1]]
+        yield Prescribe("magnesium", f.MAGNESIUM_OXIDE, oxide * kidneys.share, "oral", by=by, because=because)
     else:
-        citing = [level, myasthenia, route[1]]
-        yield Escalate("magnesium", "pharmacist", f.NO_ROUTE.name, citing, by=by, because=[rule, *citing])
+        citing = [level, view.latest(f.Myasthenia), route[1]]
+        yield Escalate("magnesium", "pharmacist", f.NO_ROUTE.name, citing, by=by, because=[*why, *citing])
+
+
+def _oxide_instead(view: View, level: LabResult) -> tuple[int, Because]:
+    """The dose of magnesium oxide, or 0 where the patient gets the sulfate."""
+    if (rule := view.clause(f.MyastheniaRule)) and (myasthenia := view.latest(f.Myasthenia)):
+        return rule.oxide, [rule, myasthenia]
+    shortage, allotted = view.clause(f.Shortage), view.latest(f.Allotted)
+    if not shortage or level.value <= shortage.reserve_at:
+        return 0, []
+    if not allotted:
+        return shortage.oxide, [shortage]
+    return 0 if allotted.is_served else shortage.oxide, [shortage, *(Fact(sources=(each,)) for each in allotted.levels)]
 
 
 def _phosphate(view: View, potassium: list[LabResult], kidneys: Kidneys) -> Iterator[Duty]:
@@ -149,7 +170,8 @@ def _phosphate(view: View, potassium: list[LabResult], kidneys: Kidneys) -> Iter
     if not scale or not levels:
         return
     level, rule = levels[0], view.clause(f.CalciumRule)
-    dose = scale.dose_for(level.value) * kidneys.share
+    least, refeeding = state.refeeding_dose(view, level)
+    dose = (scale.dose_for(level.value) or least) * kidneys.share
     calcium, its_records = state.corrected_calcium(view) if dose and rule else (0, [])
     if not dose or (rule and calcium > rule.above):
         yield LeaveAlone("phosphate", by=_deadline(view, level, TO_ACT), because=[level, *its_records])
@@ -157,7 +179,8 @@ def _phosphate(view: View, potassium: list[LabResult], kidneys: Kidneys) -> Iter
         salt = f.POTASSIUM_PHOSPHATE if potassium[-1].value < scale.potassium_below else f.SODIUM_PHOSPHATE
         by = max(_deadline(view, each, TO_ACT) for each in (level, potassium[0]))
         route, why = state.route_of(view)
-        yield Prescribe("phosphate", salt, dose, route, by=by, because=[level, scale, *kidneys.because, why])
+        because = [level, scale, *refeeding, *kidneys.because, why]
+        yield Prescribe("phosphate", salt, dose, route, by=by, because=because)
 
 
 def _redraws(view: View) -> Iterator[Duty]:
@@ -202,7 +225,7 @@ def _potassium_in(duty: Duty) -> float:
 
 
 def _rounded(dose: float) -> float:
-    return dose // 5 * 5 if dose >= LEAST_DOSE else 0
+    return dose // 5 * 5 if dose >= f.LEAST_DOSE else 0
 
 
 def _deadline(view: View, result: LabResult, allowed: timedelta) -> datetime:
