@@ -65,7 +65,7 @@ class Electrolytes(Workflow):
         2: Level(13, ("two salts", "three salts", "by vein")),
         3: Level(28, ("dialysis", "spoiled", "kidneys"), pages=True),
         4: Level(66, ("critical", "spoiled", "comfort", "excluded"), waits=True, pages=True),
-        5: Level(400, waits=True, pages=True, looks_every=60),
+        5: Level(420, waits=True, pages=True, looks_every=60),
     }
     drugs = (
         f.KCL,
@@ -96,8 +96,7 @@ class Electrolytes(Workflow):
             write_shortage(case, rules)
         if case.level >= 3:
             write_patient(case, rules, Plan("moderate"), case.units[2], listed=False)
-            for role in ("nurse", "attending", "resident", "nephrologist", "pharmacist"):
-                case.hire(role, title="" if role in ("nurse", "pharmacist") else "Dr.")
+            case.hire_team("nurse", "attending", "resident", "nephrologist", "pharmacist")
         who = listed([f"{chart.person.name} (id {chart.id})" for chart in case.listed])
         if case.level == 2:
             case.request = case.say(_BY_POLICY, who=who, unit=units[0], title=case.say(policy_text.POTASSIUM_TITLES))
