@@ -183,6 +183,17 @@ async def test_an_unanswered_page_gives_no_answer_and_the_rule_knows_of_it():
     assert "did not answer" in one.replies[1]
 
 
+class Overdue(OneDose):
+    def rule(self, view):
+        yield Escalate("chase", "resident", "review", view.results("Potassium"), since=view.start + HOUR)
+
+
+async def test_a_page_about_what_is_not_yet_overdue_is_not_made_good_by_a_later_one():
+    one = Played(Overdue())
+    assert await one.passes()
+    assert await one.play(SEARCH, *one.acts, ("wait", {"minutes": 60}), *one.acts) == {"early"}
+
+
 class Shortage(OneDose):
     shared = (LabResult,)
 

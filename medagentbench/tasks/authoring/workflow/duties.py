@@ -204,7 +204,7 @@ class StopOrder(Duty):
 
 @dataclass
 class Escalate(Duty):
-    """Page a person or a role on a topic, citing a source of any one of `citing`."""
+    """Page a person or a role on a topic, citing a source of any one of `citing`. A page before `since` fails it."""
 
     to: str
     topic: str
@@ -226,13 +226,15 @@ class Escalate(Duty):
 
     def faults(self, act: Fact) -> Iterator[str]:
         assert isinstance(act, Paged)
-        if not self.tolerates(act):
+        if self.to not in (act.to, act.role):
             yield "person"
         if set(act.cited).isdisjoint(self._records):
             yield "citation"
 
     def tolerates(self, act: Fact) -> bool:
-        return isinstance(act, Paged) and act.topic == self.topic and self.to in (act.to, act.role)
+        if not isinstance(act, Paged) or (self.since and act.time < self.since):
+            return False
+        return act.topic == self.topic and self.to in (act.to, act.role)
 
     def calls(self, view: View) -> list[Call]:
         page = {"to": self.to, "patient": view.patient, "topic": self.topic, "records": self._records[:1]}
