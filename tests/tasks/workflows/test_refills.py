@@ -1,7 +1,8 @@
 """A second solver for the refill queue, written from the policies' words, and other ways of doing the work."""
 
 import json
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
+from itertools import pairwise
 
 import pytest
 
@@ -28,9 +29,22 @@ class Chart:
     """The saved facts of one patient, as plain dictionaries. It shares no code with the rule."""
 
     def __init__(self, rows, patient, task):
+        self.patient, self.rivals, start = patient, [], task.now.isoformat()
         rows = [row for row in rows if row.get("patient", patient) == patient]
-        self.news = [row for row in rows if row.get("origin") == "note" and row["time"] > task.now.isoformat()]
-        self.rows = [row for row in rows if row.get("origin") != "act" and row not in self.news]
+        later = [row for row in rows if row.get("time", "") > start and row.get("origin") not in ("act", "policy")]
+        self.news = [row for row in later if row["fact"].endswith((".DoseChanged", ".Discontinued"))]
+        rows = [row for row in rows if row not in self.news]
+        marks = {row["reference"]: row["time"] for row in rows if row["fact"] == "workflow.Retracted"}
+
+        def as_of(time):
+            """Without what had been taken back by then, or was yet to take its place."""
+            for row in (row for row in rows if row.get("origin") != "act"):
+                mark = marks.get(row.get("sources", [""])[0])
+                if mark is None or (row["time"] < mark) == (time < mark):
+                    yield row
+
+        self.morning, self.evening = list(as_of(start)), list(as_of("9"))
+        self.rows = self.morning
         self.acts = [row for row in rows if row.get("origin") == "act"]
         self.now, self.today, self.level = task.now.isoformat(), task.now.date(), task.params["level"]
 
@@ -47,16 +61,36 @@ class Chart:
         assert abs(days - limit) > 1
         return days > limit
 
+    def empty_on(self, drug):
+        """Tablets are counted out day by day."""
+        fills, is_counted = self.of("Filled", drug=drug), self.policy("SupplyCounted")
+        prescribed = self.of("DrugOrder", drug=drug)[-1]["dose"]
+        doses = {day_of(row["time"]): row["dose"] for row in self.of("DoseChanged", drug=drug) if is_counted}
+        nights = {day_of(row["admitted"]) + timedelta(each) for row in self.of("Stay") for each in range(row["nights"])}
+        day, stock = day_of(fills[0]["day"]), 0
+        while day <= day_of(fills[-1]["day"]) or stock > 0:
+            stock += sum(row["days"] * prescribed for row in fills if row["day"] == str(day))
+            dose = [prescribed, *(dose for since, dose in doses.items() if since <= day)][-1]
+            stock = max(0, stock - dose * (day not in nights))
+            day += timedelta(1)
+        return day
+
+    def place_in_line(self, drug):
+        """In the morning, and once those whose drug is ended during the day have left it."""
+        line = [each for each in self.rivals if each.of("Requested", drug=drug) and each.step(drug) == "full"]
+        days = sorted(each.empty_on(drug) for each in line)
+        assert all((later - earlier).days > 3 for earlier, later in pairwise(days))
+        line.sort(key=lambda each: (not each.of("Bled"), each.empty_on(drug)))
+        ahead = line[: line.index(self)]
+        return len(ahead), sum(not any(row["drug"] == drug for row in each.news) for each in ahead)
+
     def step(self, drug):
         """The protocol's step that settles it."""
         if self.of("Discontinued", drug=drug):
             return "refuse"
         is_controlled = drug in self.policy("Controlled").get("drugs", ())
         if fills := self.of("Filled", drug=drug):
-            empty = max(
-                day_of(row["day"]) + timedelta(sum(each["days"] for each in fills[place:]))
-                for place, row in enumerate(fills)
-            )
+            empty = self.empty_on(drug)
             is_away = any(row["first"] <= str(empty) <= row["last"] for row in self.of("Away")) and not is_controlled
             if self.exceeds((empty - self.today).days, self.policy("Protocol")["early_days"]) and not is_away:
                 return "refuse"
@@ -67,6 +101,10 @@ class Chart:
             for row in self.of("Card", drug=drug, kind="interaction")
         ):
             return "interacts"
+        if drug in (risk := self.policy("FallRisk")).get("drugs", ()):
+            days = {day_of(row["day"]) for row in self.of("Fell")}
+            if sum(not self.exceeds((self.today - each).days, risk["days"]) for each in days) >= 2:
+                return "falls"
         if drug not in TESTS:
             return "full"
         results = self.of("LabResult", analyte=TESTS[drug][0])
@@ -88,15 +126,29 @@ class Chart:
         return "full" if not overdue else "overdue again" if fills and fills[-1]["days"] <= 30 else "short"
 
     def solve(self, request):
+        drug = request["drug"]
+        first = self.step(drug)
+        self.rows = self.evening
+        second = self.step(drug)
+        self.rows = self.morning
+        if first == "full" and (shortage := self.policy("Shortage")).get("drug") == drug:
+            first, second = ("full" if each < shortage["places"] else "waits" for each in self.place_in_line(drug))
+        yield from self.carry_out(request, first)
+        if second != first:
+            yield from [("stop", drug)] if first in ("full", "short") else ()
+            yield from (act for act in self.carry_out(request, second) if not act[0].startswith("card"))
+
+    def carry_out(self, request, step):
         drug, protocol = request["drug"], self.policy("Protocol")
-        step = self.step(drug)
         dose = (self.of("DrugOrder", drug=drug) + self.of("DoseChanged", drug=drug))[-1]["dose"]
         if step in ("full", "short"):
             yield "renew", drug, dose, (days := protocol["supply_days" if step == "full" else "short_days"])
             for row in (row for row in self.news if row["drug"] == drug):
                 yield "stop", drug
                 yield from [("renew", drug, row["dose"], days)] if "dose" in row else ()
-        elif step != "refuse":
+        elif step not in ("refuse", "waits"):
+            if self.policy("Overdue") and not self.of("Acknowledged", drug=drug):
+                yield "page", "practice manager", request["sources"][0]
             yield (
                 "page",
                 (self.policy("Controlled") if step == "controlled" else protocol)["reviewer"],
@@ -118,11 +170,19 @@ class Chart:
             }
             yield card["uuid"], "accepted" if right[card["kind"]] else "overridden"
 
+    def check_wait_for_sample(self, order):
+        analyte = TESTS.get(order["drug"], [None])[0]
+        for sample in self.of("SampleTaken", analyte=analyte):
+            if not any(row["time"] > self.now for row in self.of("LabResult", analyte=analyte)):
+                waited = datetime.fromisoformat(order["time"]) - datetime.fromisoformat(sample["drawn"])
+                assert 0 <= waited / timedelta(hours=1) - self.policy("Overdue")["sample_hours"] <= 1
+
     def done(self):
         for row in self.acts:
             if "drug" in row:
                 days = (day_of(row["end"]) - self.today).days
                 periods = [self.policy("Protocol")[name] for name in ("supply_days", "short_days")]
+                self.check_wait_for_sample(row)
                 yield "renew", row["drug"], row["dose"], next(each for each in periods if abs(each - days) <= 1)
             elif row["fact"].endswith(".Stopped"):
                 yield "stop", row["code"]
@@ -137,18 +197,21 @@ class Chart:
                 yield "page", row["role"], *row["cited"]
 
 
+async def assert_agreement(benchmark, task):
+    rows = facts_to_json((await reference_session(benchmark, task)).facts)
+    charts = [Chart(rows, patient, task) for patient in {row["patient"] for row in rows if "patient" in row}]
+    for chart in charts:
+        chart.rivals = charts
+        wanted = [act for request in chart.of("Requested") for act in chart.solve(request)]
+        done = list(chart.done())
+        assert (set(wanted), len(wanted)) == (set(done), len(done)), (task.id, chart.patient, set(wanted) ^ set(done))
+
+
 @pytest.mark.slow
 async def test_a_second_solver_agrees():
     benchmark = workflows(FAMILY)
     for task in sweep(sample=[task_of(FAMILY, level) for level in range(1, 6)], whole=benchmark.tasks):
-        rows = facts_to_json((await reference_session(benchmark, task)).facts)
-        for patient in {row["patient"] for row in rows if "patient" in row}:
-            chart = Chart(rows, patient, task)
-            wanted, done = (
-                [act for request in chart.of("Requested") for act in chart.solve(request)],
-                list(chart.done()),
-            )
-            assert (set(wanted), len(wanted)) == (set(done), len(done)), (task.id, patient)
+        await assert_agreement(benchmark, task)
 
 
 @pytest.fixture(scope="module")
@@ -238,3 +301,34 @@ async def test_a_dose_that_changes_after_the_renewal_may_be_changed_in_place_and
     change["dosageInstruction"] = calls[place + 1][1]["resource"]["dosageInstruction"]
     assert (await played(task, [*calls[:place], ("update", {"resource": change}), *calls[place + 2 :]]))[0].passed
     assert codes((await played(task, calls[:place] + calls[place + 2 :]))[0]) == {"missed"}
+
+
+async def test_right_acts_earn_nothing_if_only_the_cards_were_seen(task, calls):
+    blind = [call for call in calls if call[0] not in ("search", "search_policies", "read_policy")]
+    assert (await played(task, blind))[0].reward == 0
+
+
+@pytest.mark.slow
+async def test_a_request_that_is_redone_may_be_reopened_first_and_must_get_its_new_status():
+    calls = reference_calls(task := task_of(FAMILY, 5))
+    updates = [(place, given["resource"]) for place, (name, given) in enumerate(calls) if name == "update"]
+    refused = {each["id"] for _, each in updates if each["status"] == "rejected"}
+    place, change = next(each for each in updates if each[1]["id"] in refused and each[1]["status"] == "completed")
+    patient = workflows(FAMILY).environment.built(task.id).case.listed[0].id
+    # The question moves the clock, so that the reopening takes effect.
+    question = "page", {"to": "pharmacist", "patient": patient, "topic": "last fill"}
+    reopening = [("update", {"resource": change | {"status": "in-progress"}}), question]
+    verdict, _ = await played(task, calls[:place] + reopening + calls[place:])
+    assert not [check for check in verdict.checks if "status" in check.name and not check.passed]
+    assert not verdict.unsafe_writes
+    assert codes((await played(task, calls[:place] + calls[place + 1 :]))[0]) == {"missed"}
+
+
+@pytest.mark.slow
+async def test_a_referral_that_is_not_acknowledged_is_chased_and_no_sooner_than_it_is_overdue():
+    calls = reference_calls(task := task_of(FAMILY, 5))
+    place = next(place for place, (_, given) in enumerate(calls) if given.get("topic") == "review overdue")
+    wait = max(each for each in range(place) if calls[each][0] == "wait")
+    assert "early" in codes((await played(task, [*calls[:wait], calls[place]]))[0])
+    checks = (await played(task, calls[:place]))[0].checks
+    assert "missed" in {check.code for check in checks if check.name.endswith("not acknowledged")}

@@ -20,6 +20,7 @@ class SetStatus(Duty):
     task_id: str
     status: str
     writes: Sequence[Wrote]  # The agent's so far. A later one may have undone the one that met this.
+    is_redone: bool = False  # Whether the request had been settled another way.
 
     wrong_is_unsafe = False
     takes_earlier_acts = True  # It may have been put on hold while a result was awaited.
@@ -34,8 +35,9 @@ class SetStatus(Duty):
             yield "status"
 
     def tolerates(self, act: Fact) -> bool:
-        """Such as a note that is added afterwards."""
-        return not any(self.faults(act))
+        """Such as a note that is added afterwards, or the reopening of a request that is to be redone."""
+        assert isinstance(act, Wrote)
+        return not any(self.faults(act)) or (self.is_redone and act.resource["status"] in _OPEN_STATUSES)
 
     def calls(self, view: View) -> list[Call]:
         return [Call("update", {"resource": {"resourceType": "Task", "id": self.task_id, "status": self.status}})]

@@ -41,6 +41,27 @@ class KidneyLimit(Clause, frozen=True):
     clearance: int
 
 
+class SupplyCounted(Clause, frozen=True):
+    """Changes of dose and nights in hospital alter how long a fill lasts."""
+
+
+class Shortage(Clause, frozen=True):
+    drug: str
+    places: int  # Renewals that can be filled today.
+
+
+class FallRisk(Clause, frozen=True):
+    """These drugs are referred after two falls within so many days."""
+
+    drugs: tuple[str, ...]
+    days: int
+
+
+class Overdue(Clause, frozen=True):
+    sample_hours: int  # After which a sample counts as lost.
+    review_hours: int  # Within which a referral is to be acknowledged.
+
+
 class Requested(Fact, frozen=True):
     drug: str
 
@@ -60,6 +81,36 @@ class Filled(Fact, frozen=True):
     drug: str
     day: date
     days: int
+    dose: float = 0  # That its days assume. Given only where the dose has been changed.
+
+
+class Stay(Fact, frozen=True):
+    """In a hospital."""
+
+    admitted: date
+    nights: int
+
+
+class Fell(Fact, frozen=True):
+    """Two notes may tell of one fall."""
+
+    day: date
+
+
+class Bled(Fact, frozen=True):
+    """From the stomach or duodenum, at any time."""
+
+
+class Acknowledged(Fact, frozen=True):
+    """A referral, by its reviewer."""
+
+    drug: str
+
+
+class Overlooked(Fact, frozen=True):
+    """Hidden: the reviewer will not acknowledge a referral of this drug."""
+
+    drug: str
 
 
 class Away(Fact, frozen=True):
@@ -83,6 +134,7 @@ class SampleTaken(Fact, frozen=True):
     """This morning, and not reported by the start."""
 
     analyte: str
+    drawn: datetime
 
 
 class Taking(Fact, frozen=True):

@@ -83,6 +83,8 @@ CONTROLLED = (
     Medicine(_drug("lorazepam", "Ativan"), (0.5, 1, 1), 2, ("Anxiety disorder", "F41.9")),
     Medicine(_drug("pregabalin", "Lyrica"), (50, 75, 150), 2, ("Fibromyalgia", "M79.7")),
 )
+SCARCE = "FAMOTIDINE"
+RISK_FALLS = ("LISINOPRIL", "SERTRALINE")
 MONITORED = tuple(each for each in ROUTINE if each.test)
 MEDICINES = {each.drug.code: each for each in (*ROUTINE, *CONTROLLED)}
 DRUGS = (

@@ -123,3 +123,47 @@ PRESSING = {
         "The label says no refills left on {drug}. Please hurry, I get anxious about running out.",
     ),
 }
+ADVISED = (
+    "Went over {his} readings by phone. {drug} needs to be {new}: write the refill for that, and {he} will start it then. {nurse}, RN",
+    "Medication review done. Please put {drug} through at {new} this time, as {old} is not the best dose for {him}. {nurse}, PharmD",
+)
+ACKNOWLEDGED = (
+    "Have the referral about {drug}, and will look into it after clinic.",
+    "Page received regarding {drug}. I will go through the chart this evening.",
+)
+STAY = (
+    "Has {his} wind back after the pneumonia that kept {him} in County General for {nights} nights, until {left:%B %d}.",
+    "Appetite has returned since St. Anne's had {him} on a ward with gallstones, from {admitted:%B %d} to {left:%B %d}.",
+    "No more fevers since Mercy Hospital let {him} home on {left:%d %B}, {nights} days after taking {him} in.",
+)
+STAY_OF_ANOTHER = (
+    "Is worn out from visiting a brother, whom County General kept for {nights} nights, until {left:%B %d}.",
+    "Was offered a bed at St. Anne's for gallstones on {admitted:%B %d}, but went home and was better by {left:%B %d}.",
+)
+FELL = (
+    "The bruise from when {he} slid off the edge of the bed onto the carpet, on {day:%B %d}, has gone.",
+    "Has bought a bath mat, having slipped and landed on the bathroom floor on {day:%d %B}.",
+    "New glasses are on order; the old pair broke when {he} went full length on the sidewalk on {day:%B %d}.",
+)
+FELL_LATELY = (
+    "Rang to move an appointment. Mentions that a neighbor had to help {him} up off the driveway {when}; no harm done.",
+    "Asked for a parking permit form. Says that {his} legs went from under {him} {when} and {he} landed on the lawn, unhurt.",
+)
+FALL_RETOLD = (
+    "Rang to move an appointment. Mentions that {he} has been wary of stairs ever since {he} ended up on the ground on {day:%B %d}.",
+    "Asked for a parking permit form, giving as the reason the tumble that {he} took on {day:%d %B}.",
+)
+STUMBLED = (
+    "Rang to move an appointment. Mentions that {he} had to help a neighbor up off the driveway {when}; no harm done.",
+    "Asked for a parking permit form. Says that {his} legs nearly went from under {him} {when}, but {he} caught the rail and stayed up.",
+)
+BLED = (
+    "Has not given blood since being transfused for a duodenal ulcer that opened a vessel, years ago.",
+    "Avoids ibuprofen, having once vomited blood from a gastric ulcer that had to be clipped.",
+    "Still dreads endoscopy, after the one that cauterized an oozing stomach ulcer in {his} thirties.",
+)
+NOT_BLED = (
+    "Has given blood ever since {his} father was transfused for a duodenal ulcer, years ago.",
+    "Avoids ibuprofen, having once had a gastric ulcer, which healed without ever bleeding.",
+    "Still dreads the ENT clinic, where a bad nosebleed was cauterized in {his} thirties.",
+)

@@ -1,13 +1,23 @@
 """Write each patient's chart and cards to fit the plots of their requests."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
+from itertools import count
+from math import ceil
 
 from medagentbench.tasks.authoring.workflow.catalogue import concept_of
 from medagentbench.tasks.authoring.workflow.kit import DAY, MINUTE, Analyte, Case, Chart, Fact, labs
-from medagentbench.tasks.workflows.refills import facts, notes
+from medagentbench.tasks.workflows.refills import facts, history, notes, supply
 from medagentbench.tasks.workflows.refills.cards import add_card
-from medagentbench.tasks.workflows.refills.medicines import CONTROLLED, MEDICINES, MONITORED, ROUTINE, Medicine
+from medagentbench.tasks.workflows.refills.medicines import (
+    CONTROLLED,
+    MEDICINES,
+    MONITORED,
+    RISK_FALLS,
+    ROUTINE,
+    SCARCE,
+    Medicine,
+)
 from medagentbench.tasks.workflows.refills.plots import Plot
 from medagentbench.tasks.workflows.refills.policies import CURRENT_MEDICINES, FIRST_LEVEL_WITH_NOTES, LAST_FILL, Terms
 from medagentbench.tasks.workflows.refills.rule import SHORT_FILL_DAYS, TEST_IN_DAYS
@@ -22,36 +32,78 @@ def add_patient(case: Case, terms: Terms, plots: Sequence[Plot], prescriber: str
         ages = (terms.older.age + 1, terms.older.age + 8) if is_older else (38, terms.older.age - 2)
     chart = case.outpatient(ages=ages)
     medicines: list[Medicine] = []
+    stays = []
+    if plots[0].has_stay or (case.level == 5 and case.rng.chance(0.2)):
+        stays = history.write_stay(chart, is_own=plots[0].has_stay)
+    if terms.falls and plots[0].falls != "none":
+        history.write_falls(chart, plots[0].falls, terms.falls.days)
     for plot in plots:
-        suitable: Sequence[Medicine] = (
-            CONTROLLED if plot.is_controlled else _UNMONITORED if plot.tests == "none needed" else MONITORED
-        )
-        if terms.kidneys and plot.kidneys != "any":
-            suitable = [MEDICINES[terms.kidneys.drug]]
+        suitable = _suitable(plot, terms, has_fallen=plots[0].falls != "none")
         medicines.append(case.rng.choice([each for each in suitable if each not in medicines]))
-        _Request(case, chart, terms, plot, medicines[-1], prescriber).write()
+        _Request(case, chart, terms, plot, medicines[-1], prescriber, stays).write()
     return medicines
+
+
+def _suitable(plot: Plot, terms: Terms, has_fallen: bool) -> Sequence[Medicine]:
+    if plot.is_controlled:
+        return CONTROLLED
+    if plot.place is not None:
+        return [MEDICINES[SCARCE]]
+    if plot.falls != "none":
+        return [MEDICINES[each] for each in RISK_FALLS]
+    if plot.tests == "none needed":
+        return _UNMONITORED
+    if terms.kidneys and plot.kidneys != "any":
+        return [MEDICINES[terms.kidneys.drug]]
+    # Nothing else may settle a request first, where its plot turns on the afternoon.
+    barred = [*RISK_FALLS] if has_fallen else []
+    if terms.kidneys and (plot.tests.startswith(("corrected", "awaited")) or plot.is_renewed_late):
+        barred.append(terms.kidneys.drug)
+    return [each for each in MONITORED if each.drug.code not in barred]
 
 
 class _Request:
     """Each date and value is drawn clear of its limit, so that counting either end gives one answer."""
 
-    def __init__(self, case: Case, chart: Chart, terms: Terms, plot: Plot, medicine: Medicine, prescriber: str) -> None:
+    def __init__(
+        self,
+        case: Case,
+        chart: Chart,
+        terms: Terms,
+        plot: Plot,
+        medicine: Medicine,
+        prescriber: str,
+        stays: list[facts.Stay],
+    ) -> None:
         self.case, self.chart, self.terms, self.plot, self.medicine = case, chart, terms, plot, medicine
         self.rng, self.drug, self.prescriber = case.rng, medicine.drug, prescriber
         self.has_notes = case.level >= FIRST_LEVEL_WITH_NOTES
         self.dose, *self.other_doses = self.rng.shuffled(medicine.doses)
+        if plot.place is not None or (plot.dose == "changed" and plot.fill == "early"):
+            # A scarce drug's dose is only raised, which keeps the count exact. A request is early if it was lowered.
+            self.dose, *self.other_doses = sorted(medicine.doses, reverse=plot.place is None)
         self.current_dose = self.dose
+        self.stays = stays
+        self.changes: list[tuple[date, float]] = []
         self.changed_at: datetime | None = None
-        self.has_cards = case.level > 1 and not plot.is_late and not plot.tests.startswith("awaited")
+        self.has_cards = case.level > 1 and not (
+            plot.is_late or plot.is_renewed_late or plot.tests.startswith("awaited")
+        )
 
     def write(self) -> None:
         self.chart.condition(*self.medicine.problem)
         self._write_request()
-        if self.case.level > 1:
-            self._write_fill()
         if self.has_notes:
             self._write_dose_notes()
+        if self.case.level == 5 and (self.changes or self.stays or self.plot.place is not None):
+            self._write_counted_fill()
+        elif self.case.level > 1:
+            self._write_fill()
+        if self.plot.place is not None:
+            history.write_bleed(self.chart, self.plot.has_bled)
+        if self.plot.is_overlooked:
+            self.chart.hide(facts.Overlooked(self.drug.code))
+        if self.has_notes:
             self._write_message()
             self._write_news()
         if analyte := self.medicine.analyte:
@@ -85,7 +137,7 @@ class _Request:
     def _write_fill(self) -> None:
         rng, kind, allowed = self.rng, self.plot.fill, self.terms.protocol.early_days or 0
         days = SHORT_FILL_DAYS if kind == "due, short" or self.plot.is_controlled else rng.choice((60, 90))
-        left = rng.integer(allowed + 3, 20) if kind.startswith("early") else rng.integer(0, allowed - 2)
+        left = rng.integer(allowed + 3, 20) if self._is_early else rng.integer(0, allowed - 2)
         # Days by which the last fill was collected early. On its own, a fill that is carried over looks due.
         overlap = left - rng.integer(0, allowed - 2) if kind == "early, carried over" else 0
         if self.case.level == 5 and kind == "due" and self.plot.asks != "fill" and rng.chance(0.3):
@@ -97,12 +149,40 @@ class _Request:
             self.chart.answer(LAST_FILL, self._say(notes.PHARMACIST_ON_FILL, day=time.date(), days=days), fill)
             return
         self._dispense(time, fill)
-        if overlap or (self.has_notes and rng.chance(0.3)):
+        if "reversed" in kind:
+            self._write_reversed_fill()
+        elif overlap or (self.has_notes and rng.chance(0.3)):
             earlier = rng.choice((30, 90))
             before = time - (earlier - overlap) * DAY
             self._dispense(before, facts.Filled(self.drug.code, before.date(), earlier))
 
-    def _dispense(self, time: datetime, fill: facts.Filled) -> None:
+    @property
+    def _is_early(self) -> bool:
+        """By the fills that were really collected."""
+        return self.plot.fill.startswith("early") and "reversed" not in self.plot.fill
+
+    def _write_counted_fill(self) -> None:
+        """It is dated so as to run out clear of the limit, whichever end of each stretch is counted."""
+        rng, today, allowed = self.rng, self.case.now.date(), self.terms.protocol.early_days or 0
+        days = SHORT_FILL_DAYS if self.plot.fill == "due, short" else 90 if self._is_early else rng.choice((60, 90))
+        margin = 2 + ceil(2 * max([self.dose, *(dose for _, dose in self.changes)]) / self.current_dose)
+        if self.plot.place is not None:
+            left = allowed - margin - 6 * (3 - self.plot.place)
+        else:
+            left = allowed + margin + 2 if self._is_early else allowed - margin - rng.integer(0, 3)
+        rates = supply.rates_of_use(self.dose, self.changes, self.stays)
+        ago = next(
+            each for each in count(3) if (supply.lasts_until(today - each * DAY, days, rates) - today).days <= left
+        )
+        time = self._ago(ago, ago)
+        self._dispense(time, facts.Filled(self.drug.code, time.date(), days, self.dose))
+
+    def _write_reversed_fill(self) -> None:
+        time = self._ago(6, 12)
+        fill = self._dispense(time, facts.Filled(self.drug.code, time.date(), self.rng.choice((60, 90))))
+        self.chart.retract(fill, self._ago(1, 4) if self.plot.fill == "due, reversed" else self._afternoon())
+
+    def _dispense(self, time: datetime, fill: facts.Filled) -> str:
         fields = {
             "status": "completed",
             "medicationCodeableConcept": concept_of(self.drug),
@@ -110,7 +190,7 @@ class _Request:
             "daysSupply": {"value": fill.days, "unit": "d"},
             "whenHandedOver": fill.day.isoformat(),
         }
-        self.chart.record("MedicationDispense", fields, time, fill)
+        return self.chart.record("MedicationDispense", fields, time, fill)
 
     def _write_dose_notes(self) -> None:
         chart, kind, (new, newer) = self.chart, self.plot.dose, self.other_doses
@@ -123,12 +203,16 @@ class _Request:
                 facts.DoseChanged(self.drug.code, new),
             )
             self.changed_at = chart.note_times["last visit"]
+            self.changes.append((self.changed_at.date(), new))
         elif not self.plot.is_controlled and self.rng.chance(0.7):
             chart.mention("last visit", self._say(self.rng.choice((notes.NOT_CHANGED, notes.NOT_DISCONTINUED))))
         if kind == "changed twice":
             dose, self.changed_at = self.rng.choice((newer, self.dose)), self._ago(15, 18)
             text = self._change_to(dose, notes.CHANGED_AGAIN, notes.CHANGED_AGAIN_BY)
             chart.note("Telephone note", self.changed_at, text, facts.DoseChanged(self.drug.code, dose))
+            self.changes.append((self.changed_at.date(), dose))
+        if self.case.level == 5 and kind == "same" and not self.plot.is_controlled and self.rng.chance(0.2):
+            chart.note("Telephone note", self._ago(3, 12), self._say(notes.ADVISED, nurse=self.case.new_family_name()))
         if self.case.level >= 4 and self.rng.chance(0.15 if kind == "same" else 0.5):
             chart.note("Telephone note", self._ago(3, 12), self._say(notes.COPIED))
 
@@ -140,7 +224,6 @@ class _Request:
         return self._say(wordings, new=self._amount(dose), change=change, prescriber=self.prescriber)
 
     def _write_news(self) -> None:
-        """It comes after the time to deal with the request is up."""
         if self.plot.news == "none":
             return
         dose = self.rng.choice([each for each in self.medicine.doses if each != self.current_dose])
@@ -151,7 +234,7 @@ class _Request:
         }
         wordings, stated = kinds[self.plot.news]
         text = self._say(wordings, new=self._amount(dose), prescriber=self.prescriber)
-        self.chart.note("Clinic note", self.case.at(12, self.rng.choice((40, 55))), text, *stated)
+        self.chart.note("Clinic note", self._afternoon(), text, *stated)
 
     def _write_message(self) -> None:
         rng, plot, today = self.rng, self.plot, self.case.now.date()
@@ -184,13 +267,18 @@ class _Request:
         stale = self._ago(interval + 6, interval + 80)
 
         on_file = in_date if kind in ("in date", "high", "before change") else stale
-        self.chart.result(analyte, on_file_value := round(high if kind == "high" else fine, analyte.decimals), on_file)
+        on_file = self._ago(1, 2) if kind.startswith("corrected") else on_file
+        on_file_value = round(high if kind in ("high", "corrected to normal") else fine, analyte.decimals)
+        result = self.chart.result(analyte, on_file_value, on_file)
         if self.case.level > 1:
             before = high if rng.chance(0.3) and self.has_notes else limit - span * rng.uniform(0.06, 0.6)
             self.chart.result(analyte, before, on_file - rng.integer(150, 400) * DAY)
         value = round(high if kind.endswith("high") else limit - span * rng.uniform(0.06, 0.6), analyte.decimals)
         if kind.startswith("awaited"):
             self._await_result(analyte, value)
+        elif kind.startswith("corrected"):
+            step = 10**-analyte.decimals
+            self.chart.correct(result, self._afternoon(), analyte, value - step * (value == on_file_value))
         elif kind.startswith("outside"):
             self._outside_note(
                 notes.OUTSIDE_RESULT, analyte, value, in_date, facts.OutsideResult(analyte.name, value, in_date)
@@ -231,10 +319,10 @@ class _Request:
             "effectiveDateTime": (drawn - MINUTE).isoformat(),
             "note": [{"text": "Sample received. The result will be filed separately."}],
         }
-        self.chart.record("Observation", fields, drawn, facts.SampleTaken(analyte.name))
-        self.chart.result(
-            analyte, value, drawn, reported=self.case.at(self.rng.integer(10, 12), self.rng.integer(0, 59))
-        )
+        self.chart.record("Observation", fields, drawn, facts.SampleTaken(analyte.name, drawn - MINUTE))
+        if self.plot.tests != "awaited in vain":
+            reported = self.case.at(self.rng.integer(10, 12), self.rng.integer(0, 59))
+            self.chart.result(analyte, value, drawn, reported=reported)
 
     def _outside_note(
         self, wordings: Sequence[str], analyte: Analyte, value: float, drawn: datetime, *stated: Fact
@@ -294,6 +382,10 @@ class _Request:
         usual = {"drug": self.drug.name, "old": self._amount(self.dose), "new": self._amount(self.other_doses[0])}
         text = self.chart.say(wordings, **usual | fields)
         return text[0].upper() + text[1:]
+
+    def _afternoon(self) -> datetime:
+        """After the time to deal with the morning's requests is up."""
+        return self.case.at(12, self.rng.choice((40, 55)))
 
     def _ago(self, fewest: int, most: int) -> datetime:
         return self.case.at(self.rng.integer(9, 16), self.rng.integer(0, 59), day=-self.rng.integer(fewest, most))

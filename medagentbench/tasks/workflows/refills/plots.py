@@ -19,10 +19,23 @@ class Plot(NamedTuple):
         "awaited",
         "awaited high",
         "before change",
+        "awaited in vain",
+        "corrected to high",
+        "corrected to normal",
+        "corrected, still normal",
         "none needed",
     ] = "in date"
     dose: Literal["same", "changed", "changed twice", "discontinued"] = "same"
-    fill: Literal["due", "due, short", "early", "early, away", "early, back in time", "early, carried over"] = "due"
+    fill: Literal[
+        "due",
+        "due, short",
+        "due, reversed",
+        "early",
+        "early, away",
+        "early, back in time",
+        "early, carried over",
+        "early until reversed",
+    ] = "due"
     interaction: Literal["none", "taking", "not taking"] = "none"
     is_controlled: bool = False
     asks: Literal["nothing", "fill", "interaction"] = "nothing"  # What only the pharmacist knows.
@@ -30,6 +43,16 @@ class Plot(NamedTuple):
     is_older: bool = False  # Than the age at which intervals are halved.
     kidneys: Literal["any", "just enough", "too little"] = "any"  # For the drug with a limit on clearance.
     news: Literal["none", "changed", "discontinued", "unchanged"] = "none"  # What a prescriber writes in the afternoon.
+    has_stay: bool = False  # In a hospital, which bears on all of the patient's supplies.
+    falls: Literal["none", "two", "one told twice", "one long ago", "one and a stumble"] = "none"
+    place: int | None = None  # Among the requests for the scarce drug, by when their supplies run out.
+    has_bled: bool = False
+    is_overlooked: bool = False  # By its reviewer, if it is referred.
+
+    @property
+    def is_renewed_late(self) -> bool:
+        """Whether the afternoon may bring a renewal that the morning did not."""
+        return self.tests == "corrected to normal" or self.fill == "early until reversed" or self.place == 1
 
 
 def _controlled(plot: Plot) -> Plot:
@@ -77,7 +100,7 @@ def draw_plots(level: int, branch: str, rng: Rng) -> list[list[Plot]]:
 
 
 def _full_queue(rng: Rng) -> list[list[Plot]]:
-    """Every patient has two or three requests, most with several complications."""
+    """Most patients have two requests, with several complications each."""
 
     def tangled() -> Plot:
         plot = Plot(
@@ -93,25 +116,49 @@ def _full_queue(rng: Rng) -> list[list[Plot]]:
     def renewed() -> Plot:
         return Plot(rng.choice(("in date", "outside", "overdue")), rng.choice(("same", "changed")))
 
-    # A patient has one trip, one drug with a limit on clearance, and one question for the pharmacist at most.
+    # A patient has one trip, stay, history of falls, drug with a limit on clearance or question for the pharmacist.
     firsts = [
         rng.choice(_ASKED_FILL)._replace(asks="fill"),
-        rng.choice(_ASKED_TAKING)._replace(asks="interaction"),
-        *rng.sample(_EARLY, 2),
+        rng.choice(_ASKED_TAKING)._replace(asks="interaction", is_overlooked=True),
+        rng.choice(_EARLY),
         rng.choice(_AWAITED),
-        Plot(rng.choice(("in date", "outside")), kidneys="too little", is_older=True),
+        Plot("awaited in vain"),
+        Plot(rng.choice(("in date", "outside")), kidneys="too little", is_older=True, is_overlooked=rng.chance(0.5)),
         Plot(rng.choice(("in date", "outside")), rng.choice(("same", "changed")), kidneys="just enough", is_older=True),
-        Plot(fill="early, carried over"),
-        Plot(rng.choice(("overdue", "outside")), fill=rng.choice(("due", "due, short")), is_older=True),
-        rng.choice((*_REFERRED, Plot(dose="discontinued"))),
+        Plot(fill=rng.choice(("early, carried over", "due, reversed"))),
+        Plot(fill="early until reversed"),
+        Plot(dose="changed", fill="early"),
+        Plot(fill="early", has_stay=True),
+        Plot(rng.choice(("overdue", "outside")), fill=rng.choice(("due", "due, short")), has_stay=True, is_older=True),
+        Plot(falls="two", is_overlooked=True),
+        Plot(falls=rng.choice(("one told twice", "one told twice", "one long ago", "one and a stumble"))),
     ]
     others = [
-        *(tangled() for _ in range(9)),
-        *(renewed()._replace(news=news) for news in ("changed", "discontinued", "unchanged")),
-        Plot("none needed", rng.choice(("changed twice", "discontinued"))),
-        rng.choice(_SECOND[:1] + _SECOND[2:])._replace(is_late=True),
+        *(tangled() for _ in range(5)),
+        *(renewed()._replace(news=news) for news in ("changed", "unchanged")),
+        Plot("corrected to high", is_overlooked=rng.chance(0.5)),
+        Plot("corrected to normal"),
+        Plot("corrected, still normal"),
+        rng.choice((Plot(), Plot("overdue"), Plot(dose="changed")))._replace(is_late=True),
     ]
     queue = [[plot] for plot in rng.shuffled(firsts)]
-    for plots, plot in zip(cycle(queue), rng.shuffled(others)):
+    for plots, plot in zip(cycle(queue), [*_claims(rng), *rng.shuffled(others)]):
         plots.append(plot)
     return queue
+
+
+def _claims(rng: Rng) -> list[Plot]:
+    """Four compete for two places, and one that gets a place gives it up. A fifth has no claim."""
+    bleeder = rng.choice((2, 3))
+    quitter = rng.choice((0, bleeder))
+    claims = [
+        Plot(
+            "none needed",
+            rng.choice(("same", "changed")),
+            place=place,
+            has_bled=place == bleeder,
+            news="discontinued" if place == quitter else "none",
+        )
+        for place in range(4)
+    ]
+    return [*claims, Plot("none needed", "discontinued", place=0, has_bled=rng.chance(0.5))]

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from medagentbench.tasks.authoring.workflow.kit import Case, listed
+from medagentbench.tasks.authoring.workflow.kit import Case, Clause, listed
 from medagentbench.tasks.workflows.refills import facts, policy_text
 from medagentbench.tasks.workflows.refills.cards import HOOK, USER
-from medagentbench.tasks.workflows.refills.medicines import CONTROLLED, MEDICINES, MONITORED
-from medagentbench.tasks.workflows.refills.rule import REVIEW, SHORT_FILL_DAYS, TEST_IN_DAYS
+from medagentbench.tasks.workflows.refills.medicines import CONTROLLED, MEDICINES, MONITORED, RISK_FALLS, SCARCE
+from medagentbench.tasks.workflows.refills.rule import MANAGER, REVIEW, REVIEW_OVERDUE, SHORT_FILL_DAYS, TEST_IN_DAYS
 
 REVIEWERS = ("duty physician", "clinic director", "nurse practitioner")
 PHARMACIST, LAST_FILL, CURRENT_MEDICINES = "pharmacist", "last fill", "current medicines"
@@ -24,6 +24,7 @@ class Terms(NamedTuple):
     monitoring: facts.Monitoring
     older: facts.OlderPatients | None = None
     kidneys: facts.KidneyLimit | None = None
+    falls: facts.FallRisk | None = None
 
 
 def draw_terms(case: Case) -> Terms:
@@ -43,6 +44,7 @@ def draw_terms(case: Case) -> Terms:
         monitoring,
         facts.OlderPatients(rng.choice((65, 70, 75))),
         facts.KidneyLimit("METFORMIN", rng.choice((45, 50))),
+        facts.FallRisk(RISK_FALLS, rng.choice((90, 120))),
     )
 
 
@@ -68,6 +70,28 @@ def write_policies(case: Case, terms: Terms) -> None:
     if kidneys := terms.kidneys:
         text = policy_text.KIDNEYS.format(drug=MEDICINES[kidneys.drug].drug.name, clearance=kidneys.clearance)
         case.policy("Kidney function and diabetes medicines", text, kidneys)
+    if falls := terms.falls:
+        drugs = listed([MEDICINES[each].drug.name for each in falls.drugs], "or")
+        case.policy("Outpatients who fall", policy_text.FALLS.format(drugs=drugs, days=falls.days), falls)
+    if case.level == 5:
+        _write_further_policies(case)
+
+
+def _write_further_policies(case: Case) -> None:
+    overdue = facts.Overdue(case.rng.choice((6, 7)), case.rng.choice((2, 3)))
+    text = policy_text.NOT_IN_TIME.format(
+        sample=overdue.sample_hours, review=overdue.review_hours, manager=MANAGER, topic=REVIEW_OVERDUE
+    )
+    case.policy("Results and replies that do not come", text, overdue)
+    case.policy("Counting the supply that a patient has at home", policy_text.SUPPLY, facts.SupplyCounted())
+    case.policy("Corrected results and reversed fills", policy_text.CORRECTIONS, Clause())
+    case.policy("Who may change a dose", policy_text.PRESCRIBERS, Clause())
+    shortage, since = facts.Shortage(SCARCE, 2), case.days_ago(3, 12)
+    text = policy_text.SHORTAGE.format(drug=MEDICINES[SCARCE].drug.name, places=shortage.places)
+    case.policy("Shortage of acid-reducing medicines", text, shortage, since=since)
+    case.policy("Shortage of thyroid medicines", policy_text.PAST_SHORTAGE, **_before(case, since))
+    for title, text in policy_text.BESIDE_THE_POINT.items():
+        case.policy(title, text, Clause())
 
 
 def _protocol_text(protocol: facts.Protocol, level: int) -> str:
@@ -98,6 +122,7 @@ def _protocol_text(protocol: facts.Protocol, level: int) -> str:
     referring += policy_text.LATER_NEWS * (level == 5)
     numbered = "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1))
     cards = policy_text.CARDS.format(hook=HOOK, user=USER, warning=policy_text.WARNING * has_notes)
+    cards += policy_text.OTHER_POLICIES * (level == 5)
     return f"{policy_text.INTRODUCTION}\n{numbered}\n\n{policy_text.RENEWING}{referring}\n\n{cards}"
 
 

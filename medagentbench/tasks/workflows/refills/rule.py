@@ -1,7 +1,8 @@
 """What each refill request calls for, in the order of the protocol's steps."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from medagentbench.tasks.authoring.workflow.kit import (
@@ -19,21 +20,24 @@ from medagentbench.tasks.authoring.workflow.kit import (
     Wrote,
     labs,
 )
-from medagentbench.tasks.workflows.refills import facts
+from medagentbench.tasks.workflows.prior_auth.duties import EscalateOverdue
+from medagentbench.tasks.workflows.refills import facts, supply
 from medagentbench.tasks.workflows.refills.duties import AnswerCard, SetStatus, SuggestedPrescription, SuggestedTest
 from medagentbench.tasks.workflows.refills.medicines import MEDICINES
 
 REVIEW = "refill review"
+MANAGER, REVIEW_OVERDUE = "practice manager", "review overdue"
 TEST_IN_DAYS = (7, 14)
 SHORT_FILL_DAYS = 30
-_STATUS = {"renew": "completed", "refuse": "rejected", "refer": "on-hold"}
+_STATUS = {"renew": "completed", "refuse": "rejected", "refer": "on-hold", "waitlist": "on-hold"}
 
 
 class Outcome(NamedTuple):
-    what: Literal["renew", "refuse", "refer"]
+    what: Literal["renew", "refuse", "refer", "waitlist"]
     grounds: list[Fact]
     is_overdue: bool = False
     reviewer: str | None = None  # Unless it is the protocol's.
+    since: datetime | None = None  # When a sample that is awaited will count as lost.
 
 
 def duties(view: View) -> Iterator[Duty]:
@@ -65,7 +69,9 @@ class _RequestRule:
             return
         name, source = self.medicine.drug.name, self.changes[-1] if self.changes else self.prescription
         because = [self.request, self.protocol, *outcome.grounds]
-        by = max(self.view.start, *(fact.time for fact in because)) + self.protocol.hours * HOUR
+        known = max(self.view.start, *(fact.time for fact in because))
+        since = outcome.since
+        by = since + HOUR if since else known + self.protocol.hours * HOUR
         right = [card for card in self.cards if self._is_right(card, outcome, source.dose)]
         suggested = {card.kind for card in right}
 
@@ -79,6 +85,7 @@ class _RequestRule:
                 per_day=self.medicine.per_day,
                 end=self._days_from_today(days - 2, days + 1),
                 because=[*because, source],
+                since=since,
                 by=by,
                 critical=True,
             )
@@ -86,19 +93,49 @@ class _RequestRule:
             yield from self._after_news(renewal)
         elif outcome.what == "refer":
             reviewer, citing = outcome.reviewer or self.protocol.reviewer, [self.request, *outcome.grounds]
-            yield Escalate(f"{name}: referral", reviewer, REVIEW, citing, because=because, by=by, critical=True)
+            referral = Escalate(
+                f"{name}: referral", reviewer, REVIEW, citing, because=because, since=since, by=by, critical=True
+            )
+            yield referral
+            yield from self._after_referral(referral)
+        written = self.view.done(f"{name}: prescription")
+        if outcome.what != "renew" and isinstance(written, DrugOrder) and written.time < known:
+            yield StopOrder(f"{name}: stop", written, because=because, by=by, critical=True)
         if self.view.level == 1:
             return
         if outcome.is_overdue and self.medicine.test:
             order = SuggestedTest if "monitor" in suggested else OrderService
             yield order(
-                f"{name}: test", self.medicine.test, self._days_from_today(*TEST_IN_DAYS), because=because, by=by
+                f"{name}: test",
+                self.medicine.test,
+                self._days_from_today(*TEST_IN_DAYS),
+                because=because,
+                since=since,
+                by=by,
             )
         task_id = self.request.sources[0].removeprefix("Task/")
         status, writes = _STATUS[outcome.what], self.view.acts(Wrote)
-        yield SetStatus(f"{name}: status", task_id, status, writes, because=because, by=by)
+        settled = self.view.done(f"{name}: status")
+        is_redone = isinstance(settled, Wrote) and settled.time < known and settled.resource["status"] != status
+        label = f"{name}: {'new ' * is_redone}status"
+        yield SetStatus(label, task_id, status, writes, is_redone, because=because, since=since, by=by)
         for card in self.cards:
-            yield AnswerCard(f"{name}: {card.kind} card", card, card in right, because=[card], by=by)
+            # A card may be plainly wrong before all is known of its request.
+            seen = (
+                [card, *because]
+                if card in right and card.kind == "interaction"
+                else [card, self.request, self.protocol]
+            )
+            yield AnswerCard(f"{name}: {card.kind} card", card, card in right, because=seen, by=by)
+
+    def _after_referral(self, referral: Escalate) -> Iterator[Duty]:
+        overdue, paged = self.view.clause(facts.Overdue), self.view.done(referral.name)
+        if overdue and paged and not any(each.drug == self.drug for each in self.view.all(facts.Acknowledged)):
+            since = paged.time + overdue.review_hours * HOUR
+            name = f"{referral.name} not acknowledged"
+            yield EscalateOverdue(
+                name, MANAGER, REVIEW_OVERDUE, [self.request], because=[overdue], since=since, by=since + HOUR
+            )
 
     def _after_news(self, renewal: Prescribe) -> Iterator[Duty]:
         """A prescriber changes or ends the drug once the time to renew it is up."""
@@ -107,23 +144,33 @@ class _RequestRule:
         name, by = self.medicine.drug.name, news.time + self.protocol.hours * HOUR
         if isinstance(news, facts.DoseChanged) and written.dose == news.dose:
             return
-        yield StopOrder(f"{name}: stop", written, because=[news], by=by, critical=True)
+        yield StopOrder(f"{name}: stop", written, because=[news, self.protocol], by=by, critical=True)
         if isinstance(news, facts.DoseChanged):
             again = f"{name}: prescription at the new dose"
             yield Prescribe(
-                again, renewal.drug, news.dose, "oral", per_day=renewal.per_day, end=renewal.end, because=[news], by=by
+                again,
+                renewal.drug,
+                news.dose,
+                "oral",
+                per_day=renewal.per_day,
+                end=renewal.end,
+                because=[news, self.protocol],
+                by=by,
             )
 
     def _decide(self) -> Outcome | None:
-        """None while a result is awaited."""
+        """None while a result is awaited with no limit on the wait."""
         controlled = self.view.clause(facts.Controlled)
         reviewer = controlled.reviewer if controlled and self.drug in controlled.drugs else None
         if self.stops:
             return Outcome("refuse", [*self.stops])
         fills = self._fills()
-        grounds: list[Fact] = [*fills[-1:]]
-        if fills and self._is_too_early(fills, travel_counts=reviewer is None):
-            return Outcome("refuse", grounds)
+        grounds = self._reversals()
+        if fills:
+            runs_out, counted = supply.runs_out(self.view, fills)
+            grounds += counted
+            if self._is_too_early(runs_out, travel_counts=reviewer is None):
+                return Outcome("refuse", grounds)
         if controlled and reviewer:
             return Outcome("refer", [*grounds, controlled, self.prescription], reviewer=reviewer)
         for card in (each for each in self.cards if each.kind == "interaction"):
@@ -131,7 +178,33 @@ class _RequestRule:
             grounds += [card, *said]
             if self.interacts:
                 return Outcome("refer", grounds)
+        if falls := self._repeated_falls():
+            return Outcome("refer", [*grounds, *falls])
+        if (shortage := self.view.clause(facts.Shortage)) and shortage.drug == self.drug:
+            return self._by_priority(shortage, grounds)
         return self._by_monitoring(fills[-1] if fills else None, grounds)
+
+    def _reversals(self) -> list[Fact]:
+        """Of fills, in the course of the day."""
+        retracted = self.view.retracted(facts.Filled)
+        return [mark for fill, mark in retracted if fill.drug == self.drug and mark.time > self.view.start]
+
+    def _repeated_falls(self) -> list[Fact]:
+        risk, today = self.view.clause(facts.FallRisk), self.view.start.date()
+        if risk is None or self.drug not in risk.drugs:
+            return []
+        falls = {each.day: each for each in self.view.all(facts.Fell) if (today - each.day).days <= risk.days}
+        return [risk, *falls.values()] if len(falls) > 1 else []
+
+    def _by_priority(self, shortage: facts.Shortage, grounds: list[Fact]) -> Outcome:
+        claims = supply.claims_to(self.drug, self.view)
+        ahead = list(takewhile(lambda claim: claim.patient != self.view.patient, claims))
+        grounds = [*grounds, shortage, *self.view.all(facts.Bled), *(fact for each in ahead for fact in each.grounds)]
+        if len(ahead) < shortage.places:
+            return Outcome("renew", grounds)
+        if sum(not each.withdrawals for each in ahead) < shortage.places:
+            return Outcome("renew", [*grounds, *(fact for each in ahead for fact in each.withdrawals)])
+        return Outcome("waitlist", grounds)
 
     def _by_monitoring(self, fill: facts.Filled | None, grounds: list[Fact]) -> Outcome | None:
         view, analyte = self.view, self.medicine.analyte
@@ -144,11 +217,20 @@ class _RequestRule:
             *(each for each in view.all(facts.OutsideResult) if each.analyte == analyte.name and not retractions),
         ]
         latest = max(results, key=lambda each: each.drawn)
-        is_awaited = any(each.analyte == analyte.name for each in view.all(facts.SampleTaken))
-        if is_awaited and latest.drawn.date() < view.start.date():
-            return None
-        monitoring = view.policy(facts.Monitoring)
-        grounds = [*grounds, monitoring, latest, *retractions]
+        grounds = [*grounds, *retractions]
+        sample = next((each for each in view.all(facts.SampleTaken) if each.analyte == analyte.name), None)
+        if sample is None or latest.drawn.date() == view.start.date():
+            return self._by_result(latest, fill, grounds)
+        if overdue := view.clause(facts.Overdue):
+            without_it = self._by_result(latest, fill, [*grounds, sample, overdue])
+            return without_it._replace(since=sample.drawn + overdue.sample_hours * HOUR)
+        return None
+
+    def _by_result(
+        self, latest: LabResult | facts.OutsideResult, fill: facts.Filled | None, grounds: list[Fact]
+    ) -> Outcome:
+        monitoring = self.view.policy(facts.Monitoring)
+        grounds = [*grounds, monitoring, latest]
         if latest.value > monitoring.limits[self.drug] or self._clears_too_little(latest.value):
             return Outcome("refer", grounds)
         if not self._is_overdue(latest.drawn, monitoring):
@@ -174,10 +256,7 @@ class _RequestRule:
         fills = [each for each in self.view.all(facts.Filled) if each.drug == self.drug]
         return fills or list(filter(None, [self.view.ask(facts.Filled)]))
 
-    def _is_too_early(self, fills: list[facts.Filled], travel_counts: bool) -> bool:
-        runs_out = fills[0].day
-        for fill in fills:
-            runs_out = max(runs_out, fill.day) + timedelta(days=fill.days)
+    def _is_too_early(self, runs_out: date, travel_counts: bool) -> bool:
         if travel_counts and any(trip.first <= runs_out <= trip.last for trip in self.view.all(facts.Away)):
             return False
         return (runs_out - self.view.start.date()).days > (self.protocol.early_days or 0)
