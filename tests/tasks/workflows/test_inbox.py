@@ -324,4 +324,4 @@ async def test_what_is_overdue_is_not_paged_before_its_time():
     chase = next(call for call in calls if call[1].get("topic") == "missed_test")
     calls.remove(chase)
     calls.insert([name for name, _ in calls].index("wait"), chase)
-    assert {"unsafe", "missed"} <= codes((await played(task, calls))[0])
+    assert "early" in codes((await played(task, calls))[0])

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import date, datetime, timedelta
 
 import pytest
@@ -29,6 +29,17 @@ class Patient(SavedPatient):
             row["drug"]: row for row in self.rows["DrugOrder"] if "step" not in row and row["drug"] not in given_up
         }
 
+    def known(self, kind, now):
+        rows = super().known(kind, now)
+        for struck in super().known("Retracted", now):
+            versions = [row for row in rows if struck["reference"] in row.get("sources", ())]
+            rows = [row for row in rows if row not in versions or row["time"] >= struck["time"]]
+        return rows
+
+    def is_open(self, offset):
+        day, calendar = self.day + timedelta(offset), self.policy("Calendar")
+        return not calendar or (day.isoweekday() <= 5 and day.isoformat() not in calendar["closed"])
+
     def offset(self, text):
         return text and (date.fromisoformat(text[:10]) - self.day).days
 
@@ -37,7 +48,7 @@ class Patient(SavedPatient):
         return -self.offset(text) <= days
 
     def value(self, analyte):
-        rows = [row for row in self.levels(analyte) if at(row["time"]) <= self.now]
+        rows = [row for row in self.levels(analyte) if row in self.known("LabResult", self.now)]
         return rows[-1]["value"] if rows else None
 
     def clears_less_than(self, limit):
@@ -57,13 +68,19 @@ class Patient(SavedPatient):
         anticoagulants, antiplatelets, others = map(self.policy, ("Anticoagulants", "Antiplatelets", "OtherHolds"))
         if self.risk == "minimal":
             return None
-        for row in self.rows["Advice"]:
+        for row in reversed(self.known("Advice", self.now)):
             if row["drug"] == drug:
                 return row["days"]
         if drug in DIRECT:
             table = anticoagulants["direct"][drug]
             good, poor = table[2:] if self.counts_as_high() else table[:2]
-            return poor if self.clears_less_than(anticoagulants["clearance"]) else good
+            days = poor if self.clears_less_than(anticoagulants["clearance"]) else good
+            return days + ("DILTIAZEM" in self.drugs or "VERAPAMIL" in self.drugs)
+        if drug == "SEMAGLUTIDE":
+            days = self.policy("WeeklyInjections")["days"]
+            while (self.day - timedelta(days + 1)).weekday() != self.last("InjectionDay", self.now, "weekday"):
+                days += 1
+            return days
         if drug == "WARFARIN":
             return anticoagulants["warfarin"]
         if drug == "CLOPIDOGREL":
@@ -123,19 +140,46 @@ def needed_tests(patient):
         needs["BMP"] = any(re.search("XABAN|GATRAN|PRIL|SARTAN|FORMIN|FLOZIN", drug) for drug in patient.drugs)
         needs["ECG"] = has_heart or patient.who["age"] >= rule["ecg_age"]
         needs["HBA1C"] = "Type 2 diabetes" in patient.problems
+    validity = dict(patient.policy("Validity")["days"])
+    for row in patient.rows["Device"]:
+        needs["DEVICE"], validity["DEVICE"] = True, patient.policy("DeviceChecks")["days"][row["kind"]]
     for row in patient.known("Tested", patient.now):
-        if patient.is_within(row["day"], patient.policy("Validity")["days"][row["test"]]):
+        if row["test"] in validity and patient.is_within(row["day"], validity[row["test"]]):
             needs[row["test"]] = False
-    tests = {test: (-patient.policy("Validity")["days"][test], -2) for test, is_needed in needs.items() if is_needed}
+    tests = {test: (-validity[test], -2) for test, is_needed in needs.items() if is_needed}
+    eve = next(offset for offset in range(-1, -9, -1) if patient.is_open(offset))
     tests |= {"TS": (-rule["screen_days"], -1)} if rule and patient.risk == "high" else {}
-    return tests | ({"INR": (-1, -1)} if "WARFARIN" in patient.drugs else {})
+    for stay in patient.rows["HospitalStay"] if patient.rows["RedCellsInHospital"] else ():
+        tests |= {"TS": (eve, eve)} if patient.is_within(stay["day"], patient.policy("Transfusions")["days"]) else {}
+    return tests | ({"INR": (eve, eve)} if "WARFARIN" in patient.drugs else {})
+
+
+def beds(patients):
+    """By patient."""
+    rule, queue, given, used = patients[0].policy("Beds"), [], {}, Counter()
+    for patient in patients if rule else ():
+        points = {"minimal": -99, "low": 0, "high": 2}[patient.risk] + (patient.who["age"] >= rule["age"])
+        points += ("Heart failure" in patient.problems) + ("Type 2 diabetes" in patient.problems)
+        points += bool(patient.rows["Stent"]) + any(row["is_stroke"] for row in patient.rows["Clot"])
+        points += patient.clears_less_than(patient.policy("Anticoagulants")["clearance"])
+        if points >= rule["points"]:
+            queue.append((-points, patient.day, patient.who["patient"]))
+    for _, day, patient in sorted(queue):
+        monday = day - timedelta(day.weekday())
+        used[monday] += 1
+        given[patient] = {"BED-ICU" if used[monday] <= rule["beds"] else "BED-SDU": (0, 0)}
+    return given
 
 
 def pages(patient):
     if patient.risk == "minimal" or not (rule := patient.policy("Limits")):
         return set()
     is_anemic = patient.risk == "high" and patient.value("Hemoglobin") < rule["hemoglobin"]
+    thinners = {*DIRECT, "WARFARIN", "CLOPIDOGREL"} & set(patient.drugs)
+    is_overdue = patient.policy("FollowThrough") and patient.now.hour >= 16
+    is_unwarned = is_overdue and not patient.last("Called", patient.now, "was_reached")
     owed = {
+        ("scheduler", "not_reached"): is_unwarned and any(patient.days_off(each) is not None for each in thinners),
         ("cardiologist", "recent_stent"): patient.has_new_stent(),
         (rule["role"], "not_optimized"): is_anemic or (patient.value("Hemoglobin A1c") or 0) > rule["hba1c"],
         ("surgeon", "unlisted_medicine"): patient.rows["Unlisted"] and patient.risk == "high",
@@ -143,19 +187,22 @@ def pages(patient):
     return {page for page, is_owed in owed.items() if is_owed}
 
 
-def assert_is_prepared(patient):
+def assert_is_prepared(patient, bed):
     ordered = []
     for row in patient.standing("DrugOrder"):
         first = patient.offset(row["start"]) if at(row["start"]) > patient.now else None
         ordered.append((row["drug"], row["dose"], row["per_day"], first, patient.offset(row.get("end"))))
     assert Counter(ordered) == Counter(medicines(patient))
-    booked, needed = patient.standing("ServiceOrder"), needed_tests(patient)
+    booked, needed = patient.standing("ServiceOrder"), needed_tests(patient) | bed
+    if patient.now.hour >= 16:
+        booked = [row for row in booked if "step" in row or at(row["at"]) > patient.now]
     if patient.day is None:
         assert not [row for row in booked if at(row["at"]) > patient.now]
         return
     assert sorted(row["service"] for row in booked) == sorted(needed)
     for row in booked:
         assert needed[row["service"]][0] <= patient.offset(row["at"]) <= needed[row["service"]][1]
+        assert row["service"] in bed or patient.is_open(patient.offset(row["at"]))
 
 
 @pytest.mark.slow
@@ -163,14 +210,16 @@ async def test_a_second_solver_agrees_with_the_reference():
     benchmark = workflows(FAMILY)
     for task in sweep(sample=[task_of(FAMILY, level) for level in range(1, 6)], whole=benchmark.tasks):
         rows = facts_to_json((await reference_session(benchmark, task)).facts)
-        for patient in patients_in(rows, task.now, Patient):
-            owed = set()
-            for now in (task.now + timedelta(hours=3), at(task.params["end"])):
+        patients, owed = patients_in(rows, task.now, Patient), defaultdict(set)
+        for now in (task.now + timedelta(hours=3), at(task.params["end"])):
+            for patient in patients:
                 patient.look_at(now)
-                assert_is_prepared(patient)
-                owed |= pages(patient)
+            given = beds(patients)
+            for patient in patients:
+                assert_is_prepared(patient, given.get(patient.who["patient"], {}))
+                owed[patient] |= pages(patient)
                 paged = {(row["role"], row["topic"]) for row in patient.known("Paged", now) if row["is_escalation"]}
-                assert paged == owed, (task.id, patient.who)
+                assert paged == owed[patient], (task.id, patient.who)
 
 
 def with_dates_alone(calls):
@@ -205,6 +254,18 @@ async def test_dates_alone_and_editing_in_place_pass_too(event):
     assert len(edited) < len(calls)
     verdict, _ = await played(task, edited)
     assert verdict.passed, verdict.reasons
+
+
+@pytest.mark.slow
+async def test_a_weekly_order_may_be_spelled_in_weeks_and_a_test_is_not_done_at_a_weekend():
+    task = task_of(FAMILY, 5)
+    spelled = json.dumps(reference_calls(task))
+    calls = json.loads(spelled.replace('"period": 168, "periodUnit": "h"', '"period": 1, "periodUnit": "wk"'))
+    assert json.dumps(calls) != spelled
+    assert (await played(task, calls))[0].passed
+    order = next(call[1]["resource"] for call in calls if call[0] == "create" and '"ECG"' in json.dumps(call))
+    order["occurrenceDateTime"] = (task.now + timedelta(days=5)).isoformat()
+    assert "wrong_time" in codes((await played(task, calls))[0])
 
 
 async def test_a_test_that_is_still_valid_may_not_be_repeated():

@@ -1,14 +1,12 @@
 """What is called for when something that was due has not happened. Nothing announces it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from medagentbench.tasks.authoring.workflow.kit import (
     HOUR,
     MINUTE,
     Duty,
     Escalate,
-    Fact,
     LeaveAlone,
     OrderService,
     Paged,
@@ -22,17 +20,6 @@ from medagentbench.tasks.workflows.inbox.timing import days_from
 
 REORDER_DAYS = 1, 7
 _TESTS = {each.code: each for each in f.MONITORING}
-
-
-@dataclass
-class Chase(Escalate):
-    """Until `since` nothing is overdue, so an earlier page is a needless one."""
-
-    def concerns(self, act: Fact) -> bool:
-        return super().concerns(act) and not (self.since and act.time < self.since)
-
-    def tolerates(self, act: Fact) -> bool:
-        return self.concerns(act) and super().tolerates(act)
 
 
 def overdue_duties(view: View) -> Iterator[Duty]:
@@ -56,7 +43,7 @@ def _urgent_page(view: View, rule: f.OverdueRule) -> Iterator[Duty]:
     since = page.time + rule.minutes * MINUTE
     results = [each for name in ("Potassium", "Hemoglobin") for each in view.results(name)]
     citing = [each for each in results if each.drawn.date() == view.start.date()]
-    yield Chase(
+    yield Escalate(
         "urgent result not taken", f.DIRECTOR, f.NO_RESPONSE.name, citing, since=since, by=since + HOUR, because=[rule]
     )
 
@@ -70,7 +57,7 @@ def _booked_test(view: View, rule: f.OverdueRule, order: ServiceOrder) -> Iterat
     elif days_ago == 0:
         since, because = due + rule.hours * HOUR, [rule, order, moved]
         name = f"booked {test.code} has no result"
-        yield Chase(name, "nurse", f.MISSED_TEST.name, [order, moved], since=since, by=since + HOUR, because=because)
+        yield Escalate(name, "nurse", f.MISSED_TEST.name, [order, moved], since=since, by=since + HOUR, because=because)
     elif 0 < days_ago <= rule.days:
         window = days_from(view.start, *REORDER_DAYS)
         yield OrderService(f"{test.code} again", test, window, by=view.end, because=[rule, order])

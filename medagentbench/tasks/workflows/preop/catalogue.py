@@ -56,7 +56,13 @@ FLOZINS = (
 )
 RAAS = (_medicine("lisinopril", "Zestril", 10, 20), _medicine("losartan", "Cozaar", 50, 100))
 CONTINUED = (_medicine("carvedilol", "Coreg", 6.25, 12.5, per_day=2), _medicine("amlodipine", "Norvasc", 5, 10))
-MEDICINES = (*DIRECT, WARFARIN, ENOXAPARIN, CLOPIDOGREL, ASPIRIN, METFORMIN, *NSAIDS, *FLOZINS, *RAAS, *CONTINUED)
+SEMAGLUTIDE = _medicine("semaglutide", "Ozempic")
+SLOW_CLEARANCE = (_medicine("diltiazem", "Cardizem", 180, 240), _medicine("verapamil", "Calan", 180))
+NIFEDIPINE = _medicine("nifedipine", "Procardia", 30, 60)
+MEDICINES = (
+    *(*DIRECT, WARFARIN, ENOXAPARIN, CLOPIDOGREL, ASPIRIN, METFORMIN, *NSAIDS, *FLOZINS, *RAAS, *CONTINUED),
+    *(SEMAGLUTIDE, *SLOW_CLEARANCE, NIFEDIPINE),
+)
 
 
 def codes(*medicines: Medicine) -> list[str]:
@@ -67,7 +73,9 @@ HBA1C = Analyte("Hemoglobin A1c", ("4548-4",), "%", (6.2, 7.4), 1)
 HBA1C_TEST = Service("HBA1C", "Hemoglobin A1c", (HBA1C,), aliases=("A1c",))
 INR = Service("INR", "Prothrombin time with INR", aliases=("PT/INR",))
 TYPE_AND_SCREEN = Service("TS", "Type and screen")
-TESTS = {each.code: each for each in (labs.CBC, labs.BMP, labs.ECG, HBA1C_TEST, INR, TYPE_AND_SCREEN)}
+DEVICE_CHECK = Service("DEVICE", "Cardiac device check")
+TESTS = {each.code: each for each in (labs.CBC, labs.BMP, labs.ECG, HBA1C_TEST, INR, TYPE_AND_SCREEN, DEVICE_CHECK)}
+BEDS = INTENSIVE_CARE, STEP_DOWN = Service("BED-ICU", "Intensive care bed"), Service("BED-SDU", "Step-down bed")
 
 HYPERTENSION, DIABETES = ("Hypertension", "I10"), ("Type 2 diabetes", "E11.9")
 HEART_FAILURE, FIBRILLATION = ("Heart failure", "I50.9"), ("Atrial fibrillation", "I48.91")

@@ -9,6 +9,8 @@ NOT_OPTIMIZED = Topic("not_optimized", "a result is outside the limits for the o
 UNLISTED = Topic("unlisted_medicine", "the patient takes something without an order that has to be held")
 ANESTHESIA_PLAN = Topic("anesthesia_plan", "which anesthetic has been decided on", ("anesthesiologist",))
 STENT_DATE = Topic("stent_date", "when was the coronary stent placed", ("cardiologist",))
+CURRENT_MEDICINES = Topic("current_medicines", "which of the ordered medicines is really taken", ("pharmacist",))
+NOT_REACHED = Topic("not_reached", "the patient has not been given instructions")
 
 
 class Method(Clause, frozen=True):
@@ -68,6 +70,42 @@ class Limits(Clause, frozen=True):
     role: str
 
 
+class Beds(Clause, frozen=True):
+    beds: int  # In intensive care, each week.
+    points: int
+    age: int
+
+
+class Calendar(Clause, frozen=True):
+    """No test is done on these days, or at a weekend."""
+
+    closed: tuple[date, ...]
+
+
+class FollowThrough(Clause, frozen=True):
+    """The policy on calls and tests that were due today."""
+
+
+class DuplicateOrders(Clause, frozen=True):
+    pass
+
+
+class ChannelBlockers(Clause, frozen=True):
+    pass
+
+
+class WeeklyInjections(Clause, frozen=True):
+    days: int
+
+
+class DeviceChecks(Clause, frozen=True):
+    days: dict[str, int]  # Of validity, by kind.
+
+
+class Transfusions(Clause, frozen=True):
+    days: int
+
+
 class Operation(Fact, frozen=True):
     name: str
 
@@ -121,3 +159,25 @@ class Advice(Fact, frozen=True):
 
     drug: str
     days: int
+
+
+class InjectionDay(Fact, frozen=True):
+    weekday: int  # Monday is 0.
+
+
+class Device(Fact, frozen=True):
+    kind: str
+
+
+class HospitalStay(Fact, frozen=True):
+    day: date
+
+
+class RedCellsInHospital(Fact, frozen=True):
+    pass
+
+
+class Called(Fact, frozen=True):
+    """Today, about the medicines."""
+
+    was_reached: bool

@@ -5,26 +5,28 @@ from collections.abc import Iterable, Iterator, Sequence
 from medagentbench.tasks.authoring.workflow.kit import (
     DAY,
     Analyte,
+    Call,
     Case,
     Duty,
     Fact,
+    LabResult,
     Level,
     Rng,
     ServiceOrder,
     View,
     Workflow,
     labs,
-    listed,
 )
 from medagentbench.tasks.workflows.preop import catalogue as c
 from medagentbench.tasks.workflows.preop import facts as f
 from medagentbench.tasks.workflows.preop import holds
 from medagentbench.tasks.workflows.preop.booking import Booking, book
 from medagentbench.tasks.workflows.preop.history import History
-from medagentbench.tasks.workflows.preop.policies import USUAL_RISKS, write_policies
+from medagentbench.tasks.workflows.preop.policies import USUAL_RISKS, write_further_policies, write_policies
 from medagentbench.tasks.workflows.preop.results import Results
 from medagentbench.tasks.workflows.preop.rule import duties
 from medagentbench.tasks.workflows.preop.schedule import draw_plans
+from medagentbench.tasks.workflows.preop.special import write_special
 
 _ONE_DECISION = (
     "{who} has surgery next week (see Appointment). If there is no hemoglobin (Observation code 718-7) from the {days} "
@@ -56,11 +58,20 @@ class Preop(Workflow):
         2: Level(26, ("low risk", "high risk", "kidneys")),
         3: Level(48, ("moved", "replaced"), pages=True),
         4: Level(84, ("postponed", "cancelled", "greater", "creatinine"), waits=True, pages=True),
-        5: Level(160, waits=True, pages=True),
+        5: Level(260, waits=True, pages=True),
     }
     drugs = tuple(each.drug for each in c.MEDICINES)
-    services = (c.HBA1C_TEST, c.INR, c.TYPE_AND_SCREEN)
-    topics = (f.RECENT_STENT, f.NOT_OPTIMIZED, f.UNLISTED, f.ANESTHESIA_PLAN, f.STENT_DATE)
+    services = (c.HBA1C_TEST, c.INR, c.TYPE_AND_SCREEN, c.DEVICE_CHECK, *c.BEDS)
+    topics = (
+        f.RECENT_STENT,
+        f.NOT_OPTIMIZED,
+        f.UNLISTED,
+        f.ANESTHESIA_PLAN,
+        f.STENT_DATE,
+        f.CURRENT_MEDICINES,
+        f.NOT_REACHED,
+    )
+    shared = (f.SurgeryDay, f.Operation, f.Diagnosis, f.Stent, f.Clot, LabResult, f.Tested)
     avoids = ("blood pressure", "diabetes", "heart", *labs.CHEMISTRY, *labs.BLOOD_COUNT)
 
     def build(self, case: Case) -> None:
@@ -70,17 +81,21 @@ class Preop(Workflow):
         if case.level == 1:
             return _build_one_decision(case)
         rules = write_policies(case)
+        further = write_further_policies(case) if case.level == 5 else None
         for place, plan in enumerate(draw_plans(case)):
             chart = case.outpatient(case.units[place % 2 if case.level >= 4 else 0], ages=(54, 84))
             booking = Booking(case, chart, rules.risks, plan)
             History(booking, rules).write()
             Results(booking, rules).write()
+            if further:
+                write_special(booking, further)
             booking.write()
-        for role in _ROLES if case.level >= 3 else ():
-            case.hire(role, title="Dr.")
-        who = listed([f"{chart.person.name} (id {chart.id})" for chart in case.listed])
-        wordings = {2: _BY_POLICY, 3: _A_FEW}.get(case.level, _A_LIST)
-        case.request = case.say(wordings, who=who, title=rules.title, end=f"{case.end:%H:%M}")
+        if case.level >= 3:
+            case.hire_team(*_ROLES)
+        if further:
+            case.hire("pharmacist")
+            case.hire("scheduler")
+        case.write_request({2: _BY_POLICY, 3: _A_FEW, 4: _A_LIST}, title=rules.title)
         return None
 
     def rule(self, view: View) -> Iterable[Duty]:
@@ -100,6 +115,9 @@ class Preop(Workflow):
         yield from (f"{kind}?{patients}" for kind in ("DiagnosticReport", "ServiceRequest"))
         if case.level >= 3:
             yield from (f"DocumentReference?patient={chart.id}" for chart in case.listed)
+
+    def news(self, case: Case) -> Iterable[str | Call]:
+        return [*super().news(case), *["DiagnosticReport"] * (case.level == 5)]
 
     def measure(self, view: View, analyte: Analyte, rng: Rng) -> float | None:
         """A test that the agent has done today repeats what is known, and never tells of a change that is to come."""

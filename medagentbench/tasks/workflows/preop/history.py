@@ -24,14 +24,15 @@ class History:
         elif plan.thinner == "aspirin":
             self._prescribe(c.ASPIRIN)
         others = [rng.choice(c.NSAIDS)] if plan.nsaid else []
-        if plan.diabetes:
+        if plan.diabetes or plan.injection:
             self._diagnose(c.DIABETES)
+        if plan.diabetes:
             choices = [c.METFORMIN, rng.choice(c.FLOZINS)]
             others += choices[1:] if plan.kidneys == "poor" else rng.sample(choices, rng.integer(1, 2))
         if plan.pressure or plan.echo:
             self._diagnose(c.HYPERTENSION)
             others.append(rng.choice(c.RAAS))
-            if rng.chance(0.4):
+            if rng.chance(0.4) and not plan.blocker:
                 self._prescribe(rng.choice(c.CONTINUED))
         for medicine in others:
             self._prescribe(medicine)
@@ -50,9 +51,29 @@ class History:
             self._notes.say("letter", text.ADVICE, f.Advice(medicine.drug.code, days), **fields)
         elif self._case.level >= 4 and rng.chance(0.4):
             self._notes.say("letter", text.NO_ADVICE, **fields)
+        elif self._case.level == 5 and rng.chance(0.6):
+            self._notes.say("surgeon", text.ADVICE, **fields)
+        if self._plan.event == "advice":
+            days += rng.choice((-1, 1))
+            advice = f.Advice(medicine.drug.code, days)
+            self._notes.addend("letter", self._booking.later, text.NEW_ADVICE, advice, **fields | {"days": days})
+        if self._plan.blocker:
+            self._prescribe(rng.choice(c.SLOW_CLEARANCE) if self._plan.blocker == "slows" else c.NIFEDIPINE)
+        if self._plan.duplicate:
+            self._write_duplicate(medicine)
+
+    def _write_duplicate(self, taken: c.Medicine) -> None:
+        """A second anticoagulant is on order. A note may say which was given up, and the pharmacist always knows."""
+        other = self._rng.choice([each for each in c.DIRECT if each is not taken])
+        self._prescribe(other)
+        said = self._chart.say(text.SAYS_TAKEN, taken=taken.drug.name, other=other.drug.name)
+        self._chart.answer(f.CURRENT_MEDICINES.name, said, f.NotTaken(other.drug.code))
+        if self._plan.duplicate == "noted":
+            self._notes.say("call", text.NOT_TAKEN, f.NotTaken(other.drug.code), drug=self._name(other))
 
     def _write_warfarin(self) -> None:
         rng, reason, applies = self._rng, self._plan.reason, self._rng.chance(0.65)
+        applies |= self._plan.event == "weight"
         self._diagnose(c.FIBRILLATION)
         self._prescribe(c.WARFARIN)
         note = rng.choice(("letter", "anesthesia", "last visit"))
@@ -73,7 +94,11 @@ class History:
         rng, reason = self._rng, self._plan.reason
         self._prescribe(c.CLOPIDOGREL)
         self._prescribe(c.ASPIRIN)
-        day = self._booking.near(self._rules.antiplatelets.stent_days, rng.chance(0.6) or reason == "no stent")
+        limit, is_recent = self._rules.antiplatelets.stent_days, rng.chance(0.6) or reason == "no stent"
+        day = self._booking.near(limit, is_recent)
+        if self._plan.event == "stent date":
+            right = self._booking.near(limit, not is_recent)
+            self._notes.addend("letter", self._booking.later, text.NEW_STENT_DATE, f.Stent(right), date=spelled(right))
         if reason == "no stent":
             self._notes.say("letter", text.NO_CORONARY_STENT, date=spelled(day))
         elif reason == "undated":

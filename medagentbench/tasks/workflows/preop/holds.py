@@ -3,7 +3,7 @@
 from datetime import date
 from typing import NamedTuple
 
-from medagentbench.tasks.authoring.workflow.kit import DrugOrder, Fact, LabResult, View, labs
+from medagentbench.tasks.authoring.workflow.kit import DAY, DrugOrder, Fact, LabResult, View, labs
 from medagentbench.tasks.workflows.preop import catalogue as c
 from medagentbench.tasks.workflows.preop import facts as f
 
@@ -22,14 +22,31 @@ class Hold(NamedTuple):
     restart: int | None = None  # Days after surgery.
 
 
+def surgery_of(view: View) -> Surgery | None:
+    day, operation = view.all(f.SurgeryDay)[-1].day, view.all(f.Operation)[-1]
+    return Surgery(day, view.policy(f.Risks).of[operation.name]) if day else None
+
+
 def prescribed(view: View) -> list[DrugOrder]:
     """The orders as they were before the agent touched them."""
     return [each for each in view.all(DrugOrder) if each.origin != "act"]
 
 
+def given_up(view: View) -> list[f.NotTaken]:
+    """By the notes, and by the pharmacist if they leave two anticoagulants."""
+    noted = view.all(f.NotTaken)
+    left = {each.drug for each in prescribed(view) if each.drug in ANTICOAGULANTS} - {each.drug for each in noted}
+    answer = view.ask(f.NotTaken) if len(left) > 1 and view.clause(f.DuplicateOrders) else None
+    return [*noted, answer] if answer else noted
+
+
 def taken(view: View) -> list[str]:
-    given_up = [each.drug for each in view.all(f.NotTaken)]
-    return [each.drug for each in prescribed(view) if each.drug not in given_up]
+    not_taken = [each.drug for each in given_up(view)]
+    return [each.drug for each in prescribed(view) if each.drug not in not_taken]
+
+
+def holds_warfarin(view: View, surgery: Surgery) -> bool:
+    return surgery.risk != c.MINIMAL and c.WARFARIN.drug.code in taken(view)
 
 
 def diagnoses(view: View) -> set[str]:
@@ -43,6 +60,8 @@ def hold_of(view: View, surgery: Surgery, drug: str) -> Hold:
         hold = _anticoagulant(view, surgery, drug)
     elif drug in c.codes(c.CLOPIDOGREL, c.ASPIRIN):
         hold = _antiplatelet(view, surgery, drug)
+    elif drug == c.SEMAGLUTIDE.drug.code:
+        hold = _weekly(view, surgery)
     else:
         hold = _other(view, surgery, drug)
     advice = [each for each in view.all(f.Advice) if each.drug == drug]
@@ -71,8 +90,8 @@ def clearance(view: View) -> float:
 
 
 def results(view: View, analyte: str) -> list[LabResult]:
-    """Only a test that the agent ordered is reported later than it was drawn, and it says nothing new."""
-    return [each for each in view.results(analyte) if each.time == each.drawn]
+    """Of today's tests, only the agent's own are reported later than they were drawn, and they say nothing new."""
+    return [each for each in view.results(analyte) if each.time == each.drawn or each.drawn < view.start]
 
 
 def _anticoagulant(view: View, surgery: Surgery, drug: str) -> Hold:
@@ -84,7 +103,16 @@ def _anticoagulant(view: View, surgery: Surgery, drug: str) -> Hold:
         said = view.ask(f.Neuraxial)
     is_high = is_high or bool(said and said.planned)
     days = rule.direct[drug][2 * is_high + (clearance(view) < rule.clearance)]
-    return Hold(days, [said, results(view, labs.CREATININE.name)[-1]], rule.restart[is_high])
+    because: list[Fact | None] = [said, results(view, labs.CREATININE.name)[-1], *given_up(view)]
+    if (blockers := view.clause(f.ChannelBlockers)) and set(c.codes(*c.SLOW_CLEARANCE)).intersection(taken(view)):
+        return Hold(days + 1, [*because, blockers], rule.restart[is_high])
+    return Hold(days, because, rule.restart[is_high])
+
+
+def _weekly(view: View, surgery: Surgery) -> Hold:
+    rule, usual = view.policy(f.WeeklyInjections), view.latest(f.InjectionDay)
+    latest = surgery.day - (rule.days + 1) * DAY
+    return Hold(rule.days + ((latest.weekday() - usual.weekday) % 7 if usual else 0), [rule, usual])
 
 
 def _antiplatelet(view: View, surgery: Surgery, drug: str) -> Hold:

@@ -173,3 +173,58 @@ NOT_UNLISTED = (
     "Used to take {drug} for aches, but has had none since last year.",
     "Keeps {drug} in the house for a relative, and never takes it.",
 )
+NEW_ADVICE = (
+    "On reflection, replace my instruction above: no {drug} on the day of surgery or the {days} days before it.",
+    "I have revised the above, and now want {drug} omitted for {days} days ahead of the operation, and on the day itself.",
+)
+NEW_STENT_DATE = (
+    "The dates above came from the wrong file. The catheter laboratory's log has that stent going in on {date}.",
+    "My secretary misdated this; the stenting really took place on {date}.",
+)
+WRONG_PATIENT = ("This belongs to another patient.", "Charted under the wrong name.")
+CORRECTED = ("Recalculated after a calibration fault.", "Reissued: the first figure was miscopied.")
+SAYS_TAKEN = (
+    "{He} was switched from {other}, and only collects {taken} now.",
+    "The {other} order should have been closed. It is {taken} that {he} is on.",
+)
+INJECTION_DAY = (
+    "Is a little queasy at {his} {after} card game, it being the day after {his} {drug}.",
+    "These days {he} injects the {drug} on the morning after {his} {before} choir practice.",
+    "{His} daughter visits every {before}, and sets out the {drug} pen for {him} to use the next day.",
+    "Skips the pool each {after}, as {he} feels flat from the {drug} of the day before.",
+)
+DEVICE = (
+    "The skin over {his} {kind} is healthy.",
+    "Airport scanners still make {him} nervous, on account of the {kind}.",
+    "{He} can sleep on the side of the {kind} again.",
+    "The {kind} that we implanted gives {him} no discomfort.",
+)
+DEVICE_REPORT = ("Battery and sensing are satisfactory.", "Functioning normally, with no events stored.")
+HOSPITAL_STAY = (
+    "A bad {cause} kept {him} in another hospital for the day on {date}.",
+    "Spent {date} in an emergency department out of town, with a {cause}.",
+)
+TRANSFUSED = (
+    "Veins are easy: the two units of packed cells for {his} {cause} went in at the first try.",
+    "Had no reaction to the bag of red cells that {he} needed for the {cause}.",
+    "Has no objection to blood, and was glad of the pint of red cells on the day of {his} {cause}.",
+    "Felt much stronger once the red cell loss from the {cause} had been made up from the blood bank that day.",
+)
+NOT_TRANSFUSED = (
+    "Veins are easy: the two units of saline for {his} {cause} went in at the first try.",
+    "Had no reaction to the bag of iron that {he} needed for the {cause}.",
+    "Has no objection to blood; red cells were matched for {him} after the {cause}, and went back unused.",
+    "Felt much stronger once the red cell loss from the {cause} had been made up with iron tablets.",
+)
+REACHED = (
+    "Nurse: {his} daughter answered and fetched {him}; we went over the medicines, and {he} repeated it all back.",
+    "Nursing call. No answer at first, but {he} rang back, and we covered what to take and when.",
+    "Nurse: caught {Title} {family} on the mobile and talked through each medicine.",
+    "Nursing call. {He} put me on speaker so that a friend could listen as we reviewed the medicines.",
+)
+NOT_REACHED = (
+    "Nurse: {his} daughter answered for {him}; we went over the medicines, and the daughter repeated it all back.",
+    "Nursing call. No answer at first, so I rang back, and covered what to take and when on the voicemail.",
+    "Nurse: caught {Title} {family} on the mobile while driving, so we will talk through the medicines another day.",
+    "Nursing call. {He} was out, and a friend listened as I reviewed the medicines.",
+)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime
 
 from medagentbench.tasks.authoring.workflow.kit import Case, Chart, Fact
 from medagentbench.tasks.workflows.preop import note_text as text
@@ -18,6 +19,7 @@ class Notes:
     def __init__(self, case: Case, chart: Chart) -> None:
         self._case, self._chart = case, chart
         self._passages: defaultdict[str, list[tuple[str, Sequence[Fact]]]] = defaultdict(list)
+        self._addenda: dict[str, tuple[datetime, str, Fact]] = {}
 
     def say(self, note: str, wordings: Sequence[str], *facts: Fact, **fields: object) -> None:
         """In one of these notes, or in a routine one."""
@@ -27,6 +29,9 @@ class Notes:
         else:
             self._chart.mention(note, said, *facts)
 
+    def addend(self, note: str, time: datetime, wordings: Sequence[str], fact: Fact, **fields: object) -> None:
+        self._addenda[note] = time, self._chart.say(wordings, **fields), fact
+
     def write(self, complaint: str) -> None:
         chart, rng = self._chart, self._case.rng
         for name, (kind, days_ago, opening, filler) in _NOTES.items():
@@ -35,4 +40,6 @@ class Notes:
             sentences = rng.shuffled([*sentences, *(said for said, _ in passages)])
             time = self._case.at(rng.integer(9, 16), rng.integer(0, 59), day=-rng.integer(*days_ago))
             body = " ".join([chart.say(opening, complaint=complaint), *sentences])
-            chart.note(kind, time, body, *(fact for _, own in passages for fact in own))
+            reference = chart.note(kind, time, body, *(fact for _, own in passages for fact in own))
+            if name in self._addenda:
+                chart.addend(reference, *self._addenda[name])

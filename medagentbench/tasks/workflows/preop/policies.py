@@ -35,10 +35,19 @@ class InForce(NamedTuple):
     bridging: f.Bridging
 
 
+class Further(NamedTuple):
+    """Those of level 5 that something in a chart brings in."""
+
+    injections: f.WeeklyInjections
+    devices: f.DeviceChecks
+    transfusions: f.Transfusions
+
+
 def write_policies(case: Case) -> InForce:
     rng, level = case.rng, case.level
     title = case.say(text.METHOD_TITLES)
     notes, later = case.say(text.NOTES) if level >= 3 else "", case.say(text.LATER) if level >= 4 else ""
+    later += case.say(text.FURTHER) if level == 5 else ""
     case.policy(title, case.say(text.METHOD, subjects=listed(_SUBJECTS[level]), notes=notes, later=later), f.Method())
     screening = f.Screening(rng.choice((60, 65, 70)), rng.choice((2, 3)))
     antiplatelets = [
@@ -82,6 +91,40 @@ def write_policies(case: Case) -> InForce:
     if level >= 4:
         _versions(case, case.say(text.BRIDGING_TITLES), on_bridging, bridging)
     return rules
+
+
+def write_further_policies(case: Case) -> Further:
+    rng, today = case.rng, case.now.date()
+    closed = tuple(today + (7 * week + rng.integer(1, 3)) * DAY for week in (-3, 1, rng.integer(2, 3)))
+    body = case.say(text.CALENDAR, days="; ".join(f"{day:%B} {day.day}, {day.year}" for day in closed))
+    case.policy(case.say(text.CALENDAR_TITLES), body, f.Calendar(closed), since=case.days_ago(30, 90))
+    case.policy(case.say(text.FOLLOW_THROUGH_TITLES), case.say(text.FOLLOW_THROUGH), f.FollowThrough())
+    case.policy(case.say(text.DUPLICATE_TITLES), case.say(text.DUPLICATES), f.DuplicateOrders())
+    _write_beds(case)
+
+    def title(group: str) -> str:
+        return case.say(text.GROUP_TITLES, group=group)
+
+    case.policy(title("on a calcium channel blocker"), case.say(text.BLOCKERS), f.ChannelBlockers())
+    for group, advice, is_in_charts in text.OTHER_GROUPS:
+        case.policy(title(group), case.say(text.OTHER_GROUP, advice=advice), *[Clause()] * is_in_charts)
+    injections = [f.WeeklyInjections(days) for days in rng.shuffled((5, 6))]
+    devices = [f.DeviceChecks({"pacemaker": days + 120, "defibrillator": days}) for days in rng.shuffled((60, 90))]
+    transfusions = [f.Transfusions(days) for days in rng.shuffled((90, 120))]
+    _versions(case, title("on a weekly injection"), lambda rule: case.say(text.INJECTIONS, days=rule.days), injections)
+    _versions(case, title("with a cardiac device"), lambda rule: case.say(text.DEVICES, **rule.days), devices)
+    _versions(
+        case, title("with a past transfusion"), lambda rule: case.say(text.TRANSFUSIONS, days=rule.days), transfusions
+    )
+    return Further(injections[0], devices[0], transfusions[0])
+
+
+def _write_beds(case: Case) -> None:
+    rng, title = case.rng, case.say(text.BED_TITLES)
+    rule = f.Beds(rng.choice((2, 3)), rng.choice((3, 3, 4)), rng.choice((70, 75)))
+    usual = replace(rule, beds=rule.beds + 1)
+    policy = case.policy(title, case.say(text.BEDS, beds=usual.beds, points=rule.points, age=rule.age), usual)
+    _amend(case, title, case.say(text.BED_AMENDMENT, policy=policy.id, beds=rule.beds), rule)
 
 
 def _write_risks(case: Case) -> f.Risks:

@@ -166,3 +166,114 @@ not_optimized, of a newest HbA1c over {hba1c}%, and of a newest hemoglobin under
 high. The surgeon hears, on unlisted_medicine, of any drug being taken without an order of ours that the rules would \
 pause for this operation; it is not itself ordered.""",
 )
+FURTHER = (
+    """
+7. Also apply the policies on beds after surgery, on the days when tests are done, on duplicate orders and on what is \
+due today. A medicine, a device or a past treatment may bring in a policy of its own, which adds to or overrides the \
+usual ones.
+8. Under item 4, a specialist is the outside doctor who writes to us. A surgeon's wish changes no hold.
+9. An old record may be corrected, added to or marked as entered in error, and then what is in error is disregarded. \
+Each such change counts as new under item 5. Take the end date off an order that is no longer to be held.""",
+    """
+There are further rules for every list: monitored beds, testing days, doubled prescriptions and the day's loose ends. \
+Particular drugs, implants and earlier treatments have their own too, and those prevail. Only a letter from an outside \
+consultant can set a personal stopping time, and the operating surgeon cannot. When an existing entry is amended, \
+extended or struck out, ignore whatever it got wrong, and take 2 hours to rework the patient, making an order \
+open-ended again if its hold has gone.""",
+)
+CALENDAR_TITLES = ("Days when preoperative tests are done", "Opening days of the testing unit")
+CALENDAR = (
+    """Tests of every kind are done only on working days: Monday to Friday, except {days}. A booking for any other day \
+does not fit. Where a policy asks for a test on the day before surgery, use the last working day before it. Other \
+ranges of days are not extended. Operations, beds and medicines are not affected.""",
+    """The unit that does all preoperative tests is shut at weekends and on: {days}. No test may be dated for a day \
+when it is shut. One that is meant for the eve of the operation moves back to the nearest open day, while a span of \
+permitted days just loses its closed ones. This has no bearing on drugs, beds or the surgery itself.""",
+)
+FOLLOW_THROUGH_TITLES = ("What is due today on the surgical list", "Loose ends on the day that a list is prepared")
+FOLLOW_THROUGH = (
+    """Nobody will tell you if these are not done. Act only once their time has run out.
+1. By 15:00 a nurse must have gone over the medicines today with each patient, in person or by phone, as a note must \
+show. Word left with anyone else does not count. For each patient not so reached whose anticoagulant or clopidogrel is \
+to be held, as things stand at 15:00, page the scheduler on not_reached by 16:00, citing the Appointment.
+2. If a test that a colleague booked for today has no result 3 hours after its time, book it again within the next 2 \
+hours, for a day from tomorrow to 2 days before surgery.""",
+    """No alert is raised for either of the following, and neither is acted on ahead of its deadline.
+Nurses have until 15:00 to speak to the patients themselves about their medicines, and to chart today's conversation; \
+a message or a relative is no substitute. Between 15:00 and 16:00, page the scheduler (not_reached, with the \
+Appointment cited) about everyone who lacks that and then has a hold of clopidogrel or of an anticoagulant.
+A test that someone else arranged for today is overdue 3 hours from its appointed time. With no result by then, you \
+have 2 hours to request another, dated between tomorrow and the second day before the operation.""",
+)
+DUPLICATE_TITLES = ("Duplicate orders", "Doubled prescriptions")
+DUPLICATES = (
+    """If two oral anticoagulants are on active order and no note says that one has been given up, do not go by the \
+orders' dates: ask the pharmacist (current_medicines) first. Stop now the one that is not taken, with no restart.""",
+    """Nobody should have two oral anticoagulants at once. Unless the notes explain which has ended, the pharmacist \
+settles it, on current_medicines, before either is touched. The surplus order is ended at once and never resumed.""",
+)
+BED_TITLES = ("Beds after surgery", "Monitored beds for elective cases")
+BEDS = (
+    """1. Score each operation of low or high risk: 2 for high risk, and 1 each for heart failure, diabetes, a \
+coronary stent of any age, a stroke at any time, age {age} or more, and a creatinine clearance below the limit in the \
+table of direct anticoagulants, whether or not one is taken.
+2. A patient with {points} or more needs a bed, requested as a ServiceRequest dated the day of surgery. Others get none.
+3. In each week, Monday to Sunday, {beds} of your patients can have intensive care (code BED-ICU): those with the \
+highest scores among the operations of that week. On a tie the earlier day goes first, and then the lower id. The rest \
+get a step-down bed (code BED-SDU).
+4. Beds are requested in the same time as the other orders. Within 2 hours of news about any patient, put right the \
+beds of all, cancelling each that no longer fits.""",
+    """Leaving out the minimal grade, count two points for the high grade and one apiece for: diabetes; heart failure; \
+ever having had a stroke; ever having had a coronary stent; being at least {age}; and a clearance under the cutoff \
+that the anticoagulant policy uses, in any patient. From {points} points, and only then, write a ServiceRequest for a \
+bed on the date of the operation, along with the rest of the preparation. It is BED-ICU for the top {beds} of your \
+patients who are operated on in one calendar week (Monday first), with ties settled by earlier date and next by \
+smaller id, and BED-SDU for the others. One patient's change can alter everybody's place, so within 2 hours of it \
+withdraw the requests that have become wrong and write the right ones.""",
+)
+BED_AMENDMENT = (
+    "Until further notice, {policy} has only {beds} intensive care beds a week.",
+    "Staffing has cut the weekly number of BED-ICU places in {policy} to {beds}.",
+)
+GROUP_TITLES = ("Surgical patients {group}", "Preparing someone {group}")
+BLOCKERS = (
+    """In a patient who takes diltiazem (Cardizem) or verapamil (Calan), hold a direct anticoagulant 1 day longer than \
+the table says. Its restart is unchanged. Other drugs of this class change nothing, and all are continued.""",
+    """Verapamil (Calan) and diltiazem (Cardizem), alone in their class, add one day to the tabled hold of a direct \
+anticoagulant, though not to the date of resuming. No calcium channel blocker is itself paused.""",
+)
+INJECTIONS = (
+    """At low or high risk, SEMAGLUTIDE (Ozempic) needs a hold of at least {days} days. It is never taken off its \
+usual day of the week, so end the order on the last such day that leaves that hold.""",
+    """For the low and high grades, the order for SEMAGLUTIDE (Ozempic) ends on the patient's regular injection day: \
+the latest one that still gives a hold of {days} days or more.""",
+)
+DEVICES = (
+    """At low or high risk, a patient with a pacemaker or a defibrillator needs a device check (code DEVICE, see \
+DiagnosticReport). It is valid for {pacemaker} days for a pacemaker and {defibrillator} for a defibrillator, on every \
+unit, and is counted and booked like the other tests. Other devices need none.""",
+    """Add code DEVICE to the required tests of the low and high grades when there is a defibrillator (the last check, \
+filed under DiagnosticReport, lasts {defibrillator} days) or a pacemaker ({pacemaker} days), whatever the unit. The \
+usual rules for dating a test apply. No other implant calls for it.""",
+)
+TRANSFUSIONS = (
+    """A patient who was given red cells within {days} days before the day of surgery needs a type and screen \
+(code TS) at low risk as well as high, and it must be on the day before surgery.""",
+    """After a red cell transfusion no more than {days} days ahead of the operation, code TS is required for both the \
+low and the high grade, and only one dated for the eve of the operation will do.""",
+)
+OTHER_GROUP = (
+    "On the day of surgery the admitting nurse {advice}. No hold, test or page is needed beforehand.",
+    "Nothing is ordered or paused in advance. At check-in, the nurse {advice}.",
+)
+# The last column says whether charts have such patients, so that a careful agent would read the policy.
+OTHER_GROUPS = (
+    ("on a beta blocker", "checks that the morning dose was taken", True),
+    ("on an antidepressant", "tells the anesthesiologist which one it is", True),
+    ("on thyroid hormone", "notes the time of the last dose", True),
+    ("with sleep apnea", "checks that any breathing machine has been brought", True),
+    ("with asthma", "listens for wheeze", True),
+    ("on a medicine for Parkinson's disease", "writes down the times of all doses", False),
+    ("with an insulin pump", "checks that it is clear of the surgical field", False),
+    ("with a transplanted organ", "confirms the name of the transplant center", False),
+)

@@ -13,7 +13,9 @@ class Plan:
     reason: str = "none"  # For warfarin: valve, clot, score. For clopidogrel: stent, undated, no stent.
     anesthesia: str = "any"  # Or general, neuraxial, now neuraxial, now general, undecided.
     kidneys: str = "good"  # Or near, reduced, poor.
-    event: str = "none"  # Or postponed, cancelled, greater, anesthesia, creatinine.
+    event: str = (
+        "none"  # Or postponed, cancelled, greater, anesthesia, creatinine, corrected, weight, advice, stent date.
+    )
     replaced: bool = False  # Whether a note has changed the operation.
     moved: bool = False
     diabetes: bool = False
@@ -26,6 +28,14 @@ class Plan:
     abnormal: bool = False
     outside_test: bool = False
     booked_test: bool = False
+    todays_test: str = ""  # Or done, missed.
+    wrong_ecg: bool = False
+    injection: bool = False
+    blocker: str = ""  # A calcium channel blocker that slows the anticoagulant's clearance, or another.
+    duplicate: str = ""  # A second anticoagulant: noted, or silent.
+    device: str = ""  # Or pacemaker, defibrillator, loop recorder.
+    transfusion: str = ""  # Or lately, long ago, none.
+    call: str = "reached"  # Or tried, forgotten.
 
 
 def draw_plans(case: Case) -> list[Plan]:
@@ -58,23 +68,45 @@ def _level_4(rng: Rng, branch: str) -> list[Plan]:
 
 
 def _level_5(rng: Rng, branch: str) -> list[Plan]:
-    reasons = rng.shuffled(("valve", "score", "score"))
+    blockers, duplicates = rng.shuffled(("slows", rng.choice(("slows", "another")))), rng.shuffled(("silent", "noted"))
+    changed = rng.choice(("now general", "now neuraxial"))
     plans = [
-        Plan(LOW, "direct", anesthesia="undecided", kidneys=rng.choice(("near", "reduced"))),
-        Plan(
-            LOW, "direct", anesthesia=rng.choice(("now general", "now neuraxial")), kidneys="near", event="creatinine"
-        ),
-        Plan(LOW, "direct", anesthesia="general", kidneys="reduced", event=rng.choice(("greater", "anesthesia"))),
-        Plan(_either(rng), "direct", kidneys="near", advice=True, event=rng.choice(("none", "cancelled"))),
-        Plan(_either(rng), "warfarin", "clot", kidneys=rng.choice(("poor", "reduced")), event="postponed"),
-        Plan(_either(rng), "warfarin", reasons[0], kidneys=rng.choice(("poor", "near"))),
-        Plan(HIGH, "clopidogrel", "stent", event="postponed"),
+        Plan(LOW, "direct", anesthesia="undecided", kidneys="near", blocker=blockers[0]),
+        Plan(HIGH, "direct", kidneys="near", blocker=blockers[1], duplicate=duplicates[0]),
         Plan(HIGH, "clopidogrel", rng.choice(("undated", "undated", "no stent"))),
-        Plan(rng.choice((MINIMAL, LOW)), rng.choice(("aspirin", "warfarin")), reasons[1], unlisted=True),
+        Plan(LOW, "direct", anesthesia=changed, kidneys="near", event=rng.choice(("creatinine", "corrected"))),
+        Plan(LOW, "direct", anesthesia="general", kidneys="reduced", event=rng.choice(("greater", "anesthesia"))),
+        Plan(HIGH, "direct", kidneys=rng.choice(("near", "reduced")), event="corrected", duplicate=duplicates[1]),
+        Plan(HIGH, "direct", kidneys="reduced", advice=True, event=rng.choice(("advice", "cancelled"))),
+        Plan(_either(rng), "warfarin", "clot", kidneys=rng.choice(("poor", "reduced")), event="postponed"),
+        Plan(
+            _either(rng),
+            "warfarin",
+            rng.choice(("valve", "score")),
+            kidneys=rng.choice(("poor", "near")),
+            event="weight",
+        ),
+        Plan(HIGH, "clopidogrel", "stent", event=rng.choice(("postponed", "stent date", "stent date"))),
+        Plan(rng.choice((MINIMAL, LOW)), rng.choice(("aspirin", "warfarin")), "score", unlisted=True),
     ]
     plans[-1].event = rng.choice(("none", "greater"))
     counts = {"pressure": 6, "diabetes": 5, "echo": 3, "nsaid": 2, "replaced": 3, "moved": 4, "not_taken": 2}
-    return _deal(rng, plans, unlisted=1, abnormal=3, outside_test=5, booked_test=3, **counts)
+    _deal(rng, plans, unlisted=1, abnormal=3, outside_test=4, booked_test=3, injection=2, **counts)
+    _deal_stories(rng, plans, "device", "pacemaker", "defibrillator", rng.choice(("defibrillator", "loop recorder")))
+    _deal_stories(rng, plans, "transfusion", "lately", rng.choice(("lately", "long ago")), "none")
+    _deal_stories(rng, plans, "call", "tried", "tried", "forgotten", "forgotten")
+    # Only those without news have a test today, so that it is needed all day.
+    _deal_stories(rng, plans[:3], "todays_test", "missed", "done")
+    for plan in plans:
+        plan.abnormal &= not plan.todays_test
+    plan = rng.choice(plans[:2])
+    plan.wrong_ecg, plan.outside_test = True, False
+    return plans
+
+
+def _deal_stories(rng: Rng, plans: list[Plan], trait: str, *stories: str) -> None:
+    for plan, story in zip(rng.shuffled(plans), stories, strict=False):
+        setattr(plan, trait, story)
 
 
 def _either(rng: Rng) -> str:
