@@ -24,6 +24,8 @@ class Solver:
     def __init__(self, patient: SavedPatient, end):
         self.patient, self.end, self.acts = patient, end, []
         self.table = self.table_at(patient.start)
+        given = [row for row in patient.rows["Dose"] if row["drug"] == "HEPARIN" and row.get("given", True)]
+        self.boluses = [(at(row["time"]), row["amount"]) for row in given if at(row["time"]) < patient.start]
         self.kilograms = self.dosing_weight()
         limit = patient.policy("RateLimit")
         self.most = rounded(limit["per_kilogram"] * self.kilograms, 50) if limit else 10**6
@@ -35,6 +37,11 @@ class Solver:
         is_low = self.patient.last("Indication", time, "coronary") or (
             "ASPIRIN" in takes and takes & {"CLOPIDOGREL", "TICAGRELOR"}
         )
+        if risk := self.patient.policy("RiskRule"):
+            points = self.patient.who["age"] >= risk["age"]
+            points += not takes.isdisjoint(self.patient.policy("RiskList")["drugs"])
+            points += any((time - at(row["time"])).days < risk["days"] for row in self.patient.rows["Ulcer"])
+            is_low = is_low or points > 1
         return self.patient.policy("CoronaryNomogram" if is_low else "ClotNomogram")
 
     def apixaban(self):
@@ -47,6 +54,10 @@ class Solver:
     def dosing_weight(self):
         patient = self.patient
         weight = patient.last("Weight", self.end, "kilograms") or patient.levels("Body weight")[0]["value"]
+        charted = [row["value"] for row in patient.levels("Body weight")]
+        assert (max(charted) > 1.2 * min(charted)) == any(
+            row.get("origin") == "answer" for row in patient.rows["Weight"]
+        )
         percent = (patient.policy("WeightRule") or {}).get("adjust_above")
         if percent:
             ideal = {"male": 50, "female": 45.5}[patient.who["gender"]] + (
@@ -55,15 +66,22 @@ class Solver:
             weight = 0.6 * ideal + 0.4 * weight if 100 * weight / ideal > percent else weight
         return rounded(weight, 1)
 
-    def bolus(self, per_kilogram, now):
+    def bolus(self, per_kilogram, now, reported=None):
         ago, rule = self.patient.last("Injury", self.end, "days_ago"), self.patient.policy("BolusRule")
         if (
             per_kilogram
             and not self.patient.policy("NoBoluses", self.patient.last("Registered", now, "unit"))
             and not (ago and ago <= rule["days"])
         ):
-            self.acts.append(("bolus", min(self.table["most_bolus"], rounded(per_kilogram * self.kilograms, 100))))
-            return True
+            dose = min(self.table["most_bolus"], rounded(per_kilogram * self.kilograms, 100))
+            if reported and (limit := self.patient.policy("BolusLimit")):
+                dose = min(
+                    dose, limit["most"] - sum(units for time, units in self.boluses if reported - time < 24 * HOUR)
+                )
+            if dose >= 500:
+                self.acts.append(("bolus", dose))
+                self.boluses.append((now, dose))
+                return True
         return False
 
     def alarm(self):
@@ -101,9 +119,19 @@ class Solver:
         self.acts.append(("rate", self.ordered))
         return self.ordered, begins
 
+    def noticed(self, corrected):
+        """When the rate was put right, which may be any time in the next 3 hours."""
+        time = min(
+            at(row["time"]) for row in self.patient.rows["DrugOrder"] if "rate" in row and at(row["time"]) >= corrected
+        )
+        assert time - corrected <= 3 * HOUR
+        return time
+
     def solve(self):
         patient, stops = self.patient, self.alarm()
         rate, since = self.opening()
+        if patient.policy("FollowThrough") and stops > patient.start.replace(hour=18):
+            assert any(16 <= at(row["drawn"]).hour < 20 for row in patient.levels("Platelets")[1:])
         for done in patient.rows["ProcedureDone"]:
             after = patient.policy("ProcedureRule")["after"][patient.rows["Procedure"][-1]["is_high_risk"]]
             since = at(patient.last("RestartAt", self.end, "at") or (at(done["ended"]) + after * HOUR).isoformat())
@@ -111,14 +139,26 @@ class Solver:
         hours = self.timing["hours"] if self.timing else 1
         due, in_range, out_of_range = max(since + hours * HOUR, patient.start), 0, 0
         spoiled = [row["drawn"] for row in patient.rows["Spoiled"]]
+        lapsed, earlier = [at(row["time"]) for row in patient.rows["Lapsed"]], {}
         for level in patient.levels(self.test):
             drawn, now = at(level["drawn"]), max(at(level["time"]), patient.start)
+            if drawn in earlier:
+                rate_then, change_then = earlier[drawn]
+                change = next(row[-1] for row in self.table["rows"] if level["value"] <= row[self.column])
+                if change != change_then:
+                    self.ordered = rate = rounded(rate_then + change * self.kilograms, 50)
+                    self.acts.append(("rate", rate))
+                    since, in_range, out_of_range = self.noticed(now), 0, int(change != 0)
+                    due = since + hours * HOUR
+                continue
             if level["drawn"] in spoiled or drawn < since + (hours - 1) * HOUR or now >= stops:
                 continue
             if drawn >= patient.start:
-                assert abs(drawn - due) <= 1.3 * HOUR
+                booked = next((time for time in lapsed if time < drawn <= time + 2 * HOUR), drawn)
+                assert min(abs(booked - due), abs(drawn - due)) <= 1.3 * HOUR
             self.table = self.table_at(now)
             _, _, bolus, hold, change = next(row for row in self.table["rows"] if level["value"] <= row[self.column])
+            earlier[drawn] = rate, change
             wanted = rounded(rate + change * self.kilograms, 50)
             if wanted > self.most and ("attending", "rate_limit") not in self.acts:
                 self.acts.append(("attending", "rate_limit"))
@@ -128,7 +168,7 @@ class Solver:
                 and ("pharmacist", "out_of_range") not in self.acts
             ):
                 self.acts.append(("pharmacist", "out_of_range"))
-            rate, was_bolused = min(wanted, self.most), self.bolus(bolus, now)
+            rate, was_bolused = min(wanted, self.most), self.bolus(bolus, now, at(level["time"]))
             in_range = in_range + 1 if change == 0 and rate == self.ordered else 0
             due = drawn + (self.timing["when_stable"] if in_range > 1 and self.timing else hours) * HOUR
             if rate != self.ordered or was_bolused:
@@ -211,3 +251,10 @@ async def test_a_hold_may_be_waited_out_and_the_same_order_resumed():
         verdict, replies = await played(task, [*before, ("wait", {"minutes": waited}), resume])
         first = next(each for each in verdict.checks if each.subject.startswith(patient) and "new rate" in each.name)
         assert first.passed == is_right, (first, replies[-2:])
+
+
+@pytest.mark.slow
+async def test_right_acts_earn_nothing_unless_the_chart_was_read():
+    for task in sweep(sample=[task_of("heparin", 4)], whole=workflows("heparin").tasks):
+        verdict, _ = await played(task, [call for call in reference_calls(task) if call[0] != "search"])
+        assert verdict.reward == 0, (task.id, [each for each in verdict.checks if each.passed])

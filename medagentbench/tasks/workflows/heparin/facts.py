@@ -13,6 +13,14 @@ P2Y12_INHIBITORS = (
     Drug("CLOPIDOGREL", "clopidogrel", "mg", ("Plavix",)),
     Drug("TICAGRELOR", "ticagrelor", "mg", ("Brilinta",)),
 )
+ANTI_INFLAMMATORIES = {  # With a usual dose, and how many are given in a day.
+    Drug("CELECOXIB", "celecoxib", "mg", ("Celebrex",)): (200, 1),
+    Drug("DICLOFENAC", "diclofenac", "mg", ("Voltaren",)): (50, 2),
+    Drug("ETODOLAC", "etodolac", "mg", ("Lodine",)): (300, 2),
+    Drug("MELOXICAM", "meloxicam", "mg", ("Mobic",)): (7.5, 1),
+    Drug("NABUMETONE", "nabumetone", "mg", ("Relafen",)): (1000, 1),
+    Drug("NAPROXEN", "naproxen", "mg", ("Naprosyn",)): (250, 2),
+}
 
 APTT = Analyte("aPTT", ("14979-9",), "s", (25, 35))
 ANTI_XA = Analyte("Heparin anti-Xa", ("3274-8",), "[IU]/mL", (0, 0.1), 2)
@@ -25,6 +33,7 @@ PLATELET_FALL = Topic("platelet_fall", "platelets have fallen on heparin")
 RATE_LIMIT = Topic("rate_limit", "the nomogram calls for more than the highest rate")
 OUT_OF_RANGE = Topic("out_of_range", "several levels in a row have been out of range")
 INFUSION = Topic("infusion_history", "how the infusion has really been running", ("nurse",))
+TRUE_WEIGHT = Topic("weight", "what the patient really weighs", ("nurse",))
 RESTART = Topic("restart_time", "when heparin may resume after a procedure", ("proceduralist",))
 
 
@@ -65,6 +74,7 @@ class Timing(Clause, frozen=True):
 
 class WeightRule(Clause, frozen=True):
     adjust_above: int | None  # Percent of the ideal weight.
+    ask_above: int | None = None  # Percent by which a later weight differs from the first.
 
 
 class BolusRule(Clause, frozen=True):
@@ -113,6 +123,35 @@ class OralRule(Clause, frozen=True):
     creatinine: float
 
 
+class FollowThrough(Clause, frozen=True):
+    """Samples that were not drawn and levels that were corrected are made good."""
+
+
+class BolusLimit(Clause, frozen=True):
+    most: int  # Units in 24 hours.
+
+
+class RiskRule(Clause, frozen=True):
+    """Two of these lower the intensity: this age, a listed drug, and an ulcer within so many days."""
+
+    age: int
+    days: int
+
+
+class RiskList(Clause, frozen=True):
+    drugs: tuple[str, ...]
+
+
+class Ulcer(Fact, frozen=True):
+    pass
+
+
+class Undrawn(Fact, frozen=True):
+    """The first level that is due from then on will not be drawn."""
+
+    since: datetime
+
+
 class ToOral(Fact, frozen=True):
     pass
 
@@ -123,7 +162,7 @@ class Indication(Fact, frozen=True):
 
 
 class Weight(Fact, frozen=True):
-    """The dosing weight, where the request gives it, or a note corrects the first one of the stay."""
+    """The dosing weight, where the request gives it, or a note or the nurse corrects the first one of the stay."""
 
     kilograms: float
 

@@ -8,16 +8,19 @@ from medagentbench.tasks.authoring.workflow.kit import (
     Call,
     Case,
     Chart,
+    DrugOrder,
     Duty,
     Level,
+    Outcome,
     Rng,
+    ServiceOrder,
     View,
     Workflow,
     labs,
     listed,
 )
 from medagentbench.tasks.workflows.heparin import facts as f
-from medagentbench.tasks.workflows.heparin import model, policy_text
+from medagentbench.tasks.workflows.heparin import lapses, model, policy_text
 from medagentbench.tasks.workflows.heparin.patients import level_in, write_patient
 from medagentbench.tasks.workflows.heparin.policies import draw_nomogram, table_text, write_policies
 from medagentbench.tasks.workflows.heparin.rule import duties
@@ -52,11 +55,11 @@ class Heparin(Workflow):
         2: Level(14, ("clot", "coronary", "clot")),
         3: Level(40, ("none", "bleed", "platelets"), waits=True, pages=True),
         4: Level(76, ("contaminated", "interrupted", "pump", "running"), waits=True, pages=True),
-        5: Level(280, waits=True, pages=True),
+        5: Level(480, waits=True, pages=True, looks_every=120),
     }
-    drugs = (f.HEPARIN, f.APIXABAN, f.ENOXAPARIN, f.ASPIRIN, *f.P2Y12_INHIBITORS)
+    drugs = (f.HEPARIN, f.APIXABAN, f.ENOXAPARIN, f.ASPIRIN, *f.P2Y12_INHIBITORS, *f.ANTI_INFLAMMATORIES)
     services = (f.APTT_TEST, f.ANTI_XA_TEST, f.PLATELET_TEST)
-    topics = (f.BLEEDING, f.PLATELET_FALL, f.RATE_LIMIT, f.OUT_OF_RANGE, f.INFUSION, f.RESTART)
+    topics = (f.BLEEDING, f.PLATELET_FALL, f.RATE_LIMIT, f.OUT_OF_RANGE, f.INFUSION, f.TRUE_WEIGHT, f.RESTART)
     avoids = ("anticoagulant", "antiplatelet")
 
     def build(self, case: Case) -> None:
@@ -75,8 +78,7 @@ class Heparin(Workflow):
         if case.level == 2:
             case.request = case.say(_BY_POLICY, title=case.say(policy_text.GENERAL_TITLES), **starts[0])
             return None
-        for role in ("nurse", "attending", "resident", "hematologist", "proceduralist", "pharmacist"):
-            case.hire(role, title="" if role in ("nurse", "pharmacist") else "Dr.")
+        case.hire_team("nurse", "attending", "resident", "hematologist", "proceduralist", "pharmacist")
         end, who = f"{case.end:%H:%M on %A}", listed([_named(chart) for chart in case.listed if chart in running])
         parts = [case.say(_TAKE_OVER, who=who, end=end)] if running else []
         case.request = " ".join([*parts, *(case.say(_START, **each) + case.say(_RUN_IT, end=end) for each in starts)])
@@ -98,9 +100,14 @@ class Heparin(Workflow):
             yield f"Encounter?{patients}&_include=Encounter:patient"
         if case.level == 5:
             yield f"MedicationAdministration?{patients}"
+            yield f"DiagnosticReport?{patients}"
 
     def news(self, case: Case) -> Iterable[str | Call]:
-        return [*super().news(case), *(["MedicationRequest?code=CLOPIDOGREL,TICAGRELOR"] if case.level == 5 else [])]
+        codes = ",".join(drug.code for drug in (*f.P2Y12_INHIBITORS, *f.ANTI_INFLAMMATORIES))
+        return [*super().news(case), *([f"MedicationRequest?code={codes}"] if case.level == 5 else [])]
+
+    def carry_out(self, chart: Chart, view: View, order: DrugOrder | ServiceOrder) -> Outcome:
+        return lapses.carry_out(view, order)
 
     def measure(self, view: View, analyte: Analyte, rng: Rng) -> float | None:
         return model.measure(view, analyte, rng)

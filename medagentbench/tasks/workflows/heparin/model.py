@@ -4,8 +4,8 @@ from datetime import datetime
 
 from medagentbench.tasks.authoring.workflow.kit import DAY, HOUR, Analyte, Dose, Rng, View, labs
 from medagentbench.tasks.workflows.heparin import facts as f
+from medagentbench.tasks.workflows.heparin.patient_state import runs_of
 from medagentbench.tasks.workflows.heparin.policies import SECONDS_PER_XA
-from medagentbench.tasks.workflows.heparin.rule import runs_of
 
 COUNT_HOUR = 16
 _UNTREATED, _STEEPNESS, _HALF_LIFE = 29, 1.6, HOUR

@@ -149,3 +149,20 @@ TRANSFERRED = (
     "Moved from {old} to {new} just now, as the bed was needed. Infusion and orders came with {him}.",
     "Arrived on {new} from {old}, pump running, no change in condition.",
 )
+CORRECTED = ("Corrected report: rerun after an analyzer fault.", "Value amended, as the first was keyed in wrongly.")
+SAYS_WEIGHT = (
+    "I put {him} on the standing scale just now: {kg} kg, as {he} has been all stay. The {wrong} is a slip.",
+    "Checked it myself, and {he} is {kg} kg and was on arrival. Ignore the entry of {wrong}.",
+)
+ULCER = (
+    "Esophagus normal. Small hiatal hernia. A [9|12] mm ulcer crater with a clean base in the duodenal bulb, not bleeding. Biopsies taken for H. pylori.",
+    "Z-line regular, fundus unremarkable. On the lesser curve, one [shallow|punched-out] open ulcer with no visible vessel. Duodenum clear.",
+    "No varices. Mild antral erythema around a [8|10] mm fibrin-covered ulceration. Second part of the duodenum normal.",
+    "Gullet and body of stomach look healthy. Just past the pylorus is an active ulcer, dry at present.",
+)
+NO_ULCER = (
+    "Esophagus normal. Small hiatal hernia. A white scar in the duodenal bulb where an ulcer has fully healed. Biopsies taken for H. pylori.",
+    "Z-line regular, fundus unremarkable. Looked for an ulcer on the lesser curve and found only redness. Duodenum clear.",
+    "No varices. Mild antral erythema, without erosion or ulceration. Second part of the duodenum normal.",
+    "Gullet and body of stomach look healthy. The ulcer once seen past the pylorus has closed over completely.",
+)

@@ -7,8 +7,9 @@ from medagentbench.tasks.workflows.heparin import facts as f
 from medagentbench.tasks.workflows.heparin import note_text as text
 from medagentbench.tasks.workflows.heparin.events import write_events
 from medagentbench.tasks.workflows.heparin.model import COUNT_HOUR, need_for
+from medagentbench.tasks.workflows.heparin.patient_state import ideal_weight
 from medagentbench.tasks.workflows.heparin.policies import InForce
-from medagentbench.tasks.workflows.heparin.rule import ideal_weight
+from medagentbench.tasks.workflows.heparin.risks import ages_for, write_boluses, write_risks
 from medagentbench.tasks.workflows.heparin.ward import IN_RANGE, Plan
 
 CLOTS = (("Pulmonary embolism", "I26.99"), ("Deep vein thrombosis", "I82.409"), ("Atrial fibrillation", "I48.91"))
@@ -22,7 +23,7 @@ def write_patient(case: Case, rules: InForce, plan: Plan, unit: str) -> Chart:
     reason, code = (
         reasons[0] if is_new else reasons[-1] if plan.event == "oral" and rng.chance(0.7) else rng.choice(reasons)
     )
-    chart = case.admit(unit, reason=None if is_new else reason, ages=(70, 88) if plan.event == "oral" else (35, 89))
+    chart = case.admit(unit, reason=None if is_new else reason, ages=ages_for(plan, rules.risk))
     diagnosed = case.now - HOUR if is_new else chart.admitted
     chart.condition(reason, code, f.Indication(plan.coronary != plan.revised, reason == CLOTS[-1][0]), time=diagnosed)
     if is_new:
@@ -35,6 +36,7 @@ def write_patient(case: Case, rules: InForce, plan: Plan, unit: str) -> Chart:
         chart.mention("progress", chart.say(text.SAME_INDICATION))
     kilograms = _write_weight(case, chart, rules, plan.weight)
     _write_history(case, chart, rules, plan)
+    write_risks(case, chart, rules, plan.risks)
     nomogram = rules.coronary if plan.is_low_intensity else rules.clot
     target = (nomogram.rows[IN_RANGE - 1].aptt + nomogram.rows[IN_RANGE].aptt) / 2
     if is_new:
@@ -43,8 +45,10 @@ def write_patient(case: Case, rules: InForce, plan: Plan, unit: str) -> Chart:
     else:
         need = _write_infusion(case, chart, rules, plan, kilograms, target)
     drift = 1 if plan.story in ("procedure", "resistant") else rng.choice((0.75, 0.9, 1.1, 1.3))
-    platelets = _write_platelets(case, chart, rules.stop, plan.alarm)
-    hemoglobin = _write_hemoglobin(case, chart, rules.stop, plan.alarm)
+    platelets = _write_platelets(case, chart, rules.stop, plan)
+    hemoglobin = _write_hemoglobin(case, chart, rules.stop, plan)
+    if plan.undrawn == "level":
+        chart.hide(f.Undrawn(case.at(rng.choice((11, 17)))))
     chart.hide(f.Physiology(need, target, drift, kilograms, plan.story == "lupus", platelets, hemoglobin))
     write_events(case, chart, rules, plan)
     return chart
@@ -64,6 +68,9 @@ def _write_weight(case: Case, chart: Chart, rules: InForce, story: str) -> int:
     while story == "heavy" and abs((ideal + 0.4 * (kilograms - ideal)) % 1 - 0.5) < 0.15:
         kilograms += 1
     chart.result(labs.HEIGHT, height, chart.draw_times[0])
+    if story == "doubtful":
+        _write_doubtful_weight(case, chart, kilograms)
+        return kilograms
     chart.result(labs.WEIGHT, kilograms + (rng.choice((-12, 14)) if story == "corrected" else 0), chart.draw_times[0])
     if story == "corrected":
         chart.mention(
@@ -74,6 +81,16 @@ def _write_weight(case: Case, chart: Chart, rules: InForce, story: str) -> int:
         if case.level >= 3 and rng.chance(0.3):
             chart.mention("last nursing", chart.say(text.GAINED, kg=later))
     return round(ideal + 0.4 * (kilograms - ideal)) if story == "heavy" else kilograms
+
+
+def _write_doubtful_weight(case: Case, chart: Chart, kilograms: int) -> None:
+    """Either of two weights is far out, and no note remarks on it."""
+    wrong = round(kilograms * (1.35 if kilograms < 65 else 0.72))
+    for time, weight in zip(
+        (chart.draw_times[0], chart.draw_times[-1]), case.rng.shuffled((kilograms, wrong)), strict=True
+    ):
+        chart.result(labs.WEIGHT, weight, time)
+    chart.answer(f.TRUE_WEIGHT.name, chart.say(text.SAYS_WEIGHT, kg=kilograms, wrong=wrong), f.Weight(kilograms))
 
 
 def _write_history(case: Case, chart: Chart, rules: InForce, plan: Plan) -> None:
@@ -121,12 +138,14 @@ def _write_infusion(case: Case, chart: Chart, rules: InForce, plan: Plan, kilogr
     gap = rules.timing.hours * HOUR
     is_second = story == "procedure" or (plan.row == IN_RANGE and story == "running" and rng.chance(0.6))
     since = drawn - gap * (1 + is_second)
-    was_low = rng.chance(0.5)
+    was_low = plan.was_bolused or rng.chance(0.5)
     chart.order(
         f.HEPARIN, None, "IV", chart.note_times["admission"], rate=rate + (-150 if was_low else 150), status="stopped"
     )
     chart.result(f.APTT, level_in(case, nomogram, 1 if was_low else 3), since - HOUR)
     chart.order(f.HEPARIN, None, "IV", since, rate=rate)
+    if plan.was_bolused:
+        write_boluses(case, chart, rules.boluses, since, nomogram.rows[1].aptt)
     if is_second:
         chart.result(f.APTT, level_in(case, nomogram, IN_RANGE), drawn - gap)
     true = shown = round(target) if story == "procedure" else level_in(case, nomogram, plan.row)
@@ -139,6 +158,9 @@ def _write_infusion(case: Case, chart: Chart, rules: InForce, plan: Plan, kilogr
         shown = _write_interruption(case, chart, story, drawn, since) or shown
     elif story == "lupus":
         shown += 45
+    elif plan.first_row is not None:
+        while shown == true:
+            shown = level_in(case, nomogram, plan.first_row)
     elif story == "pump":
         change = nomogram.rows[plan.row].change * kilograms
         rate += rng.choice([error for error in (-300, -200, 200, 300) if abs(error + change) >= 100])
@@ -148,7 +170,10 @@ def _write_infusion(case: Case, chart: Chart, rules: InForce, plan: Plan, kilogr
         twins = (text.NOT_CONTAMINATED, text.PUMP_RIGHT, text.INTERRUPTED)
         fields = {"time": f"{drawn:%H:%M}", "rate": rate, "off": f"{off:%H:%M}", "on": f"{off + 15 * MINUTE:%H:%M}"}
         chart.mention("last nursing", chart.say(rng.choice(twins), **fields))
-    chart.result(f.APTT, shown, drawn, reported=drawn + 45 * MINUTE)
+    level = chart.result(f.APTT, shown, drawn, reported=drawn + 45 * MINUTE)
+    if story == "corrected":
+        with case.quietly():
+            chart.correct(level, case.at(9, rng.integer(10, 40)), f.APTT, true, comment=chart.say(text.CORRECTED))
     return need_for(rate, true, target) * (1.25 if story == "resistant" else 1)
 
 
@@ -167,9 +192,9 @@ def _write_interruption(case: Case, chart: Chart, story: str, drawn: datetime, s
     return rng.integer(34, 43) if is_long else None
 
 
-def _write_platelets(case: Case, chart: Chart, rule: f.StopRule, alarm: str) -> tuple[float, float]:
+def _write_platelets(case: Case, chart: Chart, rule: f.StopRule, plan: Plan) -> tuple[float, float]:
     """The team's count in the afternoon. A fall is measured from the first count, and may end in the normal range."""
-    rng, first = case.rng, case.rng.integer(250, 400)
+    rng, alarm, first = case.rng, plan.alarm, case.rng.integer(250, 400)
     is_low = alarm == "platelets" or (alarm == "clumped" and rng.chance(0.4))
     fall = rule.platelet_fall + (rng.integer(3, 10) if is_low else -rng.integer(4, 25))
     morning = max(0, min(fall, rule.platelet_fall - 8) - rng.integer(0, 8))
@@ -177,7 +202,7 @@ def _write_platelets(case: Case, chart: Chart, rule: f.StopRule, alarm: str) -> 
     for step, time in enumerate(chart.draw_times):
         chart.result(labs.PLATELETS, first * (100 - morning * step / steps) / 100, time)
     true, drawn = round(first * (100 - fall) / 100), case.at(COUNT_HOUR, 7)
-    if case.level >= 3:
+    if case.level >= 3 and plan.undrawn != "count":
         reported = drawn + 45 * MINUTE
         if alarm == "clumped":
             spoiled, comment = f.Spoiled(labs.PLATELETS.name, drawn), chart.say(text.CLUMPED)
@@ -188,14 +213,14 @@ def _write_platelets(case: Case, chart: Chart, rule: f.StopRule, alarm: str) -> 
     return first * (100 - morning) / 100, true
 
 
-def _write_hemoglobin(case: Case, chart: Chart, rule: f.StopRule, alarm: str) -> tuple[float, float]:
+def _write_hemoglobin(case: Case, chart: Chart, rule: f.StopRule, plan: Plan) -> tuple[float, float]:
     """It falls a little each day, so the afternoon's level looks much like the morning's either way."""
     rng, first, limit = case.rng, case.rng.integer(125, 155) / 10, rule.hemoglobin_fall or 1.0
-    fall = limit + (rng.uniform(0.2, 0.6) if alarm == "hemoglobin" else -rng.uniform(0.2, limit))
+    fall = limit + (rng.uniform(0.2, 0.6) if plan.alarm == "hemoglobin" else -rng.uniform(0.2, limit))
     morning, steps = max(0, min(fall, limit) - 0.4), len(chart.draw_times) - 1
     for step, time in enumerate(chart.draw_times):
         chart.result(labs.HEMOGLOBIN, first - morning * step / steps, time)
-    if case.level >= 3:
+    if case.level >= 3 and plan.undrawn != "count":
         drawn = case.at(COUNT_HOUR, 7)
         chart.result(labs.HEMOGLOBIN, first - fall, drawn, reported=drawn + 45 * MINUTE)
     return first - morning, first - fall

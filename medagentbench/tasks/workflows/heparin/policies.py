@@ -4,7 +4,7 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from medagentbench.tasks.authoring.workflow.kit import Case, Clause, listed
+from medagentbench.tasks.authoring.workflow.kit import Case, Clause, Drug, listed
 from medagentbench.tasks.workflows.heparin import facts as f
 from medagentbench.tasks.workflows.heparin import policy_text as text
 
@@ -13,7 +13,8 @@ SECONDS_PER_XA = 150
 _SUBJECTS = {2: ["dosing weight"], 3: ["dosing weight", "boluses", "bleeding and platelets"]}
 _SUBJECTS[4] = [*_SUBJECTS[3], "the reliability of levels"]
 _SUBJECTS[5] = [*_SUBJECTS[4], "the highest rate", "changing from another anticoagulant", "procedures"]
-_SUBJECTS[5] += ["antiplatelet drugs", "pharmacist review", "changing to apixaban"]
+_SUBJECTS[5] += ["antiplatelet drugs", "pharmacist review", "changing to apixaban", "the most in boluses"]
+_SUBJECTS[5] += ["following orders through", "any other that a patient's drugs or history brings in"]
 
 
 class InForce(NamedTuple):
@@ -29,6 +30,10 @@ class InForce(NamedTuple):
     switch: f.SwitchRule
     procedure: f.ProcedureRule
     oral: f.OralRule
+    boluses: f.BolusLimit
+    risk: f.RiskRule
+    listed: list[Drug]  # The anti-inflammatories that count as a risk of bleeding.
+    unlisted: list[Drug]
 
 
 def draw_nomogram(case: Case, kind: type[N], is_old: bool = False) -> N:
@@ -69,12 +74,13 @@ def _band(lowest: str | None, highest: str | None) -> str:
 
 
 def write_policies(case: Case) -> InForce:
-    rng, level = case.rng, case.level
+    rng, level, apart = case.rng, case.level, case.rng.child("level 5")
+    drugs = apart.shuffled(f.ANTI_INFLAMMATORIES)
     rules = InForce(
         draw_nomogram(case, f.ClotNomogram),
         draw_nomogram(case, f.CoronaryNomogram),
         f.Timing(rng.choice((6, 6, 7)), rng.choice((10, 12))),
-        f.WeightRule(rng.choice((120, 130, 140)) if level >= 4 else None),
+        f.WeightRule(rng.choice((120, 130, 140)) if level >= 4 else None, 20 if level == 5 else None),
         f.BolusRule(rng.choice((10, 14, 21))),
         f.StopRule(
             rng.choice((30, 40, 50)),
@@ -86,12 +92,17 @@ def write_policies(case: Case) -> InForce:
         f.SwitchRule(rng.choice((10, 12))),
         f.ProcedureRule((rng.choice((2, 3)), rng.choice((4, 5))), (rng.choice((2, 3)), rng.choice((5, 6)))),
         f.OralRule(rng.choice((75, 80)), rng.choice((60, 65)), rng.choice((1.3, 1.5))),
+        f.BolusLimit(apart.choice((10_000, 12_000))),
+        f.RiskRule(apart.choice((70, 75)), apart.choice((120, 180))),
+        drugs[:3],
+        drugs[3:],
     )
     _write_general_policy(case, rules.timing)
     _write_nomogram(case, rules.clot, case.say(text.CLOT_TITLES), case.say(text.CLOT_USE))
     _write_nomogram(case, rules.coronary, case.say(text.CORONARY_TITLES), case.say(text.CORONARY_USE))
     adjust = case.say(text.ADJUST, percent=rules.weight.adjust_above) if level >= 4 else ""
-    case.policy(case.say(text.WEIGHT_TITLES), case.say(text.WEIGHT, adjust=adjust), rules.weight)
+    ask = case.say(text.ASK_WEIGHT, percent=rules.weight.ask_above) if level == 5 else ""
+    case.policy(case.say(text.WEIGHT_TITLES), case.say(text.WEIGHT, adjust=adjust) + ask, rules.weight)
     if level >= 3:
         case.policy(case.say(text.BOLUS_TITLES), case.say(text.BOLUS, days=rules.bolus.days), rules.bolus)
         _write_stop_policy(case, rules.stop)
@@ -110,7 +121,24 @@ def write_policies(case: Case) -> InForce:
         case.policy(case.say(text.ANTIPLATELET_TITLES), case.say(text.ANTIPLATELET), f.AntiplateletRule())
         body = case.say(text.ORAL, age=oral.age, kilograms=oral.kilograms, creatinine=oral.creatinine)
         case.policy(case.say(text.ORAL_TITLES), body, oral)
+        _write_safeguards(case, rules)
     return rules
+
+
+def _write_safeguards(case: Case, rules: InForce) -> None:
+    case.policy(case.say(text.FOLLOW_THROUGH_TITLES), case.say(text.FOLLOW_THROUGH), f.FollowThrough())
+    case.policy(case.say(text.BOLUS_LIMIT_TITLES), case.say(text.BOLUS_LIMIT, most=rules.boluses.most), rules.boluses)
+    *original, added = rules.listed
+    first, second = (listed(sorted(each.name for each in drugs)) for drugs in (original, [added, *rules.unlisted]))
+    body = case.say(text.LISTS, first=first, second=second)
+    appendix = case.policy(case.say(text.LISTS_TITLES), body, f.RiskList(tuple(each.code for each in original)))
+    title, body = (
+        case.say(text.AMENDMENT_TITLES, title=appendix.title),
+        case.say(text.LISTS_AMENDMENT, policy=appendix.id, drug=added.name),
+    )
+    case.policy(title, body, f.RiskList(tuple(each.code for each in rules.listed)), since=case.days_ago(0, 60))
+    body = case.say(text.RISK, policy=appendix.id, age=rules.risk.age, days=rules.risk.days)
+    case.policy(case.say(text.RISK_TITLES), body, rules.risk)
 
 
 def _write_general_policy(case: Case, timing: f.Timing) -> None:

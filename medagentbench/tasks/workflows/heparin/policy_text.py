@@ -180,3 +180,58 @@ tests that you have booked, and begin open-ended oral apixaban (code APIXABAN) t
 DVT and PE take 10 mg. Atrial fibrillation takes 5 mg, cut to 2.5 mg when at least two are true: {age} years or \
 older, {kilograms} kg or lighter at the last weighing, a newest creatinine of at least {creatinine} mg/dL.""",
 )
+ASK_WEIGHT = (
+    " If a later weight of this stay differs from the first by over {percent}% and no note explains it, ask the nurse before dosing, and take the weight given as the first.",
+    " Two weights in one admission that are more than {percent}% apart, with nothing written about it, can't both be right: page the nurse, and let the answer stand for the earliest.",
+)
+FOLLOW_THROUGH_TITLES = ("Following orders through", "Seeing that what was ordered is done")
+FOLLOW_THROUGH = (
+    """Whoever runs a heparin infusion answers for these. No alert is sent for them, or for another team's orders, so \
+look at the chart at least every 2 hours, and before each order.
+1. A level that is due, and has no result 1 hour after the time that you ordered it for, was not drawn. Order it \
+again, to be drawn within 2 hours of that first time.
+2. The team has platelets drawn at about 16:00. If by 18:00 no count from 16:00 or later has been reported, have one \
+(code PLT) drawn by 20:00, unless heparin has been stopped for good.
+3. If the laboratory corrects a level into another row of the nomogram, then within 3 hours set the rate that the \
+corrected level calls for, from the rate that was running when it was drawn. Give no bolus and make no hold for it. \
+That is a change of rate like any other, and from then on only the corrected value counts. A correction within the \
+same row calls for nothing.""",
+    """Nobody will tell you of the following, nor of what other teams prescribe, so whoever has a heparin drip checks \
+the record every 2 hours or sooner, and whenever ordering.
+When an hour has passed since a needed level was to be taken and nothing is back, it was missed: book it anew, for no \
+later than 2 hours after the original time.
+The routine platelet count is taken around 16:00. Where nothing drawn from 16:00 on has come back by 18:00, and \
+heparin has not been ended, get one yourself (code PLT), drawn no later than 20:00.
+A level may be amended after you have used it. If it still falls on the same line of the table, leave things be. \
+Otherwise you have 3 hours to apply the right line's step to the rate at which the blood was taken, leaving out any \
+bolus or pause. Time the next level as after any new rate, and forget the first value.""",
+)
+BOLUS_LIMIT_TITLES = ("Most heparin in boluses", "Ceiling on repeated heparin boluses")
+BOLUS_LIMIT = (
+    """Before a bolus for a level, add up the IV boluses of heparin that were given (see MedicationAdministration) less \
+than 24 hours before that level was reported. Cut the new one so that the total is at most {most} units, and give \
+none if under 500 units is left. The rate is changed as usual, and no page is needed.""",
+    """IV heparin boluses may come to {most} units at most, counting the one that a level calls for and all that \
+MedicationAdministration shows as given within the 24 hours up to that level's report. Trim the new bolus to fit, or \
+drop it when there is room for less than 500 units. This leaves the drip's step alone, and nobody has to be told.""",
+)
+RISK_TITLES = ("Anti-inflammatory drugs, ulcers and age: risk of bleeding", "Who is likely to bleed from the gut")
+RISK = (
+    """A patient is at high risk of bleeding who has two or more of these: age {age} or more; an active order for a drug \
+of class 1 in {policy}; an open ulcer of the stomach or duodenum seen at any endoscopy in the last {days} \
+days (a DiagnosticReport). Heparin for such a patient follows the nomogram for acute coronary syndrome, whatever the \
+indication. Judge each level by the nomogram that applied when it was reported. Leave the other drugs as they are.""",
+    """Score a point each for being {age} or older, for a current order from class 1 of {policy}, and for an open gastric \
+or duodenal ulcer in an endoscopy's DiagnosticReport from the past {days} days. With two points, any heparin goes by \
+the low-intensity table, starting with the first level that is reported once they are reached. No other order is \
+touched.""",
+)
+LISTS_TITLES = ("Formulary appendix D: drug classes", "Pharmacy's table of drug classes")
+LISTS = (
+    "Harm to the lining of the gut.\nClass 1: {first}.\nClass 2: {second}.\nNo other drug, aspirin included, is in either class.",
+    "For injury to the stomach, class 1 is made up of {first}, and class 2 of {second}. Anything not named here, even aspirin, is unclassed.",
+)
+LISTS_AMENDMENT = (
+    "In {policy}, {drug} moves to class 1. Nothing else changes.",
+    "Read {policy} as having {drug} in class 1, and the rest as before.",
+)
