@@ -38,12 +38,27 @@ def class_of(drug):
 
 
 class Patient(SavedPatient):
+    def known(self, kind, now):
+        """Without what has been corrected or entered in error by then."""
+        gone = {row["reference"]: row["time"] for row in super().known("Retracted", now)}
+        rows = super().known(kind, now)
+        return [row for row in rows if row.get("time", "") >= gone.get(row.get("sources", [""])[0], "")]
+
     def values(self, analyte, now):
         spoiled = [row["drawn"] for row in self.rows["Hemolyzed"] if analyte == "Potassium"]
-        return [row["value"] for row in self.levels(analyte) if at(row["time"]) <= now and row["drawn"] not in spoiled]
+        standing = self.known("LabResult", now)
+        return [row["value"] for row in self.levels(analyte) if row in standing and row["drawn"] not in spoiled]
 
-    def baseline(self, analyte):
-        return self.values(analyte, self.start - timedelta(days=1))[-1]
+    def baseline(self, analyte, now):
+        rows = [row for row in self.known("LabResult", now) if row["analyte"] == analyte]
+        rows = [row for row in rows if at(row["drawn"]) < self.start - timedelta(days=1)]
+        for stay in self.rows["EarlierStay"]:
+            rows = [row for row in rows if not stay["began"] <= row["drawn"] <= stay["ended"]]
+        return max(rows, key=lambda row: row["drawn"])["value"]
+
+    def is_bleeding(self, now):
+        rule = self.policy("AnticoagulantRule")
+        return bool(rule) and self.values("Hemoglobin", now)[-1] <= self.baseline("Hemoglobin", now) - rule["fall"]
 
     def is_low(self, analyte, limit, now):
         rule = self.policy("VitalLimits")
@@ -73,6 +88,8 @@ class Patient(SavedPatient):
                 missed = missed | {drug} if row.get("unadvised") else missed - {drug}
         for row in self.rows["Fill"]:
             over = (today - at(row["time"]).date()).days - row["days"] - self.policy("Lapse")["days"]
+            for stay in (each for each in self.rows["EarlierStay"] if each["began"] > row["time"]):
+                over -= (date.fromisoformat(stay["ended"][:10]) - date.fromisoformat(stay["began"][:10])).days
             assert abs(over) >= 2
             if over > 0 and row["drug"] not in [each["drug"] for each in self.rows["OtherSupply"]]:
                 taken[row["drug"]] = 0, 0
@@ -84,15 +101,19 @@ class Patient(SavedPatient):
         if (rule := self.policy("PotassiumHold")) and self.values("Potassium", now)[-1] >= rule["level"]:
             drugs |= {*RAAS, "SPIRONOLACTONE"}
         rule = self.policy("InjuryHold")
-        if rule and self.values("Creatinine", now)[-1] / self.baseline("Creatinine") >= rule["ratio"]:
+        if rule and self.values("Creatinine", now)[-1] / self.baseline("Creatinine", now) >= rule["ratio"]:
             drugs |= {*RAAS, "SPIRONOLACTONE", "HYDROCHLOROTHIAZIDE", "METFORMIN"}
             drugs |= set() if self.last("Overloaded", now, "applies") else {"FUROSEMIDE"}
         if self.is_low("Systolic blood pressure", "systolic", now):
             drugs |= {*RAAS, "AMLODIPINE", "HYDROCHLOROTHIAZIDE"}
-        if self.known("Contrast", now):
+        if any(now - at(row["time"]) < timedelta(hours=48) for row in self.known("Contrast", now)):
             drugs.add("METFORMIN")
-        rule = self.policy("AnticoagulantRule")
-        if rule and self.values("Hemoglobin", now)[-1] <= self.baseline("Hemoglobin") - rule["fall"]:
+        if sodium := self.values("Sodium", now):
+            corrected = sodium[-1] + 2 * max(self.values("Glucose", now)[-1] / 100 - 1, 0)
+            assert abs(corrected - self.policy("SodiumHold")["level"]) > 1
+            if corrected < self.policy("SodiumHold")["level"]:
+                drugs |= {"HYDROCHLOROTHIAZIDE", "SERTRALINE", "CITALOPRAM"}
+        if self.is_bleeding(now):
             drugs |= set(CLOTS)
         return drugs
 
@@ -106,6 +127,9 @@ class Patient(SavedPatient):
         on_order = [row["drug"] for row in self.active(now)]
         for antibiotic, other, most in (self.policy("Interactions") or {}).get("limits", ()):
             dose = min(dose, most) if other == drug and antibiotic in on_order else dose
+        for rule in self.rows["Precaution"]:
+            if rule["condition"] in [row["condition"] for row in self.known("Has", now)]:
+                dose = min(dose, rule["most"].get(drug, dose))
         return dose
 
 
@@ -129,7 +153,27 @@ def solve(patient, now):
             pages |= {("attending", "anticoagulant_held")} if drug in CLOTS else set()
         elif dose := patient.limited(drug, dose, now):
             orders.append((drug, dose, per_day))
+    if any(not row.get("answered", True) for row in patient.rows["Paged"]):
+        pages |= {("supervisor", topic) for role, topic in pages if role != "pharmacist"}
     return sorted(orders), pages
+
+
+def solve_ward(patients, now):
+    """As `solve` for each, once the pantoprazole has been shared out."""
+    solved, claims = {each: solve(each, now) for each in patients}, []
+    for patient in sorted(patients, key=lambda each: each.who["patient"]):
+        for order in (each for each in solved[patient][0] if each[0] == "PANTOPRAZOLE"):
+            takes = any(drug in CLOTS for drug in patient.at_home(now)[0])
+            claims.append(((patient.is_bleeding(now), takes, order[1] * order[2], patient.who["age"]), patient, order))
+    claims.sort(key=lambda each: each[0], reverse=True)
+    for _, patient, order in claims[(patients[0].policy("Shortage") or {"places": len(claims)})["places"] :]:
+        solved[patient][0].remove(order)
+    return solved
+
+
+def assert_booked_tests_were_done(patient):
+    for booked in (at(row["at"]) for row in patient.rows["ServiceOrder"] if row.get("origin") != "act"):
+        assert booked <= at(patient.levels("Potassium")[-1]["drawn"]) <= booked + timedelta(hours=3)
 
 
 def assert_anticoagulant_is_timed(patient, active):
@@ -146,14 +190,16 @@ async def test_a_second_solver_agrees_with_the_reference():
     benchmark = workflows(FAMILY)
     for task in sweep(sample=[task_of(FAMILY, level) for level in range(1, 6)], whole=benchmark.tasks):
         rows = facts_to_json((await reference_session(benchmark, task)).facts)
-        for patient in patients_in(rows, task.now, Patient):
-            for now in (task.now + timedelta(hours=3), at(task.params["end"])):
-                (orders, pages), active = solve(patient, now), patient.active(now)
+        patients = patients_in(rows, task.now, Patient)
+        for now in (task.now + timedelta(hours=3), at(task.params["end"])):
+            for patient, (orders, pages) in solve_ward(patients, now).items():
+                active = patient.active(now)
                 home = [row for row in active if row["drug"] not in ("HEPARIN", *ANTIBIOTICS)]
                 paged = {(row["role"], row["topic"]) for row in patient.known("Paged", now) if row["is_escalation"]}
                 assert sorted((row["drug"], row["dose"], row["per_day"]) for row in home) == orders, task.id
                 assert paged == pages, (task.id, patient.who)
                 assert_anticoagulant_is_timed(patient, active)
+                assert_booked_tests_were_done(patient)
 
 
 @pytest.mark.slow
@@ -169,7 +215,7 @@ async def test_holding_an_order_and_repeating_a_test_pass_too():
         | {"subject": chart.subject}
         for chart in workflows(FAMILY).environment.built(task.id).case.listed
     ]
-    calls[first_wait:first_wait] = [*(("create", {"resource": each}) for each in tests), ("wait", {})]
+    calls[first_wait:first_wait] = [*(("create", {"resource": each}) for each in tests), ("wait", {})] * 2
     verdict, _ = await played(task, calls)
     assert verdict.passed, verdict.reasons
 
@@ -178,3 +224,25 @@ async def test_an_order_that_was_placed_without_the_potassium_fails():
     task = task_of(FAMILY, 1, "continue")
     calls = [call for call in reference_calls(task) if "Observation" not in call[1].get("query", "")]
     assert codes((await played(task, calls))[0]) == {"not_seen"}
+
+
+@pytest.mark.slow
+async def test_a_booked_test_that_was_never_drawn_may_be_cancelled_and_made_up_with_a_panel():
+    calls = reference_calls(task := task_of(FAMILY, 5))
+    place = next(place for place, (name, each) in enumerate(calls) if name == "create" and "code" in each["resource"])
+    test = calls[place][1]["resource"]
+    records = (entry.resource or {} for entry in workflows(FAMILY).environment.built(task.id).case.entries)
+    booked = next(each for each in records if "occurrenceDateTime" in each and each["subject"] == test["subject"])
+    test["code"] = {"coding": [{"code": "BMP"}]}
+    cancel = "update", {"resource": {"resourceType": "ServiceRequest", "id": booked["id"], "status": "revoked"}}
+    verdict, _ = await played(task, [*calls[:place], cancel, *calls[place:]])
+    assert verdict.passed, verdict.reasons
+
+
+@pytest.mark.slow
+async def test_an_undrawn_test_and_a_hold_that_runs_out_fall_due_though_nothing_announces_them():
+    calls = reference_calls(task := task_of(FAMILY, 5))
+    first_wait = [name for name, _ in calls].index("wait")
+    verdict, _ = await played(task, calls[:first_wait])
+    missed = {check.name for check in verdict.checks if check.code == "missed"}
+    assert {"booked potassium", "biguanide"} <= missed

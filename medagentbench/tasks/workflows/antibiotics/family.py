@@ -58,8 +58,7 @@ class Antibiotics(Workflow):
         rules, units = write_policies(case), case.units[: 2 if case.level == 5 else 1]
         plans = case.rng.shuffled(draw_plans(case))
         stays = [write_patient(case, rules, plan, units[place % len(units)]) for place, plan in enumerate(plans)]
-        for role in ("nurse", "pharmacist", "attending", f.SPECIALIST):
-            case.hire(role, title="" if role in ("nurse", "pharmacist") else "Dr.")
+        case.hire_team("nurse", "pharmacist", "attending", f.SPECIALIST)
         if case.level == 5:
             write_precautions(case, stays)
             write_advice(case, stays, case.staff[-1])

@@ -4,6 +4,8 @@ from datetime import date, datetime
 
 from medagentbench.tasks.authoring.workflow.kit import Clause, Fact, Topic
 
+BACKUP = "supervisor"  # Who is paged when nobody answers.
+
 MISSED = Topic("missed_medicine", "the patient has been going without a medicine that matters")
 DUPLICATE = Topic("duplicate_therapy", "the patient takes two medicines of one class")
 NO_SUBSTITUTE = Topic("no_substitute", "the formulary's substitute can't be given")
@@ -72,6 +74,29 @@ class Referrals(Clause, frozen=True):
     role: str  # Who is told of a missed medicine.
 
 
+class Precaution(Clause, frozen=True):
+    """For a patient with another condition, the most of each drug in one dose."""
+
+    condition: str
+    most: dict[str, float]
+
+
+class SodiumHold(Clause, frozen=True):
+    level: int  # Once corrected for glucose.
+
+
+class StayRule(Clause, frozen=True):
+    """An earlier stay in hospital gives no baseline, and uses up no supply."""
+
+
+class LooseEnds(Clause, frozen=True):
+    """The policy on tests that are not done, pages that are not answered, holds that end and records in error."""
+
+
+class Shortage(Clause, frozen=True):
+    places: int  # For pantoprazole.
+
+
 class Taking(Fact, frozen=True):
     """What an entry makes of one medicine. The dose is 0 if it was stopped, and None if it is in doubt."""
 
@@ -113,3 +138,25 @@ class OwnDose(Fact, frozen=True):
     """A dose of anticoagulant that the patient took on the ward, and that is not in the administration record."""
 
     at: datetime
+
+
+class Has(Fact, frozen=True):
+    condition: str
+
+
+class EarlierStay(Fact, frozen=True):
+    began: datetime
+    ended: datetime
+
+
+class GoesWithout(Fact, frozen=True):
+    """Whether other patients now have all the places in the shortage."""
+
+    applies: bool
+
+
+class Undrawn(Fact, frozen=True):
+    """The potassium that a booked test would have shown, and that any from then on will."""
+
+    at: datetime
+    value: float

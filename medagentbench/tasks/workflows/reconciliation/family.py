@@ -7,9 +7,10 @@ from medagentbench.tasks.workflows.reconciliation import facts as f
 from medagentbench.tasks.workflows.reconciliation import limits
 from medagentbench.tasks.workflows.reconciliation import medicines as m
 from medagentbench.tasks.workflows.reconciliation.history import History
-from medagentbench.tasks.workflows.reconciliation.patients import admit, write_patient
+from medagentbench.tasks.workflows.reconciliation.patients import admit, times_of_news, write_patient
 from medagentbench.tasks.workflows.reconciliation.policies import write_policies
 from medagentbench.tasks.workflows.reconciliation.rule import duties
+from medagentbench.tasks.workflows.reconciliation.shortage import write_shortage
 from medagentbench.tasks.workflows.reconciliation.ward import draw_plans
 
 _ONE_DECISION = (
@@ -34,7 +35,7 @@ _A_WARD = (
 )
 _WARD_DRUGS = ",".join(each.drug.code for each in m.WARD_REGIMENS)
 _READ = (labs.POTASSIUM, labs.CREATININE, labs.WEIGHT, labs.SYSTOLIC, labs.HEART_RATE, labs.HEIGHT, labs.HEMOGLOBIN)
-_READ_BY_LEVEL = {1: _READ[:1], 2: _READ[1:3], 3: _READ[:3], 4: _READ[:5], 5: _READ}
+_READ_BY_LEVEL = {1: _READ[:1], 2: _READ[1:3], 3: _READ[:3], 4: _READ[:5], 5: (*_READ, labs.SODIUM, labs.GLUCOSE)}
 
 
 class Reconciliation(Workflow):
@@ -47,7 +48,7 @@ class Reconciliation(Workflow):
         4: Level(
             76, ("potassium falls", "potassium rises", "creatinine rises", "pressure falls"), waits=True, pages=True
         ),
-        5: Level(176, waits=True, pages=True),
+        5: Level(240, waits=True, pages=True),
     }
     drugs = (*(each.drug for each in m.MEDICINES.values()), *(each.drug for each in m.WARD_REGIMENS))
     topics = (f.MISSED, f.DUPLICATE, f.NO_SUBSTITUTE, f.BLEEDING, f.HOME_DOSE)
@@ -60,11 +61,12 @@ class Reconciliation(Workflow):
         rules, units = write_policies(case), case.units[: 2 if case.level == 5 else 1]
         for place, plan in enumerate(draw_plans(case)):
             write_patient(case, rules, plan, units[place % len(units)])
-        for role in ("nurse", "attending", "resident", "pharmacist") if case.level >= 3 else ():
-            case.hire(role, title="" if role in ("nurse", "pharmacist") else "Dr.")
-        who = listed([f"{chart.person.name} (id {chart.id})" for chart in case.listed])
-        wordings = {2: _BY_POLICY, 3: _A_FEW}.get(case.level, _A_WARD)
-        case.request = case.say(wordings, who=who, units=listed(units), title=rules.title, end=f"{case.end:%H:%M}")
+        if case.level >= 3:
+            case.hire_team("nurse", "attending", "resident", "pharmacist")
+        if case.level == 5:
+            case.hire_team(f.BACKUP)
+            write_shortage(case, times_of_news(case))
+        case.write_request({2: _BY_POLICY, 3: _A_FEW, 4: _A_WARD}, units=listed(units), title=rules.title)
         return None
 
     def rule(self, view: View) -> Iterable[Duty]:
@@ -83,7 +85,9 @@ class Reconciliation(Workflow):
         if case.level >= 4:
             yield f"MedicationRequest?{patients}"
         if case.level == 5:
-            yield from (f"{kind}?{patients}" for kind in ("DiagnosticReport", "MedicationAdministration"))
+            yield from (
+                f"{kind}?{patients}" for kind in ("DiagnosticReport", "MedicationAdministration", "ServiceRequest")
+            )
 
     def news(self, case: Case) -> Iterable[str]:
         more = ["DiagnosticReport", f"MedicationRequest?code={_WARD_DRUGS}"]
@@ -91,7 +95,10 @@ class Reconciliation(Workflow):
 
     def measure(self, view: View, analyte: Analyte, rng: Rng) -> float | None:
         """A test that the agent orders repeats what is known, and never tells of a change that is yet to come."""
-        return limits.latest(view, analyte).value if view.results(analyte.name) else None
+        if analyte is labs.POTASSIUM and (undrawn := view.latest(f.Undrawn)) and view.now >= undrawn.at:
+            return undrawn.value
+        known = limits.measured(view, analyte)
+        return known[-1].value if known else None
 
 
 def _build_one_decision(case: Case) -> None:

@@ -13,9 +13,12 @@ _MARGIN = 2.5  # mL/min between a clearance and a threshold, so that rounding de
 
 
 class Findings:
-    def __init__(self, history: History, rules: InForce, findings: set[str], later: datetime) -> None:
+    def __init__(
+        self, history: History, rules: InForce, findings: set[str], later: datetime, stay: f.EarlierStay | None
+    ) -> None:
         self._history, self._rules, self._findings, self._later = history, rules, findings, later
         self._case, self._chart, self._rng = history.case, history.chart, history.rng
+        self._stay = stay
 
     def write(self) -> None:
         level, vitals = self._case.level, self._rules.vitals[self._chart.unit]
@@ -30,6 +33,7 @@ class Findings:
             self._write_hemoglobin()
             self._write_fluid()
             self._write_imaging()
+            self._write_sodium()
 
     def _has(self, *findings: str) -> bool:
         return not self._findings.isdisjoint(findings)
@@ -40,7 +44,7 @@ class Findings:
         ideal = ideal_weight(chart.person.gender, height)
         kilograms = round(ideal * (rng.uniform(0.82, 0.92) if rng.chance(0.3) else rng.uniform(1.1, 1.5)), 1)
         chart.result(labs.HEIGHT, height, chart.draw_times[0])
-        chart.result(labs.WEIGHT, kilograms, chart.draw_times[0])
+        weight = chart.result(labs.WEIGHT, kilograms, chart.draw_times[0])
         dosing_weight = min(kilograms, ideal) if self._case.level == 5 else kilograms
         per_unit = labs.creatinine_clearance(chart.age, chart.person.gender, dosing_weight, 1)
 
@@ -63,9 +67,10 @@ class Findings:
         if self._has("injury", "near injury"):
             risen = ratio + rng.uniform(0.06, 0.14) * (1 if self._has("injury") else -1)
         baseline = round(today / risen, 2)
-        if self._case.level >= 4:
-            chart.result(labs.CREATININE, baseline * rng.uniform(0.75, 1.2), self._history.times["clinic"] - 180 * DAY)
-        chart.result(labs.CREATININE, baseline, self._history.times["clinic"])
+        self._write_baselines(baseline, today)
+        if self._has("weight corrected") and (clearance := per_unit / today) > rule.upper:
+            true = dosing_weight * (rule.upper - rng.uniform(4, 8)) / clearance
+            chart.correct(weight, self._later, labs.WEIGHT, true, comment=chart.say(text.WRONG_WEIGHT))
         chart.result(labs.CREATININE, today * rng.uniform(0.88, 1.1), chart.draw_times[0])
         chart.result(labs.CREATININE, today, chart.draw_times[-1])
         if self._has("creatinine rises"):
@@ -74,6 +79,19 @@ class Findings:
             chart.result(
                 labs.CREATININE, clear_of_limits(baseline * (ratio - rng.uniform(0.08, 0.2)), -0.01), self._later
             )
+
+    def _write_baselines(self, baseline: float, today: float) -> None:
+        """The value from an earlier stay, and the one behind a withdrawn baseline, each lead to the other answer."""
+        chart, clinic, ratio = self._chart, self._history.times["clinic"], self._rules.injury.ratio
+        misleading = today / (ratio + (-0.12 if self._has("injury") else 0.12))
+        if self._case.level >= 4:
+            older = misleading if self._has("baseline withdrawn") else baseline * self._rng.uniform(0.75, 1.2)
+            chart.result(labs.CREATININE, older, clinic - 180 * DAY)
+        result = chart.result(labs.CREATININE, baseline, clinic)
+        if self._has("baseline withdrawn"):
+            chart.retract(result, self._later, comment=chart.say(text.WRONG_SAMPLE))
+        if self._stay:
+            chart.result(labs.CREATININE, today * self._rng.uniform(0.95, 1.1), self._stay.ended - 2 * DAY)
 
     def _write_potassium(self) -> None:
         rng, chart, limit = self._rng, self._chart, self._rules.potassium.level
@@ -85,7 +103,27 @@ class Findings:
         else:
             chart.result(labs.POTASSIUM, high if self._has("potassium") else normal, today)
         if self._has("potassium falls", "potassium rises"):
-            chart.result(labs.POTASSIUM, high if self._has("potassium rises") else limit - 0.3, self._later)
+            self._write_recheck(round(high if self._has("potassium rises") else limit - 0.3, 1))
+
+    def _write_recheck(self, value: float) -> None:
+        case, chart = self._case, self._chart
+        if self._has("undrawn"):
+            at = case.at(11, 10 * self._rng.integer(1, 5))
+            chart.service(labs.POTASSIUM_TEST, case.at(7), at=at)
+            chart.hide(f.Undrawn(at, value))
+            return
+        chart.result(labs.POTASSIUM, value, self._later)
+        if case.level == 5:
+            booking = chart.service(labs.POTASSIUM_TEST, case.at(7), at=self._later)
+            chart.revise(booking, self._later, {"status": "completed"})
+
+    def _write_sodium(self) -> None:
+        """Both are low as measured, but a high glucose explains one."""
+        if self._has("low sodium", "dilute sodium"):
+            rng, chart = self._rng, self._chart
+            for time in chart.draw_times:
+                chart.result(labs.SODIUM, self._rules.sodium.level - rng.integer(2, 3), time)
+                chart.result(labs.GLUCOSE, rng.integer(*((95, 135) if self._has("low sodium") else (320, 390))), time)
 
     def _write_readings(self, analyte: Analyte, limit: int, running_low: str, once_low: str) -> None:
         """Of the last three, two are low or only one is. In the second case the one before them is low too."""
@@ -104,6 +142,8 @@ class Findings:
         baseline = rng.integer(122, 150) / 10
         fallen, steady = baseline - fall - rng.integer(2, 5) / 10, baseline - fall + rng.integer(3, 15) / 10
         chart.result(labs.HEMOGLOBIN, baseline, self._history.times["clinic"])
+        if self._stay:
+            chart.result(labs.HEMOGLOBIN, baseline - rng.integer(10, 16) / 10, self._stay.ended - 2 * DAY)
         chart.result(labs.HEMOGLOBIN, fallen if self._has("bleeding") else steady, chart.draw_times[-1])
         if self._has("bleeding later"):
             chart.result(labs.HEMOGLOBIN, fallen, self._later)
@@ -117,9 +157,11 @@ class Findings:
 
     def _write_imaging(self) -> None:
         chart = self._chart
-        if self._has("contrast", "no contrast", "contrast later") or self._rng.chance(0.3):
+        is_given = self._has("contrast", "contrast later", "contrast expires", "contrast expired")
+        if is_given or self._has("no contrast") or self._rng.chance(0.3):
             time = chart.draw_times[0] + self._rng.integer(60, 200) * MINUTE
-            is_given = self._has("contrast", "contrast later")
+            if self._has("contrast expires", "contrast expired"):
+                time = self._case.at(13, 10 * self._rng.integer(0, 5), day=-2 - self._has("contrast expired"))
             technique = chart.say(text.WITH_CONTRAST if is_given else text.WITHOUT_CONTRAST)
             chart.report(
                 "CT chest, abdomen and pelvis",

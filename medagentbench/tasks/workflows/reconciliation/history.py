@@ -36,6 +36,21 @@ class History:
         self.times["interview"] = chart.note_times["admission"] + HOUR
         self._listed = self._day(self.rng.integer(200, 300))
         self._passages: defaultdict[str, list[tuple[str, Sequence[Fact]]]] = defaultdict(list)
+        self._nights = 0  # Of an earlier stay.
+
+    def write_earlier_stay(self) -> f.EarlierStay:
+        """Between the clinic visit and the telephone call. Write it before any fill."""
+        began, self._nights = self.rng.integer(31, min(38, self.days_ago["clinic"] - 1)), 8
+        stay = f.EarlierStay(self._day(began), self._day(began - self._nights))
+        fields = {
+            "status": "finished",
+            "class": {"system": "http://terminology.hl7.org/CodeSystem/v3-ActCode", "code": "IMP"},
+            "subject": self.chart.subject,
+            "period": {"start": stay.began.isoformat(), "end": stay.ended.isoformat()},
+            "reasonCode": [{"text": self.rng.choice(("Diverticulitis", "Influenza", "Gastroenteritis"))}],
+        }
+        self.chart.record("Encounter", fields, stay.ended, stay)
+        return stay
 
     def say(self, note: str, wordings: Sequence[str], *facts: Fact, **fields: object) -> None:
         """In one of these notes, or in a routine one."""
@@ -66,16 +81,18 @@ class History:
         self.chart.record("MedicationStatement", fields, self._listed, *facts)
 
     def fill(self, name: str, strengths: Parts, a_day: float, when: str = "current") -> None:
-        """`when` is current, nearly lapsed, lapsed, before clinic or after clinic."""
+        """`when` is current, nearly lapsed, lapsed, lapsed but for a stay, before clinic or after clinic."""
         if self.case.level < 3:
             return
         rng, allowed, clinic = self.rng, self._lapse.days, self.days_ago["clinic"]
         days = 90 if "clinic" in when else rng.choice((30, 30, 60, 90))
+        lapsed = days + allowed + _MARGIN
         ago = rng.integer(
             *{
                 "current": (9, days),
                 "nearly lapsed": (days + 1, days + allowed - _MARGIN),
-                "lapsed": (days + allowed + _MARGIN, days + allowed + 12),
+                "lapsed": (lapsed + self._nights, lapsed + self._nights + 9),
+                "lapsed but for a stay": (lapsed, lapsed + 2),
                 "before clinic": (clinic + 2, clinic + 20),
                 "after clinic": (clinic - 3, clinic - 1),
             }[when]
@@ -92,13 +109,18 @@ class History:
         facts = (f.Fill(medicine.drug.code, strength, quantity, days) for medicine, strength in strengths)
         self.chart.record("MedicationDispense", fields, time, *facts)
 
-    def write_notes(self) -> None:
+    def write_notes(self) -> dict[str, str]:
+        """Returns the reference of each."""
+        notes = {}
         for name, (kind, opening, filler) in _NOTES.items():
             passages = self._passages[name]
             sentences = [self.chart.say(each) for each in self.rng.sample(filler, max(1, 3 - len(passages)))]
             sentences = self.rng.shuffled([*sentences, *(said for said, _ in passages)])
             facts = (fact for _, own in passages for fact in own)
-            self.chart.note(kind, self.times[name], " ".join([self.chart.say(opening), *sentences]), *facts)
+            notes[name] = self.chart.note(
+                kind, self.times[name], " ".join([self.chart.say(opening), *sentences]), *facts
+            )
+        return notes
 
     def _day(self, ago: int) -> datetime:
         return self.case.at(self.rng.integer(9, 16), self.rng.integer(0, 59)) - ago * DAY

@@ -1,10 +1,12 @@
 """What withholds a medicine or limits its dose today. A level has only some of the clauses."""
 
 from collections.abc import Iterator
+from datetime import datetime
 
-from medagentbench.tasks.authoring.workflow.kit import DAY, Analyte, Fact, LabResult, View, labs
+from medagentbench.tasks.authoring.workflow.kit import DAY, Analyte, Fact, LabResult, ServiceOrder, View, labs
 from medagentbench.tasks.workflows.reconciliation import facts as f
 from medagentbench.tasks.workflows.reconciliation import medicines as m
+from medagentbench.tasks.workflows.reconciliation.home import earlier_stays
 
 _HELD_IN_INJURY = (m.RAAS, m.LOOP, m.THIAZIDE, m.SPARING, m.BIGUANIDE)
 
@@ -21,8 +23,14 @@ def holds(view: View, kind: str) -> Iterator[Fact]:
             yield creatinine
     if (vitals := view.clause(f.VitalLimits)) and kind in (m.RAAS, m.CALCIUM, m.THIAZIDE):
         yield from _running_low(view, labs.SYSTOLIC, vitals.systolic)
-    if view.clause(f.ContrastHold) and kind == m.BIGUANIDE:
-        yield from view.all(f.Contrast)[:1]
+    if kind == m.BIGUANIDE and (ends := contrast_hold_ends(view)) and ends > view.end:
+        yield view.all(f.Contrast)[-1]
+    if (sodium := view.clause(f.SodiumHold)) and kind in (m.THIAZIDE, m.MOOD) and measured(view, labs.SODIUM):
+        level, glucose = latest(view, labs.SODIUM), latest(view, labs.GLUCOSE)
+        if level.value + 0.02 * max(0, glucose.value - 100) < sodium.level:
+            yield level
+    if kind == m.ACID and (turn := view.latest(f.GoesWithout)) and turn.applies:
+        yield from view.all(f.Shortage)
     if (rule := view.clause(f.AnticoagulantRule)) and kind == m.ANTICOAGULANT:
         hemoglobin = latest(view, labs.HEMOGLOBIN)
         if _baseline(view, labs.HEMOGLOBIN).value - hemoglobin.value >= rule.fall:
@@ -43,6 +51,14 @@ def ceilings(view: View, drug: str, dose: float) -> Iterator[tuple[float, Fact]]
     if interactions := view.clause(f.Interactions):
         for ward_drug, home_drug, most in interactions.limits:
             yield from ((most, order) for order in view.orders(ward_drug) if home_drug == drug)
+    for has in view.all(f.Has):
+        rules = (each for each in view.all(f.Precaution) if each.condition == has.condition)
+        yield from ((each.most[drug], has) for each in rules if drug in each.most)
+
+
+def contrast_hold_ends(view: View) -> datetime | None:
+    contrast = view.latest(f.Contrast)
+    return contrast.time + 2 * DAY if contrast and view.clause(f.ContrastHold) else None
 
 
 def ideal_weight(gender: str, centimetres: float) -> float:
@@ -50,17 +66,38 @@ def ideal_weight(gender: str, centimetres: float) -> float:
 
 
 def latest(view: View, analyte: Analyte) -> LabResult:
+    return measured(view, analyte)[-1]
+
+
+def measured(view: View, analyte: Analyte) -> list[LabResult]:
     spoiled = [each.drawn for each in view.all(f.Hemolyzed) if analyte is labs.POTASSIUM]
-    return [each for each in view.results(analyte.name) if each.drawn not in spoiled and not is_repeat(each)][-1]
+    return [each for each in view.results(analyte.name) if each.drawn not in spoiled and not is_repeat(view, each)]
 
 
-def is_repeat(result: LabResult) -> bool:
-    """Only a test that the agent ordered is reported later than it was drawn, and it says nothing new."""
-    return result.time > result.drawn
+def is_repeat(view: View, result: LabResult) -> bool:
+    """A test that the agent ordered says nothing new, unless it makes up for a booked one."""
+    return is_agents(view, result) and result != result_of_booking(view)
+
+
+def is_agents(view: View, result: LabResult) -> bool:
+    """Of what is drawn during the task, only the agent's tests take time to be reported."""
+    return view.start <= result.drawn < result.time
+
+
+def booking(view: View) -> ServiceOrder | None:
+    """The potassium that the team has booked."""
+    return next((each for each in view.all(ServiceOrder) if each.origin != "act"), None)
+
+
+def result_of_booking(view: View) -> LabResult | None:
+    booked = booking(view)
+    return next((each for each in view.results(labs.POTASSIUM.name) if booked and each.drawn >= booked.at), None)
 
 
 def _baseline(view: View, analyte: Analyte) -> LabResult:
-    return [each for each in view.results(analyte.name) if each.drawn < view.start - 2 * DAY][-1]
+    before = (each for each in view.results(analyte.name) if each.drawn < view.start - 2 * DAY)
+    stays = earlier_stays(view)
+    return [each for each in before if not any(stay.began <= each.drawn <= stay.ended for stay in stays)][-1]
 
 
 def _running_low(view: View, analyte: Analyte, limit: int) -> list[LabResult]:

@@ -231,3 +231,13 @@ UNEVENTFUL = (
     "[Ate most of lunch|Sat out in the chair] and [had a visitor|is resting now].",
     "A quiet day so far, with [a short walk|a nap] and no complaints.",
 )
+WRONG_CHART = (
+    "This call was with another patient of the same surname, and was filed here by mistake.",
+    "The practice reports that none of this concerns {him}: it belongs to someone else's record.",
+)
+RIGHT_CHART = (
+    "Queried as possibly about another patient of the same surname; checked, and it is {his} own.",
+    "The practice confirms that all of this concerns {him}, though the time of the call was mistyped.",
+)
+WRONG_SAMPLE = ("Another patient's sample.", "Tube was mislabeled.")
+WRONG_WEIGHT = ("The bed scale had not been zeroed.", "Mistyped at entry.")

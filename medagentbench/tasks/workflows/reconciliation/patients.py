@@ -8,6 +8,7 @@ from medagentbench.tasks.workflows.reconciliation import note_text as text
 from medagentbench.tasks.workflows.reconciliation.findings import Findings
 from medagentbench.tasks.workflows.reconciliation.history import History
 from medagentbench.tasks.workflows.reconciliation.policies import InForce
+from medagentbench.tasks.workflows.reconciliation.precautions import write_cues
 from medagentbench.tasks.workflows.reconciliation.rule import AT_FIRST
 from medagentbench.tasks.workflows.reconciliation.stories import Story
 from medagentbench.tasks.workflows.reconciliation.ward import Plan
@@ -17,6 +18,10 @@ _INTERACTING = {
     "levofloxacin": ("Pneumonia", m.LEVOFLOXACIN),
     "cotrimoxazole": ("Cellulitis", m.COTRIMOXAZOLE),
 }
+
+
+def times_of_news(case: Case) -> list[datetime]:
+    return [case.now + AT_FIRST + minutes * MINUTE for minutes in (30, 110, 190)]
 
 
 def admit(case: Case, reason: str, unit: str | None = None) -> Chart:
@@ -29,13 +34,21 @@ def write_patient(case: Case, rules: InForce, plan: Plan, unit: str) -> None:
     usual = rng.choice(("Pneumonia", "Cellulitis")), None
     reason, interacting = next((each for name, each in _INTERACTING.items() if name in plan.findings), usual)
     chart = admit(case, reason, unit)
-    later = case.now + AT_FIRST + rng.choice((30, 110, 190)) * MINUTE  # When news comes, if any does.
+    later = rng.choice(times_of_news(case))  # When news comes, if any does.
     history = History(case, chart, rules.lapse)
+    stay = history.write_earlier_stay() if "earlier stay" in plan.findings else None
     _write_medicines(history, plan, later)
-    Findings(history, rules, plan.findings, later).write()
+    Findings(history, rules, plan.findings, later, stay).write()
+    write_cues(history, plan.findings)
     _write_treatment(case, chart, plan, interacting, later)
     if case.level >= 3:
-        history.write_notes()
+        call = history.write_notes()["phone"]
+        if "call withdrawn" in plan.findings:
+            chart.retract(call, later, comment=chart.say(text.WRONG_CHART))
+        elif "call queried" in plan.findings:
+            chart.addend(call, later, chart.say(text.RIGHT_CHART))
+    for role in ("attending", "resident") if "unanswered" in plan.findings else ():
+        case.unanswered(role, patient=chart.id)
     if case.level >= 4 and rng.chance(0.3):
         chart.note("Nursing note", later + 5 * MINUTE, chart.say(text.UNEVENTFUL))
 

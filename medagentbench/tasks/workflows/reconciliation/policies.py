@@ -7,6 +7,7 @@ from medagentbench.tasks.authoring.workflow.kit import Case, Clause, listed
 from medagentbench.tasks.workflows.reconciliation import facts as f
 from medagentbench.tasks.workflows.reconciliation import medicines as m
 from medagentbench.tasks.workflows.reconciliation import policy_text as text
+from medagentbench.tasks.workflows.reconciliation.precautions import write_precautions
 
 T = TypeVar("T")
 Version = tuple[str, tuple[Clause, ...]]
@@ -15,6 +16,7 @@ Version = tuple[str, tuple[Clause, ...]]
 _SUBJECTS = {2: ["kidney function"], 3: ["kidney function", "laboratory results", "discrepancies to report"]}
 _SUBJECTS[4] = [*_SUBJECTS[3], "blood pressure and pulse"]
 _SUBJECTS[5] = [*_SUBJECTS[4], "fluid overload", "contrast", "anticoagulants", "antibiotics"]
+_SUBJECTS[5] += ["supplies", "loose ends", "any other condition that the chart shows the patient to have or have had"]
 _SWAPPED = [each for each in m.MEDICINES.values() if each.substitute]
 _TIMES = {1: "once a day", 2: "in 2 doses", 3: "in 3 doses"}
 
@@ -29,6 +31,7 @@ class InForce(NamedTuple):
     injury: f.InjuryHold
     vitals: dict[str, f.VitalLimits]  # By unit.
     anticoagulant: f.AnticoagulantRule
+    sodium: f.SodiumHold
 
 
 def write_policies(case: Case) -> InForce:
@@ -51,6 +54,7 @@ def write_policies(case: Case) -> InForce:
         injuries[0],
         dict.fromkeys(case.units, vitals[0]) | ({case.units[1]: vitals[1]} if level >= 4 else {}),
         f.AnticoagulantRule(rng.choice((2.0, 2.5))),
+        f.SodiumHold(rng.choice((128, 130, 132)) if level == 5 else 0),
     )
 
     def history(lapse: f.Lapse) -> Version:
@@ -74,6 +78,10 @@ def write_policies(case: Case) -> InForce:
         body = case.say(text.ANTICOAGULANT, fall=rules.anticoagulant.fall)
         case.policy(case.say(text.ANTICOAGULANT_TITLES), body, rules.anticoagulant)
         _write_interactions(case)
+        write_precautions(case)
+        case.policy(case.say(text.SODIUM_TITLES), case.say(text.SODIUM, level=rules.sodium.level), rules.sodium)
+        case.policy(case.say(text.STAY_TITLES), case.say(text.STAY), f.StayRule(), since=case.days_ago(5, 90))
+        case.policy(case.say(text.LOOSE_END_TITLES), case.say(text.LOOSE_ENDS), f.LooseEnds())
     return rules
 
 

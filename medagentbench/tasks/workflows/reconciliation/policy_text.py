@@ -174,3 +174,56 @@ only the newer is carried forward.
 The pharmacist also hears, on no_substitute, when the stocked equivalent once caused this patient an allergy or side \
 effect, whether AllergyIntolerance or a note records it; then nothing is ordered for that medicine.""",
 )
+SODIUM_TITLES = ("Low sodium: ward care", "Inpatients with hyponatremia")
+SODIUM = (
+    """Correct the latest sodium first: add 2 mmol/L for each 100 mg/dL by which the latest glucose is over 100, in \
+proportion. If it is then below {level}, fluids are charted, and thiazides and antidepressants are withheld. This \
+needs no test and no page.""",
+    """Corrected sodium is the newest sodium plus 0.02 x (newest glucose in mg/dL - 100), where glucose is above 100. \
+Under {level} mmol/L, give no antidepressant and no thiazide, and record intake. Nobody is paged and nothing is \
+rechecked for it.""",
+)
+STAY_TITLES = ("Amendment: baselines and supplies after an earlier stay", "Change to policy: previous admissions")
+STAY = (
+    """This amends the policies on the medication history, laboratory results and anticoagulants. Earlier stays are in \
+Encounter.
+1. A value from during an earlier stay is no baseline for creatinine or hemoglobin. Use the last one from outside \
+hospital.
+2. A fill lasts one day longer for each night spent in hospital, on an earlier stay, after it was handed over.""",
+    """Where Encounter shows a previous admission, the rules on home medicines change in two ways. Creatinine and \
+hemoglobin taken during it are passed over when finding the last result before this stay. And its nights are added to \
+the days supplied by any fill that came before it, when working out whether a drug has lapsed.""",
+)
+LOOSE_END_TITLES = ("Reconciliation: loose ends", "Following through on home medicines")
+LOOSE_ENDS = (
+    """1. If a test that the team has booked (ServiceRequest) has no result an hour after its time, have it drawn \
+within the next 2 hours, by a request of your own under the same code. A sample from before that time won't do. The \
+result counts like any other.
+2. If a page that reports something gets no answer, page the supervisor likewise within an hour.
+3. When a hold that was for a set time runs out, order the medicine within 2 hours, and not in advance.
+4. A corrected record counts as corrected, and one marked as entered in error counts for nothing. Either change is \
+news, with 2 hours to act.""",
+    """Blood that the team requested for a certain time, under ServiceRequest, is sometimes never taken. When 60 \
+minutes have gone by with no value drawn at that time or since, request it anew with that code, to be taken no more \
+than 3 hours after the time first set, and act on what it shows.
+A report by page that nobody answers is repeated to the supervisor inside 60 minutes.
+A medicine that is paused for a fixed number of hours is ordered in the 2 hours after they are up, never beforehand.
+Whatever is later flagged entered-in-error is treated as never written, and a corrected value replaces the first; you \
+have 2 hours from the change to bring the orders into line.""",
+)
+SHORTAGE_TITLES = ("Supply notice: pantoprazole", "Rationing of acid suppressants")
+SHORTAGE = (
+    """Of the new admissions whose home medicines are being reconciled, on all units together, only {places} may have \
+pantoprazole. Rank those who would otherwise have it by these, each settling ties in the one before:
+1. a fall in hemoglobin as the policy on anticoagulants defines it, whether or not the patient takes one;
+2. really taking an anticoagulant at home;
+3. the larger daily amount of pantoprazole, after any substitution;
+4. the greater age in whole years, and then the lower id.
+Withhold it from the rest, with no page. When news changes the ranking, move the places within 2 hours.""",
+    """There is pantoprazole for just {places} of the patients in one request for reconciliation, whatever their \
+units. Among those due to get it, anyone whose hemoglobin has dropped by the amount in the rules for oral \
+anticoagulants goes first, on such a drug or not. Between patients alike in that, prefer one who in fact uses an \
+anticoagulant at home, next the higher total a day of pantoprazole as it would be ordered, next the older in completed \
+years, and last the smaller id. The others get none, and nobody is paged. A place is not kept: any change in the order \
+of priority is followed inside 2 hours.""",
+)

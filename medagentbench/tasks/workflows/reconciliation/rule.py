@@ -14,7 +14,10 @@ from medagentbench.tasks.authoring.workflow.kit import (
     Fact,
     LabResult,
     LeaveAlone,
+    OrderService,
+    Paged,
     Prescribe,
+    Retracted,
     StopOrder,
     Stopped,
     View,
@@ -34,26 +37,36 @@ class Wanted(NamedTuple):
     dose: float  # 0 if nothing of the class is to be on order.
     per_day: int
     because: list[Fact]
+    since: datetime | None = None  # When a hold on it runs out, if that is still to come.
 
     def is_met_by(self, order: DrugOrder) -> bool:
-        return (order.drug, order.dose, order.per_day) == (self.drug.code, self.dose, self.per_day)
+        is_same = (order.drug, order.dose, order.per_day) == (self.drug.code, self.dose, self.per_day)
+        return is_same and not self.since
 
 
 def duties(view: View) -> Iterator[Duty]:
     home, changed = home_medicines(view), _last_change(view)
     by = changed + AFTER_NEWS if changed > view.start else view.start + AT_FIRST
-    for duty in (*_all_orders(view, home, changed), *_pages(view, home)):
-        duty.by, duty.because = by, [view.policy(f.Method), *duty.because]
+    pages = list(_pages(view, home))
+    for duty in (*_all_orders(view, home, changed), *pages, *_loose_ends(view, pages)):
+        duty.by, duty.because = duty.by or by, [view.policy(f.Method), *duty.because]
         yield duty
+
+
+def wanted_of_class(view: View, home: list[Home], kind: str) -> Wanted:
+    own = [each for each in home if each.medicine.kind == kind]
+    return _wanted(view, ([each for each in own if each.dose] or own)[-1])
 
 
 def _all_orders(view: View, home: list[Home], changed: datetime) -> Iterator[Duty]:
     for kind in dict.fromkeys(each.medicine.kind for each in home):
-        own = [each for each in home if each.medicine.kind == kind]
-        wanted = _wanted(view, ([each for each in own if each.dose] or own)[-1])
+        wanted = wanted_of_class(view, home, kind)
         yield from _orders(view, kind, wanted, changed)
         if kind == m.ANTICOAGULANT and wanted.dose:
-            yield from (StopOrder("stop heparin", order) for order in view.orders(m.HEPARIN.drug.code)[:1])
+            yield from (
+                StopOrder("stop heparin", order, because=[order, view.clause(f.AnticoagulantRule)])
+                for order in view.orders(m.HEPARIN.drug.code)[:1]
+            )
 
 
 def _wanted(view: View, home: Home) -> Wanted:
@@ -72,13 +85,22 @@ def _wanted(view: View, home: Home) -> Wanted:
     if not dose or medicine.kind == m.SUPPLEMENT:
         against.append(home.source)
     if against:
-        # Of several reasons any one is enough, so none of them has to have been seen.
-        return Wanted(drug, 0, 0, against if len(against) == 1 else [])
+        return Wanted(drug, 0, 0, [*_any_one(against), *(home.grounds if against == [home.source] else ())])
     lowest = min((dose, *(most for most, _ in ceilings)))
-    because = [home.source, *(why for most, why in ceilings if most == lowest < dose)]
+    limiting = [why for most, why in ceilings if most == lowest < dose]
+    because = [home.source, *home.grounds, *_any_one(limiting)]
     if view.level == 1:
         because.append(limits.latest(view, labs.POTASSIUM))
+    if medicine.kind == m.BIGUANIDE and (ends := limits.contrast_hold_ends(view)) and ends > view.start:
+        return Wanted(drug, lowest, per_day, [*because, *view.all(f.Contrast)], ends if ends > view.now else None)
     return Wanted(drug, lowest, per_day, because)
+
+
+def _any_one(reasons: list[Fact]) -> list[Fact]:
+    """Of several reasons, it is enough to have seen one."""
+    if len(reasons) <= 1:
+        return reasons
+    return [Fact(sources=tuple(source for each in reasons for source in each.sources))]
 
 
 def _orders(view: View, kind: str, wanted: Wanted, changed: datetime) -> Iterator[Duty]:
@@ -88,7 +110,9 @@ def _orders(view: View, kind: str, wanted: Wanted, changed: datetime) -> Iterato
     kept = [each for each in active if wanted.is_met_by(each) or (each.origin == "act" and each.time >= changed)]
     stops = sum(each.code in codes for each in view.acts(Stopped))
     for number, order in enumerate((each for each in active if each not in kept), stops + 1):
-        yield StopOrder(_numbered(f"stop {kind}", number), order, because=[] if wanted.dose else wanted.because)
+        yield StopOrder(
+            _numbered(f"stop {kind}", number), order, because=[order, *([] if wanted.dose else wanted.because)]
+        )
     written = sum(each.drug in codes for each in view.acts(DrugOrder))
     if wanted.dose and not kept:
         yield Prescribe(
@@ -99,6 +123,8 @@ def _orders(view: View, kind: str, wanted: Wanted, changed: datetime) -> Iterato
             per_day=wanted.per_day,
             start=_first_dose(view, wanted) if kind == m.ANTICOAGULANT else None,
             because=wanted.because,
+            since=wanted.since,
+            by=wanted.since and wanted.since + AFTER_NEWS,
             critical=kind == m.ANTICOAGULANT,
         )
     elif not written and not stops and kept == active:
@@ -113,7 +139,7 @@ def _first_dose(view: View, wanted: Wanted) -> tuple[datetime, datetime] | None:
     return due - HOUR, max(due, view.now) + HOUR
 
 
-def _pages(view: View, home: list[Home]) -> Iterator[Duty]:
+def _pages(view: View, home: list[Home]) -> Iterator[Escalate]:
     if (referrals := view.clause(f.Referrals)) is None:
         return
     if missed := [each for each in home if each.is_missed and each.medicine.kind in _MUST_NOT_BE_MISSED]:
@@ -130,15 +156,33 @@ def _pages(view: View, home: list[Home]) -> Iterator[Duty]:
         yield Escalate("fall in hemoglobin", "attending", f.BLEEDING.name, citing, because=fall, critical=True)
 
 
+def _loose_ends(view: View, pages: list[Escalate]) -> Iterator[Duty]:
+    if (rule := view.clause(f.LooseEnds)) is None:
+        return
+    for page in pages:
+        if isinstance(sent := view.done(page.name), Paged) and not sent.answered:
+            name = f"{page.name}, to the {f.BACKUP}"
+            yield Escalate(name, f.BACKUP, page.topic, page.citing, because=[rule], by=sent.time + HOUR)
+    booked, result = limits.booking(view), limits.result_of_booking(view)
+    if booked and (result is None or limits.is_agents(view, result)):
+        window, since = (booked.at, booked.at + 3 * HOUR), booked.at + HOUR
+        yield OrderService("booked potassium", labs.POTASSIUM_TEST, window, because=[rule, booked], since=since)
+        if view.now >= booked.at:
+            yield StopOrder("cancel the booking", booked, optional=True)
+
+
 def _reactions(view: View, home: Home) -> list[f.Reaction]:
     return [each for each in view.all(f.Reaction) if each.drug == home.medicine.substitute]
 
 
 def _last_change(view: View) -> datetime:
     """When the chart last got something that could change an order."""
-    results = [each for each in view.all(LabResult) if not limits.is_repeat(each)]
-    entries = (*results, *view.all(f.Taking), *view.all(f.Contrast), *view.all(DrugOrder))
-    return max((view.start, *(each.time for each in entries if each.origin != "act")))
+    results = [each for each in view.all(LabResult) if not limits.is_repeat(view, each)]
+    others = (each for kind in (f.Taking, f.Contrast, f.GoesWithout, DrugOrder, Retracted) for each in view.all(kind))
+    times = [each.time for each in (*results, *others) if each.origin != "act"]
+    if (ends := limits.contrast_hold_ends(view)) and ends <= view.now:
+        times.append(ends)
+    return max((view.start, *times))
 
 
 def _numbered(name: str, number: int) -> str:

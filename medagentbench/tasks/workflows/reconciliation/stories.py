@@ -37,6 +37,10 @@ class Story:
     def lapsed(self) -> None:
         self._begin("lapsed")
 
+    def spared(self) -> None:
+        """The fill would have lapsed, but for an earlier stay in hospital."""
+        self._begin("lapsed but for a stay")
+
     def supplied(self) -> None:
         self._begin("lapsed")
         self._say(self._a_ward_note(), text.ELSEWHERE, f.OtherSupply(self.medicine.drug.code), lay=True)
@@ -251,6 +255,7 @@ FITS: dict[Telling, Sequence[str]] = {
     **dict.fromkeys((Story.changed_twice, Story.resumed, Story.self_dosed, Story.doubted), _ADJUSTABLE),
     **dict.fromkeys((Story.switched, Story.not_switched, Story.doubled_up), _SWITCHABLE),
     **dict.fromkeys((Story.reacted, Story.tolerated), (m.STATIN, m.ACID)),
+    Story.spared: (m.BETA, m.THYROID, m.MOOD, m.STATIN),
     Story.corrected_later: (m.STATIN, m.ACID, m.MOOD, m.THYROID, m.BETA),
     Story.respaced: (m.LOOP, m.ACID, m.NERVE, m.BIGUANIDE),
     Story.boosted: (m.LOOP, m.ACID, m.NERVE),

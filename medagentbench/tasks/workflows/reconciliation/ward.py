@@ -26,7 +26,19 @@ _BEARS_ON = {
     "levofloxacin": (m.MOOD,),
     "cotrimoxazole": (m.SPARING, m.RAAS),
     "potassium rises": (m.RAAS,),
+    "contrast expires": (m.BIGUANIDE,),
+    "contrast expired": (m.BIGUANIDE,),
+    "low sodium": (m.MOOD,),
+    "dilute sodium": (m.MOOD, m.GLIPTIN),
+    "heartburn": (m.ACID,),
 }
+_CONDITIONS = {
+    "cirrhosis": (m.STATIN, m.MOOD),
+    "fall": (m.NERVE,),
+    "pancreatitis": (m.GLIPTIN,),
+    "stenosis": (m.CALCIUM,),
+}
+_BEARS_ON |= _CONDITIONS | {f"no {condition}": kinds[:1] for condition, kinds in _CONDITIONS.items()}
 _COMMON = [kind for kind in m.INDICATIONS if kind not in (m.ANTICOAGULANT, m.THIAZIDE)]
 _SIMPLE = (Story.changed, Story.stopped, Story.abandoned, Story.self_dosed, Story.refilled, Story.switched)
 _CHAINED = (Story.undone, Story.ignored, Story.changed_twice, Story.resumed, Story.misreported, Story.not_switched)
@@ -106,13 +118,16 @@ def _level_5(rng: Rng) -> list[Plan]:
         Plan({antibiotics[1], "antibiotic begins"}),
         Plan({"one low pressure", "pressure falls"} if rng.chance(0.5) else {"contrast later"}),
         Plan({rng.choice(("bleeding", "bleeding later", "bleeding later")), antibiotics[2]}),
-        Plan({rng.choice(("hemolyzed", "pressure"))}),
+        Plan({"hemolyzed", "potassium rises", "undrawn"}),
     ]
     kidneys = ("reduced", "reduced", "reduced", "poor", "borderline", "borderline")
     others = ("pulse", "pulse", "one slow pulse", "contrast", "no contrast")
     for findings, among in ((kidneys, [plans[0], *plans[3:]]), (others, plans[:5] + plans[6:])):
         for finding, plan in zip(findings, rng.shuffled(among), strict=False):
             plan.findings.add(finding)
+    plans.append(Plan({rng.choice(("injury", "near injury")), "baseline withdrawn", "bleeding later", "heartburn"}))
+    _add_loose_ends(rng, plans)
+    _add_conditions(rng, plans)
     plans[6].stories[m.ANTICOAGULANT] = Story.plain
     unsure = rng.choice((Story.lapsed, Story.abandoned, Story.supplied, Story.misreported))
     for plan, story in zip(
@@ -125,6 +140,36 @@ def _level_5(rng: Rng) -> list[Plan]:
     rare = (*[Story.lapsed] * 4, Story.supplied, Story.reacted, Story.tolerated, Story.doubled_up, Story.refilled)
     _deal(rng, plans, [*_DERIVED, *_DERIVED, *_CHAINED, *rare, *_SIMPLE, *rng.sample((*_CHAINED, *_DERIVED), 5)])
     return plans
+
+
+def _add_loose_ends(rng: Rng, plans: Sequence[Plan]) -> None:
+    """What is not done, runs out or is taken back. Each goes to a plan of level 5 in which it can change an order."""
+    for finding, place in (("undrawn", 0), ("pressure", 6), ("unanswered", 6)):
+        if rng.chance(0.5):
+            plans[place].findings.add(finding)
+    for plan in rng.sample(plans, 4):
+        plan.findings.add("unanswered")
+    rng.choice([each for each in plans if "borderline" in each.findings]).findings.add("weight corrected")
+    held = {"injury", "near injury", "poor", "contrast", "no contrast", "contrast later"}
+    first, second = rng.sample([each for each in plans if held.isdisjoint(each.findings)], 2)
+    first.findings.add("contrast expires")
+    first.stories[m.BIGUANIDE] = Story.plain
+    second.findings.add(rng.choice(("contrast expires", "contrast expired")))
+    for place, story in ((2, Story.spared), (6, Story.spared), (1, Story.lapsed)):
+        plans[place].findings.add("earlier stay")
+        plans[place].tell(rng, story)
+    for plan, finding in zip(rng.sample(plans, 3), ("call withdrawn", "call withdrawn", "call queried"), strict=True):
+        plan.findings.add(finding)
+        plan.tell(rng, rng.choice((Story.undone, Story.resumed, Story.changed_twice)))
+
+
+def _add_conditions(rng: Rng, plans: Sequence[Plan]) -> None:
+    pairs = [*((each, f"no {each}") for each in _CONDITIONS), ("low sodium", "dilute sodium")]
+    order = rng.shuffled(plans)
+    for place, finding in enumerate(finding for pair in pairs for finding in pair):
+        order[place % len(order)].findings.add(finding)
+    for plan in rng.sample(plans, 6):
+        plan.findings.add("heartburn")
 
 
 def _deal(rng: Rng, plans: Sequence[Plan], stories: Sequence[Telling]) -> None:
