@@ -16,6 +16,7 @@ from medagentbench.chat.actions import call_for, spell_action
 from medagentbench.core.actions import Get, Send, Stop
 from medagentbench.core.simulator import Request
 from medagentbench.grading.orders.fields import LOINC, NDC, SNOMED
+from medagentbench.simulators.ehr.rest.writes import look_up
 from tests.support.episodes import BASE
 
 FRONTS = [("text", "full"), ("tools", "compact"), ("text", "compact"), ("tools", "full")] * 2 + [("fhir", "full")]
@@ -262,6 +263,15 @@ def changed(send, changes):
     return Send(send.method, send.url, json.dumps(body))
 
 
+async def whole(send, session):
+    """On compact pages the reference's update holds only what changes, and a probe may change any other field."""
+    if send.method != "PUT":
+        return send
+    body = json.loads(send.body)
+    stored = await look_up(send.url.removeprefix(BASE), session.simulators[0].overlay)
+    return Send(send.method, send.url, json.dumps(stored | body))
+
+
 def as_told(send, refusal, retry):
     """The write less each field that the refusal says to leave out, and with the probe's own remedy."""
     named = re.findall(r"([\w.]+) (?:says|is not|has) (?:(?!\. [A-Z]).)*\. Leave it (?:out|as it was)", refusal)
@@ -290,7 +300,7 @@ async def outcome_of(name, probe, retries):
         action = script.send(await reply_to(action))
     *writes, stop = action, *script
     if probe.changes:
-        writes[probe.write] = changed(writes[probe.write], probe.changes)
+        writes[probe.write] = changed(await whole(writes[probe.write], session), probe.changes)
     for action in [*writes[: probe.writes_kept], Stop(probe.answer) if probe.answer else stop]:
         before, told = session.refused, await reply_to(action)
         if retries and session.refused > before:

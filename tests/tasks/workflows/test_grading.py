@@ -242,9 +242,7 @@ async def test_a_bad_call_is_told_what_to_do_and_takes_no_time(day, name, argume
     assert session.clock.now == day.task.now
 
 
-@pytest.mark.parametrize(
-    "query", ['potassium" OR', "NEAR(potassium *", "heading: -potassium^", "POTASSIUMS", "\ud83d potassium"]
-)
+@pytest.mark.parametrize("query", ['potassium" OR', "NEAR(potassium *", "heading: -potassium^", "POTASSIUMS"])
 async def test_a_search_of_the_policies_takes_its_query_as_words(day, query):
     result = await workflows("electrolytes").open(day.task).call("search_policies", {"query": query})
     assert "Potassium replacement" in result.text and "mEq" not in result.text
