@@ -1,10 +1,10 @@
-"""What the rule can call for beside a plain escalation: something sent to the plan, or the chasing of what is late."""
+"""What the rule can call for beside an escalation: something sent to the plan, or a call for outside records."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from medagentbench.tasks.authoring.workflow.kit import Call, Duty, Escalate, Fact, Paged, View
+from medagentbench.tasks.authoring.workflow.kit import Call, Duty, Fact, Paged, View
 from medagentbench.tasks.workflows.prior_auth.criteria import Criterion
 from medagentbench.tasks.workflows.prior_auth.facts import Decided, Filed, Ordered
 
@@ -119,13 +119,3 @@ class CallForRecords(Duty):
 
     def __str__(self) -> str:
         return f"page the {CLERK} on {OUTSIDE_RECORDS}"
-
-
-class EscalateOverdue(Escalate):
-    """Until `since` the thing may still come, so an earlier page is a needless one."""
-
-    def tolerates(self, act: Fact) -> bool:
-        return super().tolerates(act) and self.since is not None and self.since <= act.time
-
-    def faults(self, act: Fact) -> Iterator[str]:
-        return Escalate(self.name, self.to, self.topic, self.citing).faults(act)

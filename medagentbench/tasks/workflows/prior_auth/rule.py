@@ -7,7 +7,7 @@ from itertools import product
 from medagentbench.tasks.authoring.workflow.kit import HOUR, Duty, Escalate, Fact, LeaveAlone, View
 from medagentbench.tasks.workflows.prior_auth import facts
 from medagentbench.tasks.workflows.prior_auth.criteria import Assessment, assess, latest_questionnaire
-from medagentbench.tasks.workflows.prior_auth.duties import AnswerPlan, CallForRecords, EscalateOverdue, FileRequest
+from medagentbench.tasks.workflows.prior_auth.duties import AnswerPlan, CallForRecords, FileRequest
 from medagentbench.tasks.workflows.prior_auth.studies import STUDIES
 
 COUNSELOR, NOT_COVERED, CRITERIA_NOT_MET = "financial counselor", "not covered", "criteria not met"
@@ -159,7 +159,7 @@ class _OrderRule:
             since, citing = due + self.overdue.hours * HOUR, [self.order, *grounds]
             because = [self.overdue, *citing]
             name = f"{self.name}: {what} overdue"
-            yield EscalateOverdue(name, whom, topic, citing, because=because, since=since, by=since + HOUR)
+            yield Escalate(name, whom, topic, citing, because=because, since=since, by=since + HOUR)
 
     def _after(self, decision: facts.Decided, found: Assessment, basis: list[Fact]) -> Iterator[Duty]:
         name = f"{self.name}: answer {decision.turn} on {decision.request_id}"

@@ -20,7 +20,6 @@ from medagentbench.tasks.authoring.workflow.kit import (
     Wrote,
     labs,
 )
-from medagentbench.tasks.workflows.prior_auth.duties import EscalateOverdue
 from medagentbench.tasks.workflows.refills import facts, supply
 from medagentbench.tasks.workflows.refills.duties import AnswerCard, SetStatus, SuggestedPrescription, SuggestedTest
 from medagentbench.tasks.workflows.refills.medicines import MEDICINES
@@ -133,7 +132,7 @@ class _RequestRule:
         if overdue and paged and not any(each.drug == self.drug for each in self.view.all(facts.Acknowledged)):
             since = paged.time + overdue.review_hours * HOUR
             name = f"{referral.name} not acknowledged"
-            yield EscalateOverdue(
+            yield Escalate(
                 name, MANAGER, REVIEW_OVERDUE, [self.request], because=[overdue], since=since, by=since + HOUR
             )
 
