@@ -3,9 +3,12 @@
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.abc import InspectLoader, MetaPathFinder
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import CodeType, ModuleType
+from typing import TYPE_CHECKING, cast
+
+if TYPE_CHECKING:
+    from importlib.abc import Loader
 
 # The old path, the module that has its contents, and where users find them now.
 _MOVED = {
@@ -27,11 +30,16 @@ _RENAMED = {"Draws": "Rng"}
 _PREFIX = "medagentbench."
 
 
-class MovedModules(MetaPathFinder, InspectLoader):
+class MovedModules:
+    """A finder and a loader. It has no base from `importlib.abc`, which is slow to import."""
+
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if not name.startswith(_PREFIX) or (old := name.removeprefix(_PREFIX)) not in _MOVED:
             return None
-        return ModuleSpec(name, self, is_package=any(each.startswith(f"{old}.") for each in _MOVED))
+        return ModuleSpec(name, cast("Loader", self), is_package=any(each.startswith(f"{old}.") for each in _MOVED))
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        """The usual kind of module will do."""
 
     def exec_module(self, module: ModuleType) -> None:
         new, public = _MOVED[module.__name__.removeprefix(_PREFIX)]
@@ -41,7 +49,8 @@ class MovedModules(MetaPathFinder, InspectLoader):
         if draw_person := names.get("draw_person"):
             vars(module)["draw_person"] = lambda draws, *rest, **named: draw_person(draws, *rest, **named)
 
-    def get_source(self, fullname: str) -> str:
+    def get_code(self, fullname: str) -> CodeType:
         """What `python -m` runs."""
         new, _ = _MOVED[fullname.removeprefix(_PREFIX)]
-        return f"import runpy; runpy.run_module({_PREFIX + new!r}, run_name='__main__', alter_sys=True)"
+        source = f"import runpy; runpy.run_module({_PREFIX + new!r}, run_name='__main__', alter_sys=True)"
+        return compile(source, "<string>", "exec")

@@ -88,18 +88,12 @@ _WORDINGS = (
     (Cause.BAD_MODEL, "any", r"model_not_found|(invalid|unknown|no such) model|not a valid model"),
     (Cause.BAD_MODEL, "any", r"model\b.{0,100}\b(not found|not exist)"),
 )
-_PATTERNS = [(cause, re.compile(wording, re.IGNORECASE)) for cause, _, wording in _WORDINGS]
 
 # An overflow in other words: a refusal that sets the request's size against a limit.
 _SIZE = r"\b(context|ctx|n_ctx|prompt|input|conversation|sequence|messages|history|tokens?|request)\b"
 _EXCESS = r"\b(exceed\w*|overflow\w*|too (long|large|big|many)|(longer|larger|greater) than|(can)?not fit)\b"
-_TOO_BIG = re.compile(
-    rf"{_SIZE}.{{0,80}}{_EXCESS}|{_EXCESS}.{{0,80}}{_SIZE}|context[ _](window|length|size|limit)|token limit",
-    re.IGNORECASE,
-)
-_OTHER_LIMIT = re.compile(
-    r"time[ d]*out|deadline|quota|concurren|queue|retries|\brequests\b|try again later|input should be", re.IGNORECASE
-)
+_TOO_BIG = rf"{_SIZE}.{{0,80}}{_EXCESS}|{_EXCESS}.{{0,80}}{_SIZE}|context[ _](window|length|size|limit)|token limit"
+_OTHER_LIMIT = r"time[ d]*out|deadline|quota|concurren|queue|retries|\brequests\b|try again later|input should be"
 _BROKEN_OFF = re.compile(r"error|abort|cancel|interrupt|time_?out|fail|insufficient_system_resource", re.IGNORECASE)
 
 
@@ -204,10 +198,15 @@ def _cause_of(status: int, text: str) -> Cause:
         return Cause.PASSING  # A gateway's trouble with what lies behind it.
     if cause:
         return cause
-    if status == 413 or (status in (400, 422, 500) and _TOO_BIG.search(text) and not _OTHER_LIMIT.search(text)):
+    if status == 413 or (status in (400, 422, 500) and _says(_TOO_BIG, text) and not _says(_OTHER_LIMIT, text)):
         return Cause.OVERFLOW
     return Cause.PASSING if status in (200, 408, 409, 498) or status >= 500 else Cause.UNKNOWN
 
 
 def _cause_in(text: str) -> Cause | None:
-    return next((cause for cause, pattern in _PATTERNS if pattern.search(text)), None)
+    return next((cause for cause, _, wording in _WORDINGS if _says(wording, text)), None)
+
+
+def _says(wording: str, text: str) -> bool:
+    """The wording is compiled on first use, as most runs meet no fault and compiling all would slow every start."""
+    return bool(re.search(wording, text, re.IGNORECASE))

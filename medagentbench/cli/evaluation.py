@@ -28,6 +28,7 @@ from medagentbench.runs.folder import RunFolder, version_to_resume
 from medagentbench.runs.jobs import jobs_for, run_episodes
 from medagentbench.runs.plan import plan_run
 from medagentbench.runs.records import RunInfo, SavedEpisode
+from medagentbench.starting import collector_paused
 
 _OFTEN_WRITTEN = ("Observation", "MedicationRequest", "ServiceRequest")
 
@@ -61,7 +62,8 @@ async def evaluate(options: Options, choice: Choice, schedule: Schedule) -> Figu
 
 async def _benchmark(options: Options, out: Path | None) -> Benchmark:
     """A saved run goes on under its own version of the suite."""
-    benchmark = Benchmark(options)
+    with collector_paused():  # It imports the suite.
+        benchmark = Benchmark(options)
     if out and options.suite_version is None and (saved := version_to_resume(out)):
         suite, version = saved
         if suite == benchmark.setup.suite and str(version) != benchmark.setup.suite_version:

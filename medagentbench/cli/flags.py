@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from medagentbench.option_fields import OPTIONS, Option
+from medagentbench.starting import collector_paused
 
 if TYPE_CHECKING:
     from medagentbench.options import Options
@@ -66,6 +67,7 @@ def option_flags(*names: str) -> Callable[[Command], Command]:
 
 
 def _options(**given: Any) -> "Options":
-    from medagentbench.options import Options
+    with collector_paused():
+        from medagentbench.options import Options
 
     return Options(**given)

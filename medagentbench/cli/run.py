@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from medagentbench.cli.flags import NumTasks, flag, flag_group, option_flags
+from medagentbench.starting import collector_paused
 
 if TYPE_CHECKING:
     from medagentbench.options import Options
@@ -47,10 +48,11 @@ def run(
     ] = None,
 ) -> None:
     """Evaluate a model, a command or a scripted agent."""
-    import asyncio
+    with collector_paused():
+        import asyncio
 
-    from medagentbench.cli.evaluation import Schedule, evaluate, shortfall, show
-    from medagentbench.cli.run_agents import choose_agent
+        from medagentbench.cli.evaluation import Schedule, evaluate, shortfall, show
+        from medagentbench.cli.run_agents import choose_agent
 
     schedule = Schedule(num_tasks, rollouts, concurrency, out)
     figures = asyncio.run(evaluate(options, choose_agent(**agent_flags), schedule))

@@ -16,10 +16,8 @@ from medagentbench.fhir.codec import dumps, loads
 from medagentbench.fhir.render import render
 from medagentbench.fhir.resource import FhirError, Resource, reference_to
 from medagentbench.simulators.ehr.dialect import ClinicalDialect, Dialect
-from medagentbench.simulators.ehr.rest.api import FhirApi
 from medagentbench.simulators.ehr.rest.reply import refusal
 from medagentbench.simulators.ehr.rest.writes import look_up
-from medagentbench.simulators.ehr.rest_log import RestLog
 from medagentbench.simulators.ehr.shown import compacted, read_event, with_total
 from medagentbench.simulators.ehr.tools import ehr_tools
 from medagentbench.simulators.ehr.write_checks import checked_resource, patient_id_in
@@ -140,6 +138,10 @@ class EhrSimulator(Simulator):
             listener(stored, before)
 
     async def respond(self, request: Request) -> Response:
+        # Only an outside agent or a service speaks REST, so a chat need not wait for these to load.
+        from medagentbench.simulators.ehr.rest.api import FhirApi
+        from medagentbench.simulators.ehr.rest_log import RestLog
+
         log = RestLog(self, request)
         async with self._one_at_a_time:
             response = await FhirApi(self.overlay, monitor=log).respond(request)
