@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from hashlib import sha256
 from multiprocessing import get_context
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from medagentbench.agents.agent import play
 from medagentbench.agents.scripted import scripted_agent
@@ -90,6 +90,7 @@ async def _of_the_reference(benchmark: Benchmark, family: str, tasks: Sequence[T
     for task in tasks:
         episode, verdict = played = await attempt(benchmark, "reference", task)
         problems += [f"{task.id}: {problem}" for problem in _problems_with(played)]
+        problems += [f"{task.id}: it passes without {call}" async for call in ungraded_acts(benchmark, episode)]
         if verdict.passed and regrade(await benchmark.evidence(episode)) != verdict:
             problems.append(f"{task.id}: its saved evidence gets another verdict.")
         level = task.params.get("level")
@@ -120,6 +121,30 @@ def _problems_with(played: Attempt) -> Iterator[str]:
         yield f"the reference is told: {error['content'][:300]}"
     if "level" in episode.task.params and 2 * episode.turns > episode.max_turns:
         yield f"the reference makes {episode.turns} calls. Raise the calls of level {episode.task.params['level']}."
+
+
+async def ungraded_acts(benchmark: Benchmark, reference: Episode) -> AsyncIterator[str]:
+    """The reference's acts that can be left out. Only an agent that can wait is told that some work is optional."""
+    task = reference.task
+    if "level" not in task.params or _is_offered("wait", task, benchmark):
+        return
+    replies, looking = _replies(reference), (await attempt(benchmark, "read-only", task)).episode
+    reads = {_called(reply)["name"] for reply in _replies(looking)}
+    for act in (reply for reply in replies if _called(reply)["name"] not in reads):
+        episode = benchmark.start(task)
+        for reply in replies:
+            if reply is not act:
+                await episode.step(reply)
+        if (await benchmark.grade(episode)).passed:
+            yield "{name} {arguments}".format(**_called(act))[:300]
+
+
+def _replies(episode: Episode) -> list[dict[str, Any]]:
+    return [dict(message) for message in episode.messages if message["role"] == "assistant"]
+
+
+def _called(reply: dict[str, Any]) -> Any:
+    return reply["tool_calls"][0]["function"]
 
 
 async def _of_flawed_agents(benchmark: Benchmark, family: str, tasks: Sequence[Task]) -> AsyncIterator[Finding]:
@@ -159,7 +184,11 @@ def is_held_against(agent: str, task: Task, benchmark: Benchmark) -> bool:
     if task.params.get("level", 4) < 4:
         return False
     tool = {"never-waits": "wait", "pages-everyone": "page"}.get(agent)
-    return tool is None or any(spec.name == tool for spec in benchmark.open(task).tools)
+    return tool is None or _is_offered(tool, task, benchmark)
+
+
+def _is_offered(tool: str, task: Task, benchmark: Benchmark) -> bool:
+    return any(spec.name == tool for spec in benchmark.open(task).tools)
 
 
 async def _digest(benchmark: Benchmark, task_id: str) -> str:

@@ -64,6 +64,7 @@ def test_the_example_runs_under_vf_eval_beside_the_wheel(example, tmp_path, monk
         (', f"DocumentReference?patient={patients}&_count=100"', "", "the reference fails"),
         ("if operation or inr.value > 3:", "if inr.value > 3:", "skips-notes passes"),
         ("rng.integer(6, 8)", "__import__('os').getpid()", "plays differently in another process"),
+        ("start=tonight, ", "start=tonight, by=view.end + timedelta(hours=1), ", "it passes without create"),
         ("calls=12", "calls=6", "Raise the calls of level 4"),
     ],
 )

@@ -10,7 +10,7 @@ import pytest
 
 from benchmarks.training import whole_text
 from medagentbench.benchmark import regrade
-from medagentbench.cli.suite_check import LEVELLED_CEILINGS, attempt, is_held_against
+from medagentbench.cli.suite_check import LEVELLED_CEILINGS, attempt, is_held_against, ungraded_acts
 from medagentbench.fhir.validation import check_r4
 from medagentbench.tasks.authoring.workflow.agents import Flaws, ScriptedAgent
 from medagentbench.tasks.authoring.workflow.built import BuiltTask
@@ -54,6 +54,16 @@ async def test_the_reference_passes_frozen_tasks_within_its_budgets(family):
         assert level == 1 or len(benchmark.environment.built(task.id).case.policies) >= 40
         calls += [episode.turns] * (level == 5)
     assert fmean(calls) >= sweep(sample=40, whole=50)
+
+
+@slow
+@every_family
+async def test_where_nobody_can_wait_every_act_is_required_and_idling_fails(family):
+    benchmark = workflows(family)
+    for task in (each for each in benchmark.tasks if each.params["level"] <= sweep(sample=2, whole=4)):
+        episode, _ = await attempt(benchmark, "reference", task)
+        assert not [call async for call in ungraded_acts(benchmark, episode)], task.id
+        assert not (await attempt(benchmark, "do-nothing", task)).verdict.passed, task.id
 
 
 @slow

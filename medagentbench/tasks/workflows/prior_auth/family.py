@@ -53,7 +53,7 @@ class PriorAuthorization(Workflow):
     avoids = ("nerve",)
 
     def build(self, case: Case) -> None:
-        case.begin(8, hours=57 if self.levels[case.level].waits else 4)
+        case.begin(8, hours=57 if self.levels[case.level].waits else 9)
         clinicians = [case.hire(role, title="Dr.").name for role in _CLINICIANS]
         case.hire(rule.COUNSELOR)
         case.hire(CLERK)
