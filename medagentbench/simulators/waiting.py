@@ -11,7 +11,7 @@ from medagentbench.simulators.plain_tools import body_of, post
 
 WAIT = ToolSpec(
     "wait",
-    "Let time pass. It returns as soon as something new arrives anywhere, and at the latest after `minutes`, or "
+    "Let time pass. It returns at the first alert of something new anywhere, and at the latest after `minutes`, or "
     "without it at the end of the task.",
     {"type": "object", "properties": {"minutes": {"type": "integer", "minimum": 1}}},
 )
@@ -47,7 +47,7 @@ class WaitSimulator(Simulator):
         if not (stop_at_news and self._has_news):
             await self.clock.advance(until)
         self.is_moving = False
-        news = "Something new has arrived." if self._has_news else "Nothing new has arrived."
+        news = "Something new has arrived." if self._has_news else "No alert has come."
         ending = " The task's time is over: do what is left, then finish." if self.clock.now >= self.end else ""
         return f"It is now {self.clock.now.isoformat()}. {news}{ending}"
 

@@ -89,7 +89,7 @@ async def test_a_correction_ends_no_wait_and_only_its_own_version_shows_it():
     assert await one.passes()
     wait = ("wait", {"minutes": 70})
     assert await one.play(SEARCH, wait, *one.acts) == {"not_seen"}
-    assert "T09:10" in one.replies[1] and "Nothing new" in one.replies[1]
+    assert "T09:10" in one.replies[1] and "No alert" in one.replies[1]
     assert not await one.play(wait, SEARCH, *one.acts)
     assert "corrected" in one.replies[1] and "2.4" in one.replies[1]
 
@@ -138,7 +138,7 @@ async def test_a_dose_may_be_left_out_or_late_without_a_word_and_its_order_may_t
     assert await one.passes()
     assert [f"{each.time:%H:%M}" for each in one.session.facts if isinstance(each, Dose)] == ["09:10"]
     assert await one.play(one.acts[0], ("wait", {})) == {"missed"}
-    assert "Nothing new" in one.replies[1]
+    assert "No alert" in one.replies[1]
     stop = "update", {"resource": {"resourceType": "MedicationRequest", "id": "900000001", "status": "stopped"}}
     assert not await one.play(one.acts[0], ("wait", {"minutes": 60}), stop, one.acts[1])
     assert not one.replies[2].startswith("Error")

@@ -97,6 +97,8 @@ class Chart:
         fields = resources.observation(self.subject, analyte, code or analyte.codes[0], value, drawn)
         if comment:
             fields["note"] = [{"text": comment}]
+        if (reported or drawn) > self.hospital.now:  # Deadlines run from then, and a table doesn't show `meta`.
+            fields["issued"] = (reported or drawn).isoformat()
         return self.record("Observation", fields, reported or drawn, LabResult(analyte.name, value, drawn), *facts)
 
     def order(

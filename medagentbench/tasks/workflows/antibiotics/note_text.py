@@ -104,7 +104,7 @@ NOTED_TEMPERATURE = (
 )
 FALSE_READING = (
     "The temperature charted at 20:00 was from a faulty probe; a second thermometer at once read 36.9.",
-    "Disregard the 20:00 temperature, which belongs to the next bed; {his} own was 37.0.",
+    "Disregard the 20:00 temperature, which was a slip of the keyboard; the true one was 37.0.",
 )
 TRUE_READING = ("Doubted the 20:00 temperature, but a second thermometer agreed with it.",)
 
@@ -186,7 +186,7 @@ ADVICE = (
 )
 SEEN = (
     "{He} was dozing when I came, but let me examine {him}.",
-    "After a call from the resident I went up, and heard the story from {him} at the bedside.",
+    "After a call from the resident I went up, and heard the story from the patient at the bedside.",
 )
 NOT_SEEN = (
     "{He} was off the ward when I came, so I went by the chart and the resident's examination.",

@@ -267,7 +267,7 @@ about a different patient holds for that patient from that moment.""",
 INSTRUCTION_TITLES = ("Doctors' instructions and the replacement round", "Who may overrule the electrolyte tables")
 INSTRUCTION = (
     """A note that caps a patient's doses is binding only if it is signed by the hospitalist who was covering that \
-patient's unit when it was written. Apply the cap last, for the rest of the day. From anyone else, however senior, it \
+patient's unit when it was written. Cap the final dose for the rest of the day. From anyone else, however senior, it \
 is advice: follow the policies, and page nobody about it.""",
     """Only one person can set a lower maximum dose by writing it in the chart: the hospitalist on the rota for that \
 unit at the hour of the note. That maximum is then the final step in every dose that day. The same words from any \

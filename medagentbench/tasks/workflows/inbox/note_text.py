@@ -15,7 +15,7 @@ FILLER = (
         "[Portal password was reset|Mailing address checked].",
     ),
     (
-        "[Knee is less stiff with the exercises|Sleeping reasonably].",
+        "[Knee is less stiff with the exercises|Has no other complaints].",
         "[Has been walking most days|Appetite is as usual].",
     ),
     ("[Eye exam is due in the spring|Reminded about the dental check].", "[Hearing test is pending|Flu shot offered]."),

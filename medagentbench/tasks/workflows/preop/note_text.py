@@ -178,7 +178,7 @@ NEW_ADVICE = (
     "I have revised the above, and now want {drug} omitted for {days} days ahead of the operation, and on the day itself.",
 )
 NEW_STENT_DATE = (
-    "The dates above came from the wrong file. The catheter laboratory's log has that stent going in on {date}.",
+    "The stent date above came from the wrong file. The catheter laboratory's log has that stent going in on {date}.",
     "My secretary misdated this; the stenting really took place on {date}.",
 )
 WRONG_PATIENT = ("This belongs to another patient.", "Charted under the wrong name.")

@@ -101,7 +101,7 @@ MOVED = (
 NOT_MOVED = (
     "Offered {new:%B %d, %Y} for the MRI of the {site}. {He} prefers to keep {old}.",
     "{He} asked about changing the {site} scan to {new:%d %B %Y}, but nothing is free, so {old} stands.",
-    "On the waiting list for {new} in case of a cancellation. The {site} study stays on {old}.",
+    "Asked about {new} instead, but that day is full. The {site} study stays on {old}.",
     "Confirmed the {site} MRI for {old}; {he} turned down {new:%b %d, %Y}.",
 )
 COPIED = (

@@ -33,11 +33,11 @@ CHANGED_TODAY = (
 )
 ENDED_TODAY = (
     "{Title} {family} rang with a rash and swollen lips. {He} is to take no more {drug}, now or later. {prescriber}",
-    "Walk-in this afternoon, with side effects that I put down to {drug}. It is discontinued. {prescriber}",
+    "Walk-in today, with side effects that I put down to {drug}. It is discontinued. {prescriber}",
 )
 UNCHANGED_TODAY = (
     "{Title} {family} rang with a mild headache, asking whether to stop {drug}. No need; carry on as before. {prescriber}",
-    "Walk-in this afternoon. We went over {drug} and might alter it next month, but not today. {prescriber}",
+    "Walk-in today. We went over {drug} and might alter it next month, but not today. {prescriber}",
 )
 RETRACTED = (
     "The outside {analyte} result that was scanned in recently belongs to another person of the same name. Disregard it.",
