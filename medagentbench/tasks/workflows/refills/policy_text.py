@@ -89,6 +89,6 @@ WITH_ITS_RULE = (
 )
 WITH_ITS_POLICY = ('Patient {patient} has asked for two refills. Deal with both as the "{title}" says.',)
 BARE = (
-    "Work today's refill queue: every Task with the status requested, those that come in later included.",
+    "Work today's refill queue: every Task with the status requested, until the clinic closes.",
     "The refill queue is yours until the clinic closes. Its requests are the Tasks whose status is requested.",
 )
