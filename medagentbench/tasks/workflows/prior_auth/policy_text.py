@@ -64,7 +64,7 @@ STEPS_WITH_PAGES = {
         "below and is not duplicated. Failing that, ",
     ),
     "later": (
-        """ A therapist's correction replaces the record that it corrects, and is then the proof. Two courses add up if the \
+        """ A therapist's correction replaces the record that it corrects, and is then the proof. Two courses count as one, which ends with the second, if the \
 second began within {gap} days of the end of the first; the break itself doesn't count, and both records are attached.
 
 The plan's answers. When it asks for information, attach the record that it asks for. When it denies for medical necessity \
@@ -74,7 +74,7 @@ the member's benefits: page the financial counselor (not covered), citing the or
 Whenever something new comes in about a study, go through the steps again, counting an approval that you obtained like any \
 other. Page separately for each order. Do each thing within {hours} hours of the start of your work, or of the order, record or answer that calls for it.""",
         """ Where the therapist has amended a record, the amendment is what counts and what is attached. The lengths of two \
-courses are summed, leaving out the time between them, when that time is {gap} days or less; send both records then.
+courses are summed, leaving out the time between them, when that time is {gap} days or less; only the later course must then be recent enough, and both records are sent.
 
 Replies from the payer: a call for more is met by attaching what it names. A medical-necessity denial of a study whose \
 criteria are satisfied is appealed, with whatever proof the request still lacks. A benefit exclusion is not open to appeal, \
