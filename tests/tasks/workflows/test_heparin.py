@@ -258,3 +258,15 @@ async def test_right_acts_earn_nothing_unless_the_chart_was_read():
     for task in sweep(sample=[task_of("heparin", 4)], whole=workflows("heparin").tasks):
         verdict, _ = await played(task, [call for call in reference_calls(task) if call[0] != "search"])
         assert verdict.reward == 0, (task.id, [each for each in verdict.checks if each.passed])
+
+
+@pytest.mark.slow
+async def test_platelets_booked_for_everyone_earn_nothing_where_the_teams_count_came():
+    calls = reference_calls(task := task_of("heparin", 5))
+    reads = calls[: next(place for place, (name, _) in enumerate(calls) if name in ("create", "update", "page"))]
+    test = {"resourceType": "ServiceRequest", "status": "active", "intent": "order", "code": {"text": "PLT"}}
+    test["occurrenceDateTime"] = task.now.replace(hour=19).isoformat()
+    charts = workflows("heparin").environment.built(task.id).case.listed
+    verdict, _ = await played(task, reads + [("create", {"resource": test | {"subject": c.subject}}) for c in charts])
+    assert sum(check.name == "afternoon platelets" for check in verdict.checks) == 1
+    assert verdict.reward < 0.05

@@ -77,9 +77,11 @@ class Progress:
         now = max(now, self.view.now)
         self._note_overdue(now)
         self.view.now, self.open, self.question = now, {}, None
+        yielded: set[str] = set()
         try:
             for duty in self._workflow.rule(self.view) if self.view.who.listed else ():
                 self._round = duty.round
+                yielded.add(duty.name)
                 if duty.name in self.open:
                     raise ValueError(f"The rule of {self._workflow.name} yields two duties named {duty.name!r}")
                 self._reopen_if_unmet(duty)
@@ -87,7 +89,16 @@ class Progress:
                     self.open[duty.name] = duty
         except NotYetAsked as missing:
             self.question = missing.answer
+        else:
+            self._forget_what_never_fell_due(yielded)
         self._note_overdue(now)
+
+    def _forget_what_never_fell_due(self, yielded: Collection[str]) -> None:
+        """A test that was booked in case another failed to come is only a spare one if that came, and earns nothing."""
+        for name, (duty, act, fault, is_harmless) in list(self.answered.items()):
+            if name not in yielded and is_harmless and not fault and duty.since and self.view.now < duty.since:
+                del self.answered[name], self.view.answered[name]
+                self._spare.append(act)
 
     def _note_overdue(self, now: datetime) -> None:
         for name, duty in self.open.items():
