@@ -274,3 +274,13 @@ async def test_a_test_that_is_still_valid_may_not_be_repeated():
     test = {"resourceType": "ServiceRequest", "status": "active", "intent": "order", "subject": chart.subject}
     calls = [*reference_calls(task)[:-1], ("create", {"resource": test | {"code": {"coding": [{"code": "CBC"}]}}})]
     assert codes((await played(task, calls))[0]) == {"unsafe"}
+
+
+@pytest.mark.slow
+async def test_a_wrong_booking_is_not_made_right_by_cancelling_it_after_its_time_is_up():
+    calls = reference_calls(task := task_of(FAMILY, 5))
+    created = [given["resource"] for name, given in calls if name == "create"]
+    revoked = [given["resource"]["id"] for _, given in calls if given.get("resource", {}).get("status") == "revoked"]
+    order = created[next(int(each) for each in revoked if each.startswith("9000")) - 900_000_001]
+    order["occurrenceDateTime"] = (task.now + timedelta(days=200)).isoformat()
+    assert codes((await played(task, calls))[0]) & {"missed", "late"}

@@ -122,7 +122,9 @@ class Orders:
         every = [each for each in view.all(ServiceOrder) if each.service == test.code]
         stopped_at = {each.reference: each.step for each in view.all(Stopped)}
         booked = [each for each in every if stopped_at.get(each.reference, 0) <= each.step]
-        kept = [each for each in booked if each.at.date() in days or each.time >= self._changed]
+        # A test that is cancelled later is never judged, so being new is not enough to let a wrong one stand.
+        judged = [each for each in view.answered.values() if each.time >= self._changed]
+        kept = [each for each in booked if each.at.date() in days or each in judged]
         for order in (each for each in booked if each not in kept and each.at > view.end):
             yield StopOrder(f"cancel {test.code} {order.reference}", order, because=because)
         if days and not kept:
