@@ -332,3 +332,20 @@ async def test_a_referral_that_is_not_acknowledged_is_chased_and_no_sooner_than_
     assert "early" in codes((await played(task, [*calls[:wait], calls[place]]))[0])
     checks = (await played(task, calls[:place]))[0].checks
     assert "missed" in {check.code for check in checks if check.name.endswith("not acknowledged")}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("status", "failures"), [("completed", {"early"}), ("on-hold", set())])
+async def test_a_request_that_awaits_a_result_may_be_put_on_hold_but_not_closed(status, failures):
+    calls = reference_calls(task := task_of(FAMILY, 5))
+    rows = facts_to_json((await reference_session(workflows(FAMILY), task)).facts)
+    awaited = {(row["patient"], row["analyte"]) for row in rows if row["fact"].endswith("SampleTaken")}
+    requests = {
+        row["sources"][0].removeprefix("Task/")
+        for row in rows
+        if row["fact"].endswith("Requested") and (row["patient"], TESTS.get(row["drug"], [""])[0]) in awaited
+    }
+    changes = (given["resource"] for name, given in calls if name == "update")
+    change = next(each for each in changes if each["id"] in requests and each["status"] == "completed")
+    calls.insert([name for name, _ in calls].index("wait"), ("update", {"resource": change | {"status": status}}))
+    assert codes((await played(task, calls))[0]) == failures

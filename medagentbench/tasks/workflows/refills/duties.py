@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from medagentbench.core.verdict import Reason
+from medagentbench.tasks.authoring.workflow.facts import clock_text
 from medagentbench.tasks.authoring.workflow.kit import Call, Duty, Fact, OrderService, Prescribe, View, Wrote
 from medagentbench.tasks.workflows.refills.facts import Card, Feedback
 
@@ -34,9 +36,20 @@ class SetStatus(Duty):
         if any(each.resource["status"] != self.status for each in (act, *since)):
             yield "status"
 
+    def reason(self, act: Fact) -> Reason | None:
+        if self.since and self._closes_too_soon(act):
+            return Reason("early", f"Expected no sooner than {clock_text(self.since)}: {self}.")
+        return super().reason(act)
+
+    def _closes_too_soon(self, act: Fact) -> bool:
+        """While a result is awaited, a request may only be left open."""
+        return bool(self.since and act.time < self.since) and not leaves_a_request_open(act)
+
     def tolerates(self, act: Fact) -> bool:
         """Such as a note that is added afterwards, or the reopening of a request that is to be redone."""
         assert isinstance(act, Wrote)
+        if self._closes_too_soon(act):
+            return False
         return not any(self.faults(act)) or (self.is_redone and act.resource["status"] in _OPEN_STATUSES)
 
     def calls(self, view: View) -> list[Call]:
