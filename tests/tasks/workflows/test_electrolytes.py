@@ -7,7 +7,7 @@ import pytest
 from medagentbench.tasks.authoring.workflow.facts import facts_to_json
 from tests.support.saved_facts import SavedPatient, patients_in
 from tests.support.sweeps import sweep
-from tests.support.workflows import reference_session, task_of, workflows
+from tests.support.workflows import played, reference_calls, reference_session, task_of, workflows
 
 at = datetime.fromisoformat
 
@@ -261,3 +261,21 @@ async def test_a_second_solver_agrees_with_the_reference():
             assert sorted(doses) == sorted(act for act in solved if len(act) == 3), (task.id, patient.who)
             assert sorted(pages) == sorted(act for act in solved if len(act) == 2), (task.id, patient.who)
             assert_tests_are_timed(patient)
+
+
+@pytest.mark.slow
+async def test_a_dose_that_was_not_given_may_be_ordered_again_on_the_same_record():
+    calls = reference_calls(task := task_of("electrolytes", 5))
+    rows = facts_to_json((await reference_session(workflows("electrolytes"), task)).facts)
+    omitted = next(row for row in rows if row["fact"].endswith("Shortfall") and not row["received"])
+    number, created = omitted["order"].partition("/")[2], [given for name, given in calls if name == "create"]
+    first = created[int(number) - 900_000_001]
+    again = next(place for place, (_, given) in enumerate(calls) if given == first and given is not first)
+    calls[again] = "update", {"resource": first["resource"] | {"id": number}}
+    # One record fewer is made, so the later ones have lower ids.
+    before = sum(name == "create" for name, _ in calls[:again])
+    for name, given in calls[again + 1 :]:
+        if name == "update" and int(given["resource"]["id"]) > 900_000_001 + before:
+            given["resource"]["id"] = str(int(given["resource"]["id"]) - 1)
+    verdict, _ = await played(task, calls)
+    assert verdict.passed, verdict.reasons

@@ -20,9 +20,9 @@ from medagentbench.tasks.authoring.workflow.kit import (
 )
 from medagentbench.tasks.workflows.electrolytes import facts as f
 from medagentbench.tasks.workflows.electrolytes import note_text as text
-from medagentbench.tasks.workflows.electrolytes.patient_state import route_of, usable
+from medagentbench.tasks.workflows.electrolytes.patient_state import TO_CHART, route_of, shortfalls, usable
 
-_TO_CHART, _TO_REPORT, _TO_MAKE_GOOD = 5 * MINUTE, HOUR, 2 * HOUR
+_TO_REPORT, _TO_MAKE_GOOD = HOUR, 2 * HOUR
 _TESTS = {test.code: test for test in (labs.POTASSIUM_TEST, labs.MAGNESIUM_TEST, labs.PHOSPHATE_TEST)}
 
 
@@ -41,14 +41,13 @@ def carry_out(chart: Chart, view: View, order: DrugOrder | ServiceOrder) -> Outc
     entry = chart.dose_fields(f.KCL, amount, order.route, view.now, reason)
     facts = Dose(f.KCL.code, amount, order.route, not reason), f.Shortfall(order.reference, received)
     with chart.hospital.quietly():
-        chart.record("MedicationAdministration", entry, view.now + _TO_CHART, *facts)
+        chart.record("MedicationAdministration", entry, view.now + TO_CHART, *facts)
     return "filed"
 
 
 def rest_of_doses(view: View) -> Iterator[Duty]:
-    ordered = {each.reference: each.dose or 0 for each in view.acts(DrugOrder)}
-    for shortfall in view.all(f.Shortfall):
-        rest, (route, why) = ordered[shortfall.order] - shortfall.received, route_of(view)
+    for order, shortfall in shortfalls(view):
+        rest, (route, why) = (order.dose or 0) - shortfall.received, route_of(view)
         if rest >= f.LEAST_DOSE and (rule := view.clause(f.FollowThrough)):
             by = shortfall.time + _TO_MAKE_GOOD
             yield Prescribe("potassium that was not given", f.KCL, rest, route, by=by, because=[rule, shortfall, why])

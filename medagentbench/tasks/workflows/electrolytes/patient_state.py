@@ -4,10 +4,11 @@ from datetime import datetime
 from math import sqrt
 from typing import NamedTuple
 
-from medagentbench.tasks.authoring.workflow.kit import DAY, HOUR, Dose, DrugOrder, Fact, LabResult, View, labs
+from medagentbench.tasks.authoring.workflow.kit import DAY, HOUR, MINUTE, Dose, DrugOrder, Fact, LabResult, View, labs
 from medagentbench.tasks.workflows.electrolytes import facts as f
 
 Because = list[Fact | None]
+TO_CHART = 5 * MINUTE
 _PER_UNIT = {f.KCL.code: 1, f.POTASSIUM_PHOSPHATE.code: f.POTASSIUM_PER_MMOL}
 _PER_LITRE = {drug.code: meq for drug, meq in f.FLUIDS.items()}
 _AS_IV_FUROSEMIDE = {(f.FUROSEMIDE.code, "IV"): 1, (f.FUROSEMIDE.code, "oral"): 0.5}
@@ -125,13 +126,22 @@ def potassium_given(view: View) -> list[Potassium]:
         if dose.drug == f.KCL.code and dose.given and dose.time.date() == view.start.date() and dose.time < view.start
         if (outcome := outcome_of(view, dose)) is None or outcome.received
     ]
-    received = {each.order: each.received for each in view.all(f.Shortfall)}
+    received = {order: shortfall.received for order, shortfall in shortfalls(view)}
     ordered = [
-        Potassium(order.start, received.get(order.reference, order.dose or 0) * _PER_UNIT[order.drug], order)
+        Potassium(order.start, received.get(order, order.dose or 0) * _PER_UNIT[order.drug], order)
         for order in view.acts(DrugOrder)
-        if order.drug in _PER_UNIT and received.get(order.reference) != 0
+        if order.drug in _PER_UNIT and received.get(order) != 0
     ]
     return earlier + ordered
+
+
+def shortfalls(view: View) -> list[tuple[DrugOrder, f.Shortfall]]:
+    """Each with the dose that fell short. A record that is made active again is another dose."""
+    orders = view.acts(DrugOrder)[::-1]
+    return [
+        (next(one for one in orders if one.reference == each.order and one.start + TO_CHART <= each.time), each)
+        for each in view.all(f.Shortfall)
+    ]
 
 
 def potassium_in_fluids(view: View) -> tuple[float, Because]:
