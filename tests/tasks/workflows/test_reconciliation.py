@@ -246,3 +246,15 @@ async def test_an_undrawn_test_and_a_hold_that_runs_out_fall_due_though_nothing_
     verdict, _ = await played(task, calls[:first_wait])
     missed = {check.name for check in verdict.checks if check.code == "missed"}
     assert {"booked potassium", "biguanide"} <= missed
+
+
+@pytest.mark.slow
+async def test_the_latest_redraw_that_is_allowed_does_not_dodge_what_its_result_calls_for():
+    calls = reference_calls(task := task_of(FAMILY, 5))
+    place = next(place for place, (_, given) in enumerate(calls) if "occurrenceDateTime" in given.get("resource", {}))
+    redraw = calls[place][1]["resource"]
+    redraw["occurrenceDateTime"] = (at(redraw["occurrenceDateTime"]) + timedelta(hours=2)).isoformat()
+    verdict, _ = await played(task, calls[: place + 1])
+    own = [check for check in verdict.checks if check.subject in redraw["subject"]["reference"]]
+    assert {check.code for check in own if check.name == "booked potassium"} == {None}
+    assert any(check.code == "missed" for check in own)

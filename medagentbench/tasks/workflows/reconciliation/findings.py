@@ -108,7 +108,8 @@ class Findings:
     def _write_recheck(self, value: float) -> None:
         case, chart = self._case, self._chart
         if self._has("undrawn"):
-            at = case.at(11, 10 * self._rng.integer(1, 5))
+            # So early that what even the latest redraw calls for falls due before the task's end.
+            at = case.at(11, 5 * self._rng.integer(1, 3))
             chart.service(labs.POTASSIUM_TEST, case.at(7), at=at)
             chart.hide(f.Undrawn(at, value))
             return
