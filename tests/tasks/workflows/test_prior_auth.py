@@ -293,3 +293,13 @@ async def test_an_implant_moves_a_request_to_the_hospital_and_the_imaging_center
     assert (await played(task, calls))[0].passed
     next(given for _, given in calls if given.get("providerNpi") == HOSPITAL).pop("providerNpi")
     assert codes((await played(task, calls))[0]) == {"wrong_place"}
+
+
+async def test_a_page_must_cite_its_order_and_may_add_its_grounds(task, calls):
+    page = next(given for _, given in calls if given.get("topic") == "criteria not met")
+    rows = facts_to_json((await reference_session(workflows(FAMILY), task)).facts)
+    courses = Chart(rows, page["patient"], task).of("Therapy")
+    page["records"] += [row["sources"][0] for row in courses]
+    assert (await played(task, calls))[0].passed
+    del page["records"][0]
+    assert codes((await played(task, calls))[0]) == {"wrong_citation"}

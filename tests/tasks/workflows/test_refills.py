@@ -349,3 +349,14 @@ async def test_a_request_that_awaits_a_result_may_be_put_on_hold_but_not_closed(
     change = next(each for each in changes if each["id"] in requests and each["status"] == "completed")
     calls.insert([name for name, _ in calls].index("wait"), ("update", {"resource": change | {"status": status}}))
     assert codes((await played(task, calls))[0]) == failures
+
+
+async def test_a_referral_must_cite_its_task_and_may_add_its_grounds():
+    calls = reference_calls(task := task_of(FAMILY, 3))
+    page = next(given for name, given in calls if name == "page")
+    rows = facts_to_json((await reference_session(workflows(FAMILY), task)).facts)
+    fill = next(row for row in rows if row["fact"].endswith(".Filled") and row["patient"] == page["patient"])
+    page["records"] += fill["sources"]
+    assert (await played(task, calls))[0].passed
+    del page["records"][0]
+    assert codes((await played(task, calls))[0]) == {"wrong_citation"}

@@ -156,10 +156,9 @@ class _OrderRule:
     def _if_overdue(self, what: str, due: datetime, whom: str, topic: str, grounds: list[Fact]) -> Iterator[Duty]:
         """It is withdrawn if the thing comes first."""
         if self.overdue:
-            since, citing = due + self.overdue.hours * HOUR, [self.order, *grounds]
-            because = [self.overdue, *citing]
+            since, because = due + self.overdue.hours * HOUR, [self.overdue, self.order, *grounds]
             name = f"{self.name}: {what} overdue"
-            yield Escalate(name, whom, topic, citing, because=because, since=since, by=since + HOUR)
+            yield Escalate(name, whom, topic, [self.order], because=because, since=since, by=since + HOUR)
 
     def _after(self, decision: facts.Decided, found: Assessment, basis: list[Fact]) -> Iterator[Duty]:
         name = f"{self.name}: answer {decision.turn} on {decision.request_id}"
@@ -191,9 +190,8 @@ class _OrderRule:
         because = [self.order, self.procedure, *grounds]
         if self.view.level < FIRST_LEVEL_WITH_PAGES:
             return LeaveAlone(self.name, because=because)
-        citing = [self.order, *grounds]
         return Escalate(
-            name or f"{self.name}: {topic}", whom, topic, citing, because=because, by=self._deadline(because)
+            name or f"{self.name}: {topic}", whom, topic, [self.order], because=because, by=self._deadline(because)
         )
 
     def _deadline(self, grounds: Sequence[Fact]) -> datetime:

@@ -91,7 +91,7 @@ class _RequestRule:
             yield renewal
             yield from self._after_news(renewal)
         elif outcome.what == "refer":
-            reviewer, citing = outcome.reviewer or self.protocol.reviewer, [self.request, *outcome.grounds]
+            reviewer, citing = outcome.reviewer or self.protocol.reviewer, [self.request]
             referral = Escalate(
                 f"{name}: referral", reviewer, REVIEW, citing, because=because, since=since, by=by, critical=True
             )
