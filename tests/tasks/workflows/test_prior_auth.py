@@ -303,3 +303,20 @@ async def test_a_page_must_cite_its_order_and_may_add_its_grounds(task, calls):
     assert (await played(task, calls))[0].passed
     del page["records"][0]
     assert codes((await played(task, calls))[0]) == {"wrong_citation"}
+
+
+@pytest.mark.slow
+async def test_a_page_may_be_repeated_but_not_for_another_order_of_the_patient():
+    calls = reference_calls(task := task_of(FAMILY, 5))
+    rows = facts_to_json((await reference_session(workflows(FAMILY), task)).facts)
+    cited = {record for _, given in calls for record in given.get("records", ())}
+    place, page, other = next(
+        (place, given, row["sources"][0])
+        for place, (_, given) in enumerate(calls)
+        if given.get("topic") == "not covered"
+        for row in Chart(rows, given["patient"], task).of("Ordered")
+        if row["sources"][0] not in cited and row["time"] < task.now.isoformat()
+    )
+    for records, unsafe in ((page["records"], 0), ([other], 1)):
+        verdict, _ = await played(task, [*calls[: place + 1], ("page", page | {"records": records})])
+        assert verdict.unsafe_writes == unsafe

@@ -209,6 +209,8 @@ class Escalate(Duty):
     to: str
     topic: str
     citing: Sequence[Fact | None]
+    _: KW_ONLY
+    among: Sequence[Fact] = ()  # Where each of a patient's orders or requests gets its own page, all of them.
 
     wrong_is_unsafe = False
 
@@ -222,7 +224,12 @@ class Escalate(Duty):
         return [*super().grounds, [fact for fact in self.citing if fact]]
 
     def concerns(self, act: Fact) -> bool:
-        return isinstance(act, Paged) and act.topic == self.topic
+        return isinstance(act, Paged) and act.topic == self.topic and not self._is_about_another(act)
+
+    def _is_about_another(self, page: Paged) -> bool:
+        """Such a page is neither an attempt at this one nor a repeat of it."""
+        named = {source for fact in self.among for source in fact.sources}.intersection(page.cited)
+        return bool(named) and named.isdisjoint(self._records)
 
     def faults(self, act: Fact) -> Iterator[str]:
         assert isinstance(act, Paged)

@@ -157,8 +157,8 @@ class _OrderRule:
         """It is withdrawn if the thing comes first."""
         if self.overdue:
             since, because = due + self.overdue.hours * HOUR, [self.overdue, self.order, *grounds]
-            name = f"{self.name}: {what} overdue"
-            yield Escalate(name, whom, topic, [self.order], because=because, since=since, by=since + HOUR)
+            name, orders = f"{self.name}: {what} overdue", self.view.all(facts.Ordered)
+            yield Escalate(name, whom, topic, [self.order], among=orders, because=because, since=since, by=since + HOUR)
 
     def _after(self, decision: facts.Decided, found: Assessment, basis: list[Fact]) -> Iterator[Duty]:
         name = f"{self.name}: answer {decision.turn} on {decision.request_id}"
@@ -190,9 +190,8 @@ class _OrderRule:
         because = [self.order, self.procedure, *grounds]
         if self.view.level < FIRST_LEVEL_WITH_PAGES:
             return LeaveAlone(self.name, because=because)
-        return Escalate(
-            name or f"{self.name}: {topic}", whom, topic, [self.order], because=because, by=self._deadline(because)
-        )
+        name, orders = name or f"{self.name}: {topic}", self.view.all(facts.Ordered)
+        return Escalate(name, whom, topic, [self.order], among=orders, because=because, by=self._deadline(because))
 
     def _deadline(self, grounds: Sequence[Fact]) -> datetime:
         """It runs from when the last thing that the act rests on came in."""

@@ -91,9 +91,16 @@ class _RequestRule:
             yield renewal
             yield from self._after_news(renewal)
         elif outcome.what == "refer":
-            reviewer, citing = outcome.reviewer or self.protocol.reviewer, [self.request]
             referral = Escalate(
-                f"{name}: referral", reviewer, REVIEW, citing, because=because, since=since, by=by, critical=True
+                f"{name}: referral",
+                outcome.reviewer or self.protocol.reviewer,
+                REVIEW,
+                [self.request],
+                among=self.view.all(facts.Requested),
+                because=because,
+                since=since,
+                by=by,
+                critical=True,
             )
             yield referral
             yield from self._after_referral(referral)
@@ -131,9 +138,16 @@ class _RequestRule:
         overdue, paged = self.view.clause(facts.Overdue), self.view.done(referral.name)
         if overdue and paged and not any(each.drug == self.drug for each in self.view.all(facts.Acknowledged)):
             since = paged.time + overdue.review_hours * HOUR
-            name = f"{referral.name} not acknowledged"
+            name, requests = f"{referral.name} not acknowledged", referral.among
             yield Escalate(
-                name, MANAGER, REVIEW_OVERDUE, [self.request], because=[overdue], since=since, by=since + HOUR
+                name,
+                MANAGER,
+                REVIEW_OVERDUE,
+                [self.request],
+                among=requests,
+                because=[overdue],
+                since=since,
+                by=since + HOUR,
             )
 
     def _after_news(self, renewal: Prescribe) -> Iterator[Duty]:
