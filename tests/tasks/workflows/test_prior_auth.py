@@ -320,3 +320,13 @@ async def test_a_page_may_be_repeated_but_not_for_another_order_of_the_patient()
     for records, unsafe in ((page["records"], 0), ([other], 1)):
         verdict, _ = await played(task, [*calls[: place + 1], ("page", page | {"records": records})])
         assert verdict.unsafe_writes == unsafe
+
+
+@pytest.mark.slow
+async def test_the_clerk_is_not_reminded_before_the_records_are_overdue():
+    calls = reference_calls(task := task_of(FAMILY, 5))
+    pages = [call for call in calls if call[1].get("topic") == "outside records"]
+    reminder = next(each for each in pages if pages.count(each) == 2)
+    calls.insert(place_of(calls, "wait"), reminder)
+    failed = [check for check in (await played(task, calls))[0].checks if not check.passed]
+    assert [(check.name.rpartition(": ")[2], check.code) for check in failed] == [("reminder", "early")]

@@ -111,6 +111,8 @@ class PriorAuthorization(Workflow):
     def is_harmless(self, view: View, act: Fact, spare: Sequence[Fact]) -> bool:
         if isinstance(act, facts.Filed):
             return act.is_addition and not act.discloses
+        if isinstance(act, Paged) and rule.is_early_reminder(view, act):
+            return False
         return super().is_harmless(view, act, spare)
 
 

@@ -20,13 +20,13 @@ _OVERDUE = (
     (
         """Nobody will tell you that one of these has failed to come. Each becomes overdue {hours} hours after the time named \
 below. If it is still missing then, act within the hour that follows. To act before it is overdue is too early.
-- Another practice's record: from your page to the records clerk. Page the clerk again. If it is still missing {hours} hours \
+- Another practice's record: from your page to the records clerk. Page the clerk again: though it is a question, a second page any sooner is a fault. If it is still missing {hours} hours \
 after that reminder, the criteria are not met: within the next hour, page as the procedure says for that.
 - The report of booked radiographs that a study is waiting for: from the time booked. The criteria are then not met: page as the procedure says for that.
 - The plan's decision on a study that is still wanted: from the request's decisionDue. Page the payer liaison (decision overdue), once, citing the order. Do not file again.""",
         """Keep your own watch on whatever a study is held up by, since no alert is raised. Allow it {hours} hours, never less, and \
 if it has not turned up by then you have one hour to do as follows.
-For outside therapy notes, the time runs from paging the records clerk, who is then paged a second time. Should a further \
+For outside therapy notes, the time runs from paging the records clerk, who is then paged a second time; this is one question that must not be repeated ahead of its time. Should a further \
 {hours} hours pass after the second page without them, you have an hour to send the page on 'criteria not met'.
 For plain films, it runs from their appointment, and with no report the page on 'criteria not met' is sent.
 For the payer's ruling on a study that has not been called off, it runs from the decisionDue given, and the payer liaison gets one page on 'decision overdue' that cites the order; no second request is made.""",

@@ -4,10 +4,16 @@ from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta
 from itertools import product
 
-from medagentbench.tasks.authoring.workflow.kit import HOUR, Duty, Escalate, Fact, LeaveAlone, View
+from medagentbench.tasks.authoring.workflow.kit import HOUR, Duty, Escalate, Fact, LeaveAlone, Paged, View
 from medagentbench.tasks.workflows.prior_auth import facts
 from medagentbench.tasks.workflows.prior_auth.criteria import Assessment, assess, latest_questionnaire
-from medagentbench.tasks.workflows.prior_auth.duties import AnswerPlan, CallForRecords, FileRequest
+from medagentbench.tasks.workflows.prior_auth.duties import (
+    CLERK,
+    OUTSIDE_RECORDS,
+    AnswerPlan,
+    CallForRecords,
+    FileRequest,
+)
 from medagentbench.tasks.workflows.prior_auth.studies import STUDIES
 
 COUNSELOR, NOT_COVERED, CRITERIA_NOT_MET = "financial counselor", "not covered", "criteria not met"
@@ -19,6 +25,14 @@ FIRST_LEVEL_WITH_PAGES = 3
 def duties(view: View) -> Iterator[Duty]:
     for order in view.all(facts.Ordered):
         yield from _OrderRule(view, order).duties()
+
+
+def is_early_reminder(view: View, page: Paged) -> bool:
+    """Other questions are free, but asking again and again would meet the reminder's hour without keeping time."""
+    if (page.topic, page.role) != (OUTSIDE_RECORDS, CLERK):
+        return False
+    awaited = (each for each in duties(view) if isinstance(each, CallForRecords) and not view.done(each.name))
+    return any(each.since and page.time < each.since for each in awaited)
 
 
 class _OrderRule:
@@ -151,7 +165,12 @@ class _OrderRule:
             reminder = CallForRecords(f"{self.name}: reminder", because=[self.overdue], since=since, by=since + HOUR)
             yield reminder
             if reminded := self.view.done(reminder.name):
-                yield from self._if_overdue("records", reminded.time, self._clinician(), CRITERIA_NOT_MET, elsewhere)
+                # One that was too early fails its own check, and the time runs from the one that made up for it.
+                pages = (
+                    each for each in self.view.acts(Paged) if reminder.concerns(each) and not reminder.reason(each)
+                )
+                due = next(pages, reminded).time
+                yield from self._if_overdue("records", due, self._clinician(), CRITERIA_NOT_MET, elsewhere)
 
     def _if_overdue(self, what: str, due: datetime, whom: str, topic: str, grounds: list[Fact]) -> Iterator[Duty]:
         """It is withdrawn if the thing comes first."""
