@@ -325,3 +325,13 @@ async def test_what_is_overdue_is_not_paged_before_its_time():
     calls.remove(chase)
     calls.insert([name for name, _ in calls].index("wait"), chase)
     assert "early" in codes((await played(task, calls))[0])
+
+
+@pytest.mark.parametrize(
+    ("branch", "code"), [("potassium near", "K"), ("hemoglobin near", "CBC"), ("thyrotropin near", "TSH")]
+)
+async def test_repeating_a_result_that_needs_nothing_fails(branch, code):
+    *work, finish = reference_calls(task := task_of("inbox", 2, branch))
+    order = next(given["resource"] for _, given in work if "occurrenceDateTime" in given.get("resource", ()))
+    verdict, _ = await played(task, [*work, ("create", {"resource": order | {"code": {"text": code}}}), finish])
+    assert codes(verdict) == {"unsafe"}

@@ -120,8 +120,8 @@ class Inbox(Workflow):
             write_response(chart, page, response.story)
 
     def is_harmless(self, view: View, act: Fact, spare: Sequence[Fact]) -> bool:
-        """At level 1 the one decision is whether to order a test, so always ordering it must not pass."""
-        return not (view.level == 1 and isinstance(act, ServiceOrder)) and super().is_harmless(view, act, spare)
+        """The rules forbid spare tests, and always ordering a repeat would dodge deciding whether one is due."""
+        return not isinstance(act, ServiceOrder) and super().is_harmless(view, act, spare)
 
 
 def _build_one_result(case: Case) -> None:
