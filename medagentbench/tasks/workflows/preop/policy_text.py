@@ -34,9 +34,9 @@ every test that is still to be done.""",
     """
 When a specialist has given this patient a stopping time for this operation, use it instead of the table; everything \
 else stays standard. Until you hand over, each new result or note gives you 2 hours to rework the patient's last \
-doses, restart, bridging and tests. No test may stay booked, by you or anyone, for a day that doesn't suit the rules. \
-For a cancelled operation, held orders are made open-ended again, and any restart order, bridging and pending tests \
-are withdrawn.""",
+doses, restart, bridging, tests and pages. No test may stay booked, by you or anyone, for a day that doesn't \
+suit the rules. For a cancelled operation, held orders are made open-ended again, and any restart order, bridging \
+and pending tests are withdrawn.""",
 )
 RISK_TITLES = ("Bleeding risk of operations", "Grading of procedures for bleeding")
 RISK = (
