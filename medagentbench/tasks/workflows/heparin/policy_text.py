@@ -165,8 +165,8 @@ REVIEW = (
     """When {count} usable levels in a row have been out of range, in either direction, also page the pharmacist on \
 out_of_range within 1 hour of the last, citing it. Count only levels that were drawn today or later. Page once for \
 each patient.""",
-    """The first time that a patient's valid levels, from today's date on, miss the range {count} times running (high \
-or low), tell the pharmacist within 1 hour, with the level (topic out_of_range). Adjust the drip as usual too.""",
+    """The first time that a patient's valid levels, drawn from today's date on, miss the range {count} times running \
+(high or low), tell the pharmacist within 1 hour, with the level (topic out_of_range). Adjust the drip as usual too.""",
 )
 ORAL_TITLES = ("Changing from heparin to apixaban", "Going over to an oral anticoagulant")
 ORAL = (

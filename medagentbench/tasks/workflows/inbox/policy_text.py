@@ -135,7 +135,7 @@ TEXTS: dict[type[Clause], Text] = {
             """What follows applies to lung, thyroid, adrenal, kidney and aortic findings alike. They may be anywhere in a report, an addendum corrects the original, and a radiologist's suggestion yields to our rules.
 Every order carries a date: {first} to {last} days ahead where a rule says "soon", and otherwise the stated number of calendar months from the study, give or take 14 days.
 Hospice patients get no follow-up of findings at all, and nobody gets it for a finding that they have refused to pursue.
-Where treatment for cancer (basal and squamous skin cancers aside) was given within {cancer_months} months, every adrenal nodule and noncalcified lung nodule, regardless of size, density or past scans, goes to the oncologist by page (topic 'oncology finding', with the report cited) in place of any order for it. The remaining organs follow their own rules.
+Where treatment for cancer (basal and squamous skin cancers aside) was given within {cancer_months} months, every adrenal nodule and noncalcified lung nodule, regardless of size, density or past scans, goes to the oncologist by page (topic 'oncology finding', with the report cited) in place of any order for it, blood tests included. The remaining organs follow their own rules.
 A colleague's booking of the very service, truly going ahead inside the required dates, settles the matter and is not to be touched. One that falls short may be cancelled or ignored, and you order afresh.
 Should something arrive later that alters the answer, withdraw your own outdated orders and write the right ones.""",
         ),
