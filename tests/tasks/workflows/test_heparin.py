@@ -270,3 +270,23 @@ async def test_platelets_booked_for_everyone_earn_nothing_where_the_teams_count_
     verdict, _ = await played(task, reads + [("create", {"resource": test | {"subject": c.subject}}) for c in charts])
     assert sum(check.name == "afternoon platelets" for check in verdict.checks) == 1
     assert verdict.reward < 0.05
+
+
+def first_round(branch=None):
+    """A task with one new infusion, and the reference's calls up to its first wait, of which the last books a level."""
+    calls = reference_calls(task := task_of("heparin", 3, branch))
+    return task, calls[: next(place for place, (name, _) in enumerate(calls) if name == "wait")]
+
+
+async def test_a_level_is_timed_from_a_bolus_that_came_after_the_rate():
+    """One that is too soon after the bolus is not usable, so nothing more would ever be called for."""
+    task, calls = first_round()
+    bolus, level = (given["resource"] for _, given in calls[-2:])
+    assert "doseQuantity" in str(bolus)
+    starts = task.now + timedelta(minutes=30)
+    bolus["dosageInstruction"][0]["timing"] = {"repeat": {"boundsPeriod": {"start": starts.isoformat()}}}
+    due = at(level["occurrenceDateTime"])
+    for minutes, is_right in ((-60, False), (-30, True)):
+        level["occurrenceDateTime"] = (due + timedelta(minutes=minutes)).isoformat()
+        verdict, _ = await played(task, calls)
+        assert next(each for each in verdict.checks if each.name == "level after start").passed == is_right

@@ -106,7 +106,7 @@ def usable_levels(view: View, runs: list[Run], basis: Basis) -> list[tuple[LabRe
     timing = view.clause(f.Timing)
     settled = (timing.hours - 1) * HOUR if timing else 0 * HOUR
     spoiled = {each.drawn for each in view.all(f.Spoiled) if each.analyte != labs.PLATELETS.name}
-    boluses = [each.start for each in view.acts(DrugOrder) if each.drug == f.HEPARIN.code and each.is_single]
+    boluses = bolus_times(view)
     return [
         (level, run)
         for level in view.results(basis.test.measures[0].name)
@@ -115,6 +115,11 @@ def usable_levels(view: View, runs: list[Run], basis: Basis) -> list[tuple[LabRe
         for run in runs
         if steady_since(view, run) + settled <= level.drawn and (run.end is None or reported <= run.end)
     ]
+
+
+def bolus_times(view: View) -> list[datetime]:
+    """Of those that the agent has ordered."""
+    return [each.start for each in view.acts(DrugOrder) if each.drug == f.HEPARIN.code and each.is_single]
 
 
 def runs_of(view: View) -> list[Run]:

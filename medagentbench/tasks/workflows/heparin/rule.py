@@ -152,6 +152,8 @@ def _next_level(
 ) -> Iterator[Duty]:
     """One that is overdue when the task starts is drawn at once."""
     if timing := view.clause(f.Timing):
+        # A bolus may come after the rate, and a level that is too soon after it would end the loop.
+        anchor = max([anchor, *state.bolus_times(view)])
         due = anchor + (timing.when_stable if is_stable else timing.hours) * HOUR
         window = due - HOUR, max(due + HOUR, view.start + TO_ACT)
         duty = OrderService(f"level after {label}", basis.test, window, because=[timing, *because], round=label)
