@@ -290,3 +290,20 @@ async def test_a_level_is_timed_from_a_bolus_that_came_after_the_rate():
         level["occurrenceDateTime"] = (due + timedelta(minutes=minutes)).isoformat()
         verdict, _ = await played(task, calls)
         assert next(each for each in verdict.checks if each.name == "level after start").passed == is_right
+
+
+@pytest.mark.parametrize("moves", ["ab ba ab", "ab bc cb", "ab ba a"])
+async def test_a_level_that_is_passed_between_records_is_still_drawn(moves):
+    """Each move of two letters cancels one record for another that says the same. One letter books that one anew."""
+    task, calls = first_round("none")
+    level, first = calls[-1][1]["resource"], 900_000_000 + sum(name == "create" for name, _ in calls)
+    ids, made = {letter: str(first + place) for place, letter in enumerate("abc")}, "a"
+    for *old, new in moves.split():
+        calls.append(("wait", {"minutes": 1}))
+        calls += [("update", {"resource": level | {"id": ids[each], "status": "revoked"}}) for each in old]
+        later = {} if old else {"occurrenceDateTime": (at(level["occurrenceDateTime"]) + HOUR / 2).isoformat()}
+        is_made, made = new in made, made + new
+        calls.append(
+            ("update", {"resource": level | later | {"id": ids[new]}}) if is_made else ("create", {"resource": level})
+        )
+    assert not (await played(task, calls))[0].passed

@@ -69,7 +69,7 @@ class PendingWrites:
 
     def _stop(self, old: Order, held: bool, begun: list[Order], now: datetime) -> Iterator[Stopped]:
         """An order that is written again as it was is no act, and with only a new end it is a stop at that time."""
-        reference, at = self._continues.get(old.reference, old.reference), now
+        reference, at = self._continues.pop(old.reference, old.reference), now
         if reference not in self.lapsed and (again := next((new for new in begun if _carries_on(old, new)), None)):
             begun.remove(again)
             self._continues[again.reference] = reference

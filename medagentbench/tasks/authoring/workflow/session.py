@@ -82,6 +82,11 @@ class WorkflowSession(Session):
         self.built.reader.check(resource, before, self.clock.now)
         if patient_of(resource) not in self.case.charts:
             raise FhirError(400, f"Patient/{patient_of(resource)[:64]} does not exist")
+        if before and resource.get("status") == "active":
+            # Acts know both records by one reference, so this would silently take the place of the other.
+            reference = reference_to(before)
+            if (successor := self._pending.current_reference(reference)) != reference:
+                raise FhirError(422, f"{successor} has taken this order's place. Write a new one", "business-rule")
 
     def _hear(self, event: Event) -> None:
         if self._time.is_moving and not isinstance(event, ClockMoved):
