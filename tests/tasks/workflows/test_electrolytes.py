@@ -279,3 +279,17 @@ async def test_a_dose_that_was_not_given_may_be_ordered_again_on_the_same_record
             given["resource"]["id"] = str(int(given["resource"]["id"]) - 1)
     verdict, _ = await played(task, calls)
     assert verdict.passed, verdict.reasons
+
+
+async def test_booking_tests_only_to_cancel_them_earns_nothing():
+    benchmark = workflows("electrolytes")
+    task = task_of("electrolytes", 4, "comfort")
+    test = {"resourceType": "ServiceRequest", "status": "active", "intent": "order", "code": {"text": "ECG"}}
+    test["occurrenceDateTime"] = task.now.replace(hour=15).isoformat()
+    tests = [test | {"subject": chart.subject} for chart in benchmark.environment.built(task.id).case.listed]
+    cancelled = [each | {"id": str(number), "status": "revoked"} for number, each in enumerate(tests, 900_000_001)]
+    calls = [*(("create", {"resource": each}) for each in tests), ("wait", {"minutes": 1})]
+    looks = [call for call in reference_calls(task, never_waits=True) if call[0] in ("search", "read_policy")]
+    verdict, _ = await played(task, [*looks, *calls, *(("update", {"resource": each}) for each in cancelled)])
+    assert any(each.name.startswith("cancel") and each.passed for each in verdict.checks)
+    assert verdict.reward == 0

@@ -13,7 +13,7 @@ from medagentbench.core.task import Task
 from medagentbench.core.verdict import Check, Reason, Verdict, unfinished
 from medagentbench.errors import UsageError
 from medagentbench.tasks.authoring.workflow.duties import Duty, LeaveAlone, OrderService
-from medagentbench.tasks.authoring.workflow.facts import Fact, clock_text, facts_from_json, facts_to_json
+from medagentbench.tasks.authoring.workflow.facts import Fact, Stopped, clock_text, facts_from_json, facts_to_json
 from medagentbench.tasks.authoring.workflow.progress import Progress, by_patient
 from medagentbench.tasks.authoring.workflow.shown import Shown
 from medagentbench.tasks.authoring.workflow.workflow import Workflow
@@ -174,8 +174,10 @@ def _graded(progress: Progress, shown: Shown, expected: Sequence[Expected]) -> I
         # A harmless act may come before its reason is seen, as it would have been let pass anyway.
         reason = fault or progress.lateness(name) or _unseen(duty, shown, None if is_harmless else act.position)
         is_unsafe = bool(fault) and duty.wrong_is_unsafe
+        # Cancelling one's own test earns nothing, or booking tests only to cancel them would pay.
+        counts = bool(reason) or not (is_harmless and isinstance(act, Stopped))
         if reason or _is_due(progress, duty):
-            yield Graded(check(duty, reason), True, is_unsafe, duty.critical and bool(fault))
+            yield Graded(check(duty, reason), counts, is_unsafe, duty.critical and bool(fault))
     for duty in _missed(progress):
         missed = Reason("missed", f"Expected by {clock_text(progress.deadline(duty))}: {duty}. It was not done.")
         yield Graded(check(duty, progress.tried.get(duty.name) or missed), True, is_critical=duty.critical)
