@@ -293,3 +293,17 @@ async def test_booking_tests_only_to_cancel_them_earns_nothing():
     verdict, _ = await played(task, [*looks, *calls, *(("update", {"resource": each}) for each in cancelled)])
     assert any(each.name.startswith("cancel") and each.passed for each in verdict.checks)
     assert verdict.reward == 0
+
+
+async def test_a_recheck_earns_nothing_without_the_dose():
+    calls = reference_calls(task := task_of("electrolytes", 3))
+    reads = calls[: next(place for place, (name, _) in enumerate(calls) if name in ("create", "page"))]
+    test = {"resourceType": "ServiceRequest", "status": "active", "intent": "order", "code": {"text": "K"}}
+    charts = workflows("electrolytes").environment.built(task.id).case.listed
+    tests = [
+        test | {"subject": chart.subject, "occurrenceDateTime": task.now.replace(hour=hour).isoformat()}
+        for chart in charts
+        for hour in (11, 12)
+    ]
+    verdict, _ = await played(task, reads + [("create", {"resource": each}) for each in tests])
+    assert verdict.reward == 0

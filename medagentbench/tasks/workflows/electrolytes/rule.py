@@ -70,9 +70,11 @@ def _potassium(
         yield duty
     since_level = [dose.time for dose in given if not levels or dose.time > levels[-1].drawn]
     if (recheck := view.clause(f.Recheck)) and (last := max(since_level, default=due_at)):
-        window = last + recheck.earliest * HOUR, last + recheck.latest * HOUR
+        # A dose that is yet to be ordered can't lie in the past, so a level with no dose before it earns nothing.
+        dosed = last if since_level else max(last, view.now)
+        window = dosed + recheck.earliest * HOUR, dosed + recheck.latest * HOUR
         name = f"potassium recheck {number}"
-        yield OrderService(name, labs.POTASSIUM_TEST, window, because=[recheck])
+        yield OrderService(name, labs.POTASSIUM_TEST, window, by=last + recheck.latest * HOUR, because=[recheck])
         yield from lapses.recheck_again(view, name)
 
 
