@@ -76,6 +76,22 @@ def cancel(resource_type, number, status):
     return "update", {"resource": {"resourceType": resource_type, "id": str(900_000_000 + number), "status": status}}
 
 
+@pytest.mark.parametrize(("minutes", "passes"), [(90, True), (150, False)])
+async def test_a_dose_may_be_set_for_any_time_before_its_deadline(simple, minutes, passes):
+    salt = next(call for call in simple.acts if "MG" in json.dumps(call) and "dosageInstruction" in json.dumps(call))
+    start = (simple.task.now + timedelta(minutes=minutes)).isoformat()
+    later = dosed(salt, timing={"repeat": {"boundsPeriod": {"start": start}}})
+    assert (await simple.verdict([later if call is salt else call for call in simple.calls])).passed is passes
+
+
+async def test_stopping_an_antibiotic_and_ordering_none_in_its_place_earns_nothing():
+    task = task_of("antibiotics", 2, "allergic")
+    calls = reference_calls(task)
+    assert {"create", "update"} <= {name for name, _ in calls}
+    verdict, _ = await played(task, [call for call in calls if call[0] != "create"])
+    assert verdict.reward == 0
+
+
 async def test_the_order_of_the_work_does_not_matter(simple):
     assert (await simple.verdict([*reversed(simple.reads), *reversed(simple.acts)])).passed
 

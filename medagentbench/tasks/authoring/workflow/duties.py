@@ -96,7 +96,7 @@ class Prescribe(Duty):
     rate: float | None = None
     per_day: float | None = None
     as_needed: bool = False
-    start: Window | None = None  # Unless given, it must start within an hour of being ordered.
+    start: Window | None = None  # Unless given, it must start within an hour of being ordered, or by `by`.
     end: Window | None = None  # Unless given, a standing order must have no end.
     tolerance: float = 0  # How far the dose or the rate may be off.
 
@@ -113,7 +113,7 @@ class Prescribe(Duty):
             yield "route"
         if not isclose(act.per_day or 0, self.per_day or 0, rel_tol=1e-3) or act.as_needed != self.as_needed:
             yield "frequency"
-        if not _within(act.start, self.start or (act.time, act.time + HOUR)):
+        if not _within(act.start, self.start or (act.time, max(act.time + HOUR, self.by or act.time))):
             yield "time"
         if not (_within(act.end, self.end) if self.end else act.end is None or act.is_single):
             yield "end"

@@ -63,7 +63,14 @@ def _changes(view: View, review: datetime, since: datetime) -> Iterator[Duty]:
     if kept is None:
         drug, per_day = formulary.DRUGS[regimen.drug], 24 / regimen.hours
         yield Prescribe(
-            "order", drug, regimen.dose, regimen.route, per_day=per_day, end=window, because=regimen.because
+            "order",
+            drug,
+            regimen.dose,
+            regimen.route,
+            per_day=per_day,
+            end=window,
+            because=regimen.because,
+            critical=True,
         )
     elif window and not (kept.end and window[0] <= kept.end <= window[1]):
         is_own = kept.origin == "act" and kept.time >= since

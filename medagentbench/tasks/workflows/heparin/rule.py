@@ -140,7 +140,9 @@ def _change_of_rate(
     view: View, run: Run, rate: float, hold: timedelta, by: datetime, because: Because, label: str
 ) -> tuple[StopOrder, Prescribe]:
     stop = StopOrder(f"old rate after {label}", run.order, by=by, because=because[:1], round=label)
-    resume = Prescribe(f"new rate after {label}", f.HEPARIN, None, "IV", rate=rate, by=by, because=because, round=label)
+    resume = Prescribe(
+        f"new rate after {label}", f.HEPARIN, None, "IV", rate=rate, by=by, because=because, critical=True, round=label
+    )
     if hold:
         resumes = (done.time if (done := view.done(stop.name)) else view.now) + hold
         resume.start, resume.by = (resumes - LEEWAY, resumes + LEEWAY), min(resumes, by + hold) + LEEWAY
