@@ -245,7 +245,7 @@ def plot(sft: list[Record], rl: list[Record], file: Path, window: int = 5) -> No
         style = {"color": "black", "linewidth": 2.5} if family == "all" else {}
         right.plot(*zip(*points, strict=True), label=family, **style)
     right.set(title="GRPO", xlabel="Update", ylabel=f"Reward on new tasks, last {window} updates", ylim=(0, 1.02))
-    right.legend(loc="lower right", ncols=4)
+    right.legend(loc="lower left", ncols=4)
     figure.savefig(file, dpi=100)
 
 
