@@ -38,6 +38,11 @@ ECG = lab_test("ECG", "Electrocardiogram", aliases=("EKG", "12-lead ECG"))
 SERVICES = (BMP, CBC, POTASSIUM_TEST, MAGNESIUM_TEST, PHOSPHATE_TEST, CREATININE_TEST, ECG)
 
 
+def ideal_weight(gender: str, centimetres: float) -> float:
+    """In kilograms."""
+    return (45.5 if gender == "female" else 50) + 0.9 * (centimetres - 152)
+
+
 def creatinine_clearance(age: int, gender: str, kilograms: float, creatinine: float) -> float:
     """Cockcroft and Gault's estimate, in mL/min."""
     return (140 - age) * kilograms / (72 * creatinine) * (0.85 if gender == "female" else 1)

@@ -10,7 +10,6 @@ from medagentbench.tasks.workflows.antibiotics.contraindications import write_al
 from medagentbench.tasks.workflows.antibiotics.cultures import write_cultures
 from medagentbench.tasks.workflows.antibiotics.formulary import ANTIBIOTICS, DRUGS, INTERACTING
 from medagentbench.tasks.workflows.antibiotics.policies import InForce
-from medagentbench.tasks.workflows.antibiotics.regimen import ideal_weight
 from medagentbench.tasks.workflows.antibiotics.stay import DAYS, Plan, Stay
 
 _MARGIN = 3  # mL/min between a clearance and a threshold, so that rounding decides nothing.
@@ -71,7 +70,7 @@ def _write_weights(stay: Stay) -> list[float]:
     """Returns the weight that each day's clearance goes by."""
     rng, chart, story, gender = stay.rng, stay.chart, stay.plan.second_weight, stay.chart.person.gender
     height = rng.integer(160, 172) + 10 * (gender == "male")
-    ideal = ideal_weight(gender, height)
+    ideal = labs.ideal_weight(gender, height)
     weight = round(ideal * rng.choice((rng.uniform(0.88, 0.97), rng.uniform(1.15, 1.45), rng.uniform(1.15, 1.45))), 1)
     weights = [weight] * len(DAYS)
     if story:

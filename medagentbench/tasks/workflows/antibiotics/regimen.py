@@ -30,10 +30,6 @@ class Regimen(NamedTuple):
     for_bacteremia: bool = False
 
 
-def ideal_weight(gender: str, centimeters: float) -> float:
-    return (45.5 if gender == "female" else 50) + 0.9 * (centimeters - 152)
-
-
 def routine(view: View, analyte: str) -> f.Routine | None:
     return next((each for each in reversed(view.all(f.Routine)) if each.analyte == analyte), None)
 
@@ -174,7 +170,7 @@ class Review:
 
         def column(kilograms: float) -> int:
             if view.clause(f.IdealWeight):
-                kilograms = min(kilograms, ideal_weight(who.gender, view.results(labs.HEIGHT.name)[-1].value))
+                kilograms = min(kilograms, labs.ideal_weight(who.gender, view.results(labs.HEIGHT.name)[-1].value))
             clearance = labs.creatinine_clearance(who.age, who.gender, kilograms, creatinine.value)
             return (clearance < rule.upper) + (clearance < rule.lower)
 

@@ -56,7 +56,7 @@ def basis_of(view: View, time: datetime) -> Basis:
     because: Because = [nomogram, corrected or weights[0], *([] if indication and indication.coronary else risks)]
     if rule and rule.adjust_above:
         height = view.results(labs.HEIGHT.name)[0]
-        ideal = ideal_weight(view.who.gender, height.value)
+        ideal = labs.ideal_weight(view.who.gender, height.value)
         if kilograms > ideal * rule.adjust_above / 100:
             kilograms = ideal + 0.4 * (kilograms - ideal)
             because += [rule, height]
@@ -95,10 +95,6 @@ def bolus_left(view: View, level: LabResult) -> tuple[float, Because]:
 
 def as_first_reported(view: View, level: LabResult) -> LabResult:
     return next((old for old, _ in view.retracted(LabResult) if old.sources == level.sources), level)
-
-
-def ideal_weight(gender: str, centimetres: float) -> float:
-    return (50 if gender == "male" else 45.5) + 0.9 * (centimetres - 152)
 
 
 def usable_levels(view: View, runs: list[Run], basis: Basis) -> list[tuple[LabResult, Run]]:

@@ -7,7 +7,6 @@ from medagentbench.tasks.workflows.heparin import facts as f
 from medagentbench.tasks.workflows.heparin import note_text as text
 from medagentbench.tasks.workflows.heparin.events import write_events
 from medagentbench.tasks.workflows.heparin.model import COUNT_HOUR, need_for
-from medagentbench.tasks.workflows.heparin.patient_state import ideal_weight
 from medagentbench.tasks.workflows.heparin.policies import InForce
 from medagentbench.tasks.workflows.heparin.risks import ages_for, write_boluses, write_risks
 from medagentbench.tasks.workflows.heparin.ward import IN_RANGE, Plan
@@ -63,7 +62,7 @@ def _write_weight(case: Case, chart: Chart, rules: InForce, story: str) -> int:
     """Returns the dosing weight, which is kept clear of a half so that rounding decides nothing."""
     rng, percent = case.rng, (rules.weight.adjust_above or 125) / 100
     height = rng.integer(152, 172) + 13 * (chart.person.gender == "male")
-    ideal = ideal_weight(chart.person.gender, height)
+    ideal = labs.ideal_weight(chart.person.gender, height)
     kilograms = round(ideal * (rng.uniform(percent + 0.1, 2) if story == "heavy" else rng.uniform(1, percent - 0.06)))
     while story == "heavy" and abs((ideal + 0.4 * (kilograms - ideal)) % 1 - 0.5) < 0.15:
         kilograms += 1

@@ -6,7 +6,6 @@ from medagentbench.tasks.authoring.workflow.kit import DAY, HOUR, MINUTE, Analyt
 from medagentbench.tasks.workflows.reconciliation import facts as f
 from medagentbench.tasks.workflows.reconciliation import note_text as text
 from medagentbench.tasks.workflows.reconciliation.history import History
-from medagentbench.tasks.workflows.reconciliation.limits import ideal_weight
 from medagentbench.tasks.workflows.reconciliation.policies import InForce
 
 _MARGIN = 2.5  # mL/min between a clearance and a threshold, so that rounding decides nothing.
@@ -41,7 +40,7 @@ class Findings:
     def _write_kidneys(self) -> None:
         rng, chart, rule, ratio = self._rng, self._chart, self._rules.kidneys, self._rules.injury.ratio
         height = rng.integer(*((156, 174) if chart.person.gender == "female" else (166, 188)))
-        ideal = ideal_weight(chart.person.gender, height)
+        ideal = labs.ideal_weight(chart.person.gender, height)
         kilograms = round(ideal * (rng.uniform(0.82, 0.92) if rng.chance(0.3) else rng.uniform(1.1, 1.5)), 1)
         chart.result(labs.HEIGHT, height, chart.draw_times[0])
         weight = chart.result(labs.WEIGHT, kilograms, chart.draw_times[0])

@@ -44,7 +44,7 @@ def ceilings(view: View, drug: str, dose: float) -> Iterator[tuple[float, Fact]]
     if (kidneys := view.clause(f.KidneyLimits)) and drug in kidneys.most:
         creatinine, kilograms = latest(view, labs.CREATININE), latest(view, labs.WEIGHT).value
         if view.clause(f.IdealWeight):
-            kilograms = min(kilograms, ideal_weight(view.who.gender, latest(view, labs.HEIGHT).value))
+            kilograms = min(kilograms, labs.ideal_weight(view.who.gender, latest(view, labs.HEIGHT).value))
         clearance = labs.creatinine_clearance(view.who.age, view.who.gender, kilograms, creatinine.value)
         if clearance < kidneys.upper:
             yield kidneys.most[drug][clearance < kidneys.lower], creatinine
@@ -59,10 +59,6 @@ def ceilings(view: View, drug: str, dose: float) -> Iterator[tuple[float, Fact]]
 def contrast_hold_ends(view: View) -> datetime | None:
     contrast = view.latest(f.Contrast)
     return contrast.time + 2 * DAY if contrast and view.clause(f.ContrastHold) else None
-
-
-def ideal_weight(gender: str, centimetres: float) -> float:
-    return (45.5 if gender == "female" else 50) + 0.9 * (centimetres - 152)
 
 
 def latest(view: View, analyte: Analyte) -> LabResult:
