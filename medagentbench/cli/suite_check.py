@@ -20,6 +20,7 @@ from medagentbench.core.task import Task
 from medagentbench.core.verdict import Verdict
 from medagentbench.errors import UsageError
 from medagentbench.options import Options
+from medagentbench.runs.records import replies_in
 
 LEVELLED_CEILINGS = {
     "do-nothing": 0.0,
@@ -126,10 +127,10 @@ def _problems_with(played: Attempt) -> Iterator[str]:
 async def ungraded_acts(benchmark: Benchmark, reference: Episode) -> AsyncIterator[str]:
     """The reference's acts that can be left out. Only an agent that can wait is told that some work is optional."""
     task = reference.task
-    if "level" not in task.params or _is_offered("wait", task, benchmark):
+    if "level" not in task.params or any(spec.name == "wait" for spec in reference.session.tools):
         return
-    replies, looking = _replies(reference), (await attempt(benchmark, "read-only", task)).episode
-    reads = {_called(reply)["name"] for reply in _replies(looking)}
+    replies, looking = replies_in(reference.messages), (await attempt(benchmark, "read-only", task)).episode
+    reads = {_called(reply)["name"] for reply in replies_in(looking.messages)}
     for act in (reply for reply in replies if _called(reply)["name"] not in reads):
         episode = benchmark.start(task)
         for reply in replies:
@@ -139,11 +140,7 @@ async def ungraded_acts(benchmark: Benchmark, reference: Episode) -> AsyncIterat
             yield "{name} {arguments}".format(**_called(act))[:300]
 
 
-def _replies(episode: Episode) -> list[dict[str, Any]]:
-    return [dict(message) for message in episode.messages if message["role"] == "assistant"]
-
-
-def _called(reply: dict[str, Any]) -> Any:
+def _called(reply: Any) -> Any:
     return reply["tool_calls"][0]["function"]
 
 
@@ -184,11 +181,7 @@ def is_held_against(agent: str, task: Task, benchmark: Benchmark) -> bool:
     if task.params.get("level", 4) < 4:
         return False
     tool = {"never-waits": "wait", "pages-everyone": "page"}.get(agent)
-    return tool is None or _is_offered(tool, task, benchmark)
-
-
-def _is_offered(tool: str, task: Task, benchmark: Benchmark) -> bool:
-    return any(spec.name == tool for spec in benchmark.open(task).tools)
+    return tool is None or any(spec.name == tool for spec in benchmark.open(task).tools)
 
 
 async def _digest(benchmark: Benchmark, task_id: str) -> str:
