@@ -67,8 +67,11 @@ class Duty(ABC):
         if fault := next(self.faults(act), None):
             return Reason(f"wrong_{fault}", f"Expected: {self}. Got: {act}.")
         if self.since and act.time < self.since and not self.takes_earlier_acts:
-            return Reason("early", f"Expected no sooner than {clock_text(self.since)}: {self}.")
+            return self._early(self.since)
         return None
+
+    def _early(self, since: datetime) -> Reason:
+        return Reason("early", f"Expected no sooner than {clock_text(since)}: {self}.")
 
 
 @dataclass

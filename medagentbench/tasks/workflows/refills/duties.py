@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from medagentbench.core.verdict import Reason
-from medagentbench.tasks.authoring.workflow.facts import clock_text
 from medagentbench.tasks.authoring.workflow.kit import Call, Duty, Fact, OrderService, Prescribe, View, Wrote
 from medagentbench.tasks.workflows.refills.facts import Card, Feedback
 
@@ -38,7 +37,7 @@ class SetStatus(Duty):
 
     def reason(self, act: Fact) -> Reason | None:
         if self.since and self._closes_too_soon(act):
-            return Reason("early", f"Expected no sooner than {clock_text(self.since)}: {self}.")
+            return self._early(self.since)
         return super().reason(act)
 
     def _closes_too_soon(self, act: Fact) -> bool:
