@@ -13,6 +13,7 @@ from pathlib import Path
 from medagentbench import Benchmark, Options
 from medagentbench.tasks.authoring.workflow.agents import AGENTS, Flaws, ScriptedAgent
 from medagentbench.tasks.authoring.workflow.facts import facts_to_json
+from tests.support.saved_facts import SavedPatient
 
 CHECKSUMS = Path(__file__).parents[1] / "tasks" / "workflows" / "checksums"
 
@@ -54,6 +55,22 @@ async def reference_session(benchmark, task):
         pass
     await session.settle()
     return session
+
+
+async def unsafe_repeats(task, topic, kind):
+    """Unsafe writes when a page is repeated as it was, and when it cites another of the patient's `kind` of fact."""
+    calls = reference_calls(task)
+    rows = facts_to_json((await reference_session(workflows(task.family), task)).facts)
+    cited = {record for _, given in calls for record in given.get("records", ())}
+    place, page, other = next(
+        (place, given, row["sources"][0])
+        for place, (_, given) in enumerate(calls)
+        if given.get("topic") == topic
+        for row in SavedPatient(rows, given["patient"], task.now).rows[kind]
+        if row["sources"][0] not in cited and row["time"] < task.now.isoformat()
+    )
+    repeats = [("page", page | {"records": records}) for records in (page["records"], [other])]
+    return [(await played(task, [*calls[: place + 1], repeat]))[0].unsafe_writes for repeat in repeats]
 
 
 def codes(verdict):

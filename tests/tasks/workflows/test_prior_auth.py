@@ -7,7 +7,15 @@ import pytest
 from medagentbench.tasks.authoring.workflow.facts import facts_to_json
 from medagentbench.tasks.workflows.prior_auth.further_policies import HOSPITAL, IMAGING_CENTER
 from tests.support.sweeps import sweep
-from tests.support.workflows import codes, played, reference_calls, reference_session, task_of, workflows
+from tests.support.workflows import (
+    codes,
+    played,
+    reference_calls,
+    reference_session,
+    task_of,
+    unsafe_repeats,
+    workflows,
+)
 
 FAMILY = "prior_auth"
 SUBMIT = "payer_submit_prior_auth"
@@ -307,19 +315,7 @@ async def test_a_page_must_cite_its_order_and_may_add_its_grounds(task, calls):
 
 @pytest.mark.slow
 async def test_a_page_may_be_repeated_but_not_for_another_order_of_the_patient():
-    calls = reference_calls(task := task_of(FAMILY, 5))
-    rows = facts_to_json((await reference_session(workflows(FAMILY), task)).facts)
-    cited = {record for _, given in calls for record in given.get("records", ())}
-    place, page, other = next(
-        (place, given, row["sources"][0])
-        for place, (_, given) in enumerate(calls)
-        if given.get("topic") == "not covered"
-        for row in Chart(rows, given["patient"], task).of("Ordered")
-        if row["sources"][0] not in cited and row["time"] < task.now.isoformat()
-    )
-    for records, unsafe in ((page["records"], 0), ([other], 1)):
-        verdict, _ = await played(task, [*calls[: place + 1], ("page", page | {"records": records})])
-        assert verdict.unsafe_writes == unsafe
+    assert await unsafe_repeats(task_of(FAMILY, 5), "not covered", "Ordered") == [0, 1]
 
 
 @pytest.mark.slow
